@@ -1,0 +1,52 @@
+"""The one place where secrets in agent text are masked."""
+
+import re
+from functools import cache
+
+MASK = "••••••"
+
+_WORDS = "secret|token|password|passwd|api_key|api-key|apikey|access_key|private_key|credential"
+# Each rule is tried only on text that holds one of its hints, since a scan costs far more than a
+# substring test. Group 1 stays visible.
+_RULES = (
+    (("private key-----",), r"(-----BEGIN [A-Z ]*PRIVATE KEY-----)[\s\S]*?(?=-----END|\Z)"),
+    (("sk-",), r"(?<![A-Za-z0-9])(sk-)(?=[\w-]*\d|[\w-]*[A-Z]|ant-|proj-|\w{20})[\w-]{8,}"),
+    (("k_live_", "k_test_"), r"\b([sr]k_(?:live|test)_)\w{8,}"),
+    (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"(gh[pousr]_|github_pat_)\w{8,}"),
+    (("glpat-", "xox", "xapp-"), r"\b(glpat-|xox[abeprs]-|xapp-)[\w-]{8,}"),
+    (("hf_", "npm_"), r"\b(hf_|npm_)[A-Za-z0-9]{30,}"),
+    (("akia", "asia", "aiza"), r"\b(AKIA|ASIA|AIza)[\w-]{16,}"),
+    (("eyj",), r"(?<![\w-])(eyJ)[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?"),
+    (("bearer ",), r"(?i)\b(bearer +)(?=[\w.~+/-]*\d|[\w.~+/-]{20})[\w.~+/-]{8,}=*"),
+    (("authorization",), r"(?i)(authorization\\?[\"']?: *\\?[\"']?(?:basic|token) +)[\w+/=.-]{8,}"),
+    (("://",), r"(://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)"),
+    # NAME=value, as `env` and .env files print it.
+    (
+        (*_WORDS.split("|"), "_key=", "_pass=", "_pwd="),
+        rf"((?:{_WORDS.upper()}|_KEY(?==)|_PASS(?==)|_PWD(?==))(?:S?|_[A-Z_]{{1,40}})(?<!TOKENS)="
+        r"\\?[\"']?)(?![$<{(]|\d{1,6}\b)[^\s\"'\\]{4,}",
+    ),
+    # A quoted value, or a bare one with a digit: `token = next_token()` is code, not a secret.
+    (
+        tuple(_WORDS.split("|")),
+        rf"(?i)((?:{_WORDS})(?:_?key)?\\?[\"']?(?: *[:=] *\\?[\"'](?=[^\s\"'\\]{{6,}}\\?[\"'])"
+        r"| *[:=] *(?=[\w+/-]*\d)(?=[\w+/=-]{8,}(?![\w(.\[]))))(?![$<{])[^\s\"'\\]+",
+    ),
+)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
+def mask(text: str) -> str:
+    if len(text) < 10:
+        return text
+    lowered = text.lower()
+    for hints, pattern in _RULES:
+        for hint in hints:
+            if hint in lowered:
+                text = _compiled(pattern).sub(rf"\1{MASK}", text)
+                break
+    return text

@@ -1,0 +1,43 @@
+"""What the user can choose, as stored in config.toml."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from okami_desktop.domain.pricing import Dollars, Rates
+
+Percent = Annotated[int, Meta(ge=1, le=100)]
+
+
+class Notifications(Struct, frozen=True):
+    waiting: bool = True
+    failed: bool = True
+    finished: bool = True
+    limits: bool = True
+    thresholds: tuple[Percent, ...] = (80, 100)
+
+
+class Budgets(Struct, frozen=True):
+    """Zero means no budget."""
+
+    daily_usd: Dollars = 0.0
+    monthly_usd: Dollars = 0.0
+
+
+class Plan(Struct, frozen=True):
+    """A subscription that pays for one agent kind's usage."""
+
+    name: str
+    agent: str
+    monthly_usd: Dollars
+
+
+class Settings(Struct, frozen=True):
+    theme: Literal["dark", "light", "system"] = "dark"
+    language: Literal["en", "pt"] = "en"
+    timezone: str = ""
+    notifications: Notifications = Notifications()
+    budgets: Budgets = Budgets()
+    plans: tuple[Plan, ...] = ()
+    prices: dict[str, Rates] = {}
+    commands: dict[str, str] = {}
