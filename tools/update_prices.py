@@ -59,7 +59,9 @@ def price(prices, constraint=None, service_tier=""):
 
 def model(info):
     listed = isinstance(info.prices, list)
-    prices = [price(p.prices, p.constraint) for p in info.prices] if listed else [price(info.prices)]
+    prices = (
+        [price(p.prices, p.constraint) for p in info.prices] if listed else [price(info.prices)]
+    )
     variants = [
         price(variant.prices, variant.constraint, *variant.when.values())
         for variant in info.price_variants or ()

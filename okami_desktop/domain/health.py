@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from okami_desktop.i18n import _, ngettext
+
 
 class Problem(Struct, frozen=True):
     message: str
@@ -42,3 +44,43 @@ class Progress(Struct, frozen=True):
     stage: str
     done_bytes: int
     total_bytes: int
+
+    @property
+    def label(self) -> str:
+        return _("Counting usage") if self.stage == "usage" else _("Indexing conversations")
+
+
+class Tool(Struct, frozen=True):
+    id: str
+    name: str
+    is_agent: bool
+    install: str  # A command or an address.
+    path: str  # Empty if it is not installed, which is no problem in itself.
+    version: str
+    problem: Problem | None
+
+
+def source_problem(source: DamagedSource) -> Problem:
+    if source.error:
+        message = _("{path} cannot be read: {cause}").format(path=source.path, cause=source.error)
+        return Problem(message, _("Its usage is missing until it is repaired or made readable."))
+    message = ngettext(
+        "{count} broken line was skipped in {path}",
+        "{count} broken lines were skipped in {path}",
+        source.skipped_lines,
+    ).format(count=source.skipped_lines, path=source.path)
+    examples = "; ".join(
+        _("line {line}: {reason}").format(line=each.line, reason=each.reason)
+        if each.line
+        else each.reason
+        for each in source.examples
+    )
+    fix = _("The rest of the file was read. Repair or remove the line, and it is read again.")
+    return Problem(f"{message} ({examples})" if examples else message, fix)
+
+
+def unpriced_problem(model: str) -> Problem:
+    return Problem(
+        _("The model “{model}” has no known price, so totals are partial.").format(model=model),
+        _("Add its price in Settings, or under [prices] in config.toml."),
+    )

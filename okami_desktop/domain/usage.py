@@ -63,6 +63,10 @@ class Usage(Struct, frozen=True, gc=False):
         return self.input + self.output + self.cache_read + self.cache_write
 
     @property
+    def is_unpriced(self) -> bool:
+        return 0 < self.unpriced_tokens == self.tokens
+
+    @property
     def cache_hit_share(self) -> float | None:
         context = self.input + self.cache_read + self.cache_write
         return self.cache_read / context if context else None

@@ -1,0 +1,1 @@
+"""The okami command. A command imports only what it needs."""

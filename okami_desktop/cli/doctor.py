@@ -1,0 +1,111 @@
+"""okami doctor"""
+
+import os
+from argparse import Namespace
+from contextlib import suppress
+
+from msgspec import Struct
+
+from okami_desktop import __version__
+from okami_desktop.cli.opening import find_settings, open_history
+from okami_desktop.cli.output import inert, print_json, print_table
+from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.health import DamagedSource, Problem, SourceHealth, Tool
+from okami_desktop.domain.settings import Settings
+from okami_desktop.i18n import _
+from okami_desktop.runtime.agents import agent_name
+from okami_desktop.runtime.api.control import call_owner
+from okami_desktop.runtime.data_folder import DataFolder
+from okami_desktop.runtime.hosts.local import LocalHost
+from okami_desktop.runtime.tools import find_tools
+
+
+class Report(Struct):
+    version: str
+    data_folder: str
+    store_bytes: int = 0
+    prices: str = ""
+    owner_pid: int | None = None
+    tools: list[Tool] = []
+    sources: list[SourceHealth] = []
+    skipped_lines: int = 0
+    damaged: list[DamagedSource] = []
+    problems: list[Problem] = []
+
+
+def run(arguments: Namespace) -> int:
+    """Fails only when Okami itself cannot work; an agent's damaged file is just reported."""
+    folder = DataFolder.find()
+    report, settings, usable = Report(__version__, folder.path), Settings(), True
+    try:
+        _folder, settings = find_settings(arguments)
+        _check_history(report, folder, settings)
+    except InvalidInputError:
+        raise
+    except OkamiError as error:
+        report.problems.append(Problem(str(error), _("Okami cannot work until this is put right.")))
+        usable = False
+    report.tools = find_tools(LocalHost(), settings.commands)
+    report.problems += [tool.problem for tool in report.tools if tool.problem]
+    with suppress(OkamiError):
+        report.owner_pid = call_owner(folder, "ping")["pid"]
+    if arguments.json:
+        print_json(report)
+    else:
+        _print_report(report)
+    return 0 if usable else 1
+
+
+def _check_history(report: Report, folder: DataFolder, settings: Settings) -> None:
+    with open_history(folder, settings, warns=False) as history:
+        report.sources, report.damaged = history.health(), history.damaged(examples=True)
+        report.problems += history.problems()
+        report.prices = history.prices.list.source
+    report.skipped_lines = sum(source.skipped_lines for source in report.sources)
+    report.store_bytes = os.path.getsize(folder.history)
+
+
+def _print_report(report: Report) -> None:
+    window = (
+        _("open, process {pid}").format(pid=report.owner_pid) if report.owner_pid else _("closed")
+    )
+    print_table(
+        [
+            ("Okami", report.version),
+            (_("Data folder"), f"{report.data_folder} ({_megabytes(report.store_bytes)})"),
+            (_("Prices"), report.prices),
+            (_("Window"), window),
+        ]
+    )
+    print()
+    tools = [
+        (
+            tool.name,
+            tool.version or "-",
+            tool.path or _("not found: {how}").format(how=tool.install),
+        )
+        for tool in report.tools
+    ]
+    print_table([(_("Tool"), _("Version"), _("Path")), *tools])
+    print()
+    sources = [
+        (
+            agent_name(source.agent),
+            str(source.sessions),
+            str(source.skipped_lines),
+            str(source.unreadable),
+            source.paths[0],
+        )
+        for source in report.sources
+    ]
+    head = _("History"), _("Sessions"), _("Skipped lines"), _("Unreadable"), _("Path")
+    print_table([head, *sources], right=(1, 2, 3))
+    print()
+    for problem in report.problems:
+        print(inert(f"! {problem.message}\n  {problem.fix}"))
+    if not report.problems:
+        print(_("No problems found."))
+
+
+def _megabytes(size_bytes: int) -> str:
+    return f"{size_bytes / 1e6:,.1f} MB"

@@ -1,0 +1,111 @@
+"""Parses the command line. To add a command, add a parser here and a module with `run`."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from okami_desktop import __version__
+
+GROUPINGS = (
+    "hour",
+    "day",
+    "week",
+    "month",
+    "agent",
+    "model",
+    "project",
+    "branch",
+    "host",
+    "session",
+)
+VIEWS = ("overview", "usage", "sessions", "cli")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if getattr(sys, "frozen", False):
+        from multiprocessing import freeze_support
+
+        freeze_support()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    parser = _parser()
+    arguments = parser.parse_args(argv)
+
+    from okami_desktop.domain.errors import InvalidInputError, OkamiError
+    from okami_desktop.i18n import set_language
+
+    if arguments.lang:
+        set_language(arguments.lang)
+    try:
+        status: int = import_module(f"okami_desktop.cli.{arguments.command or 'window'}").run(
+            arguments
+        )
+        if sys.stdout:
+            sys.stdout.flush()
+    except OkamiError as error:
+        print(f"okami: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InvalidInputError) else 1
+    except BrokenPipeError:  # The reader, such as `head`, has all it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number, not {text!r}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="okami",
+        description="What your coding agents are doing, what they said and what it cost. "
+        "Without a command, opens the window.",
+    )
+    parser.add_argument("--version", action="version", version=f"okami {__version__}")
+    parser.add_argument("--demo", action="store_true", help="show generated agents, not yours")
+    parser.add_argument("--view", type=str.lower, choices=VIEWS, help="open on this view")
+    parser.add_argument("--lang", type=str.lower, choices=("en", "pt"))
+    parser.add_argument("--theme", type=str.lower, choices=("dark", "light"))
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def add(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    usage = add("usage", "tokens, and their cost at API list prices")
+    usage.add_argument("--by", type=str.lower, choices=GROUPINGS, default="day")
+    usage.add_argument("--since", metavar="DAY", help="YYYY-MM-DD, today, yesterday or 7d")
+    usage.add_argument("--until", metavar="DAY", help="the last day to include")
+    usage.add_argument("--timezone", metavar="ZONE", help="where days begin, such as Asia/Tokyo")
+    usage_format = usage.add_mutually_exclusive_group()
+    usage_format.add_argument("--csv", action="store_true", help="print CSV")
+
+    sessions = add("sessions", "list sessions, newest first")
+    search = add("search", "find the sessions that hold all of the words")
+    search.add_argument("words", nargs="+", metavar="WORDS", help="use '\"a phrase\"' or prefix*")
+    search.add_argument(
+        "--in",
+        dest="scope",
+        type=str.lower,
+        choices=("all", "conversation"),
+        default="all",
+        help="conversation is prompts and answers; all adds thinking, tool calls and titles",
+    )
+    for listing in (sessions, search):
+        listing.add_argument("--limit", type=_count, default=50, metavar="N", help="default 50")
+
+    show = add("show", "print one conversation as Markdown")
+    show.add_argument("id", metavar="ID", help="a session id, or its beginning")
+    show.add_argument("--full", action="store_true", help="do not shorten tool output")
+
+    doctor = add("doctor", "check tools, history sources and the data folder")
+    for reporter in (usage_format, sessions, search, doctor):
+        reporter.add_argument("--json", action="store_true", help="print JSON")
+    return parser

@@ -1,0 +1,1 @@
+"""Services, on asyncio and threads. Nothing here imports Qt."""

@@ -1,0 +1,230 @@
+"""The requests and plan limits in a Codex rollout."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct
+
+from okami_desktop.domain.periods import to_ms
+from okami_desktop.domain.usage import PlanLimit, Request
+from okami_desktop.runtime.agents.codex import SUFFIXES, rollout_folders
+from okami_desktop.runtime.agents.codex.rollout import (
+    Payload,
+    RolloutParser,
+    RolloutState,
+    parent_of,
+)
+from okami_desktop.runtime.agents.lines import parse_whole
+from okami_desktop.runtime.agents.reading import Count, Reading, request_key
+from okami_desktop.runtime.agents.records import BAD_RECORD, decoder
+from okami_desktop.runtime.hosts.base import Host
+
+Counts = tuple[int, int, int, int]  # Input with its cached parts, read, written, output.
+Bounded = Annotated[int, Meta(ge=0, le=10**10)] | None
+
+
+class _Tokens(Struct, gc=False):
+    input_tokens: Count = 0
+    cached_input_tokens: Count = 0
+    cache_write_input_tokens: Count = 0
+    output_tokens: Count = 0  # Includes reasoning.
+
+    def counts(self) -> Counts:
+        return (
+            self.input_tokens or 0,
+            self.cached_input_tokens or 0,
+            self.cache_write_input_tokens or 0,
+            self.output_tokens or 0,
+        )
+
+
+class _Info(Struct, gc=False):
+    total_token_usage: _Tokens | None = None
+    last_token_usage: _Tokens | None = None
+
+
+class _ThreadSettings(Struct, gc=False):
+    service_tier: str | None = None
+
+
+class _Payload(Payload, gc=False):
+    model: str | None = None
+    thread_id: str | None = None
+    response_id: str | None = None
+    service_tier: str | None = None
+    thread_settings: _ThreadSettings | None = None
+    usage: _Tokens | None = None
+    info: _Info | None = None
+    rate_limits: Raw = Raw()
+
+
+class _Line(Struct, gc=False):
+    type: str = ""
+    timestamp: datetime | None = None
+    payload: _Payload | None = None
+
+
+class _Window(Struct):
+    used_percent: float
+    window_minutes: Bounded = None
+    resets_at: Bounded = None
+    resets_in_seconds: Bounded = None
+
+
+class _Limits(Struct):
+    limit_id: str | None = None
+    limit_name: str | None = None
+    primary: _Window | None = None
+    secondary: _Window | None = None
+
+
+class _State(RolloutState):
+    model: str = ""
+    service_tier: str = ""
+    has_records: bool = False
+    total: Counts = (0, 0, 0, 0)
+    origin: str = ""  # The earliest thread that this file says it took history from.
+
+
+_decode_limits = decoder(_Limits)
+
+
+class UsageParser(RolloutParser):
+    state_type = _State
+    decode = staticmethod(decoder(_Line))
+    types = ("session_meta", "token_usage_record", "turn_context", "event_msg")
+    is_irrelevant = re.compile(
+        rb'\{[^{]*"type":"(?:response_item"|compacted"|world_state"'
+        rb'|event_msg","payload":\{"type":"(?!token_count"|thread_settings_applied"))'
+    ).match
+    _limits: tuple[Raw, int] | None = None
+
+    def handle(self, record: _Line, position: int) -> None:
+        state, payload = self.state, record.payload
+        if payload is None:
+            return
+        if not state.session.id:
+            self.identify(record.type, record.timestamp, payload)
+        if record.timestamp:
+            state.at_ms = to_ms(record.timestamp)
+        if payload.type == "token_count":
+            if len(payload.rate_limits) > len("null"):
+                self._limits = payload.rate_limits, state.at_ms
+            if payload.info:
+                self._running_count(payload.info, position)
+        elif record.type == "token_usage_record" and payload.usage:
+            state.has_records = True
+            thread = payload.thread_id or state.session.id
+            identity = payload.response_id or f"{thread}:{state.at_ms}:{payload.usage.counts()}"
+            state.model = payload.model or state.model
+            self._add(identity, payload.usage.counts(), position, thread != state.session.id)
+        elif record.type == "turn_context":
+            state.model = payload.model or state.model
+            state.service_tier = payload.service_tier or state.service_tier
+        elif payload.thread_settings:
+            state.service_tier = payload.thread_settings.service_tier or ""
+        elif record.type == "session_meta":
+            copied = payload.id if payload.id != state.session.id else ""
+            state.origin = payload.forked_from_id or parent_of(payload) or copied or state.origin
+
+    def _running_count(self, info: _Info, position: int) -> None:
+        """Versions without usage records report a running total, often more than once."""
+        state = self.state
+        if state.has_records or info.total_token_usage is None:
+            return
+        total, before = info.total_token_usage.counts(), state.total
+        if total == before:
+            return
+        state.total = total
+        if info.last_token_usage:
+            last = info.last_token_usage.counts()
+        else:
+            a, b, c, d = (max(now - then, 0) for now, then in zip(total, before, strict=True))
+            last = a, b, c, d
+        if not any(last):
+            return
+        family, recorded = self._family
+        if total not in recorded:
+            self._add(f"{family}:{total}:{last}", last, position, False)
+
+    @cached_property
+    def _family(self) -> tuple[str, set[Counts]]:
+        """The thread that all related files descend from, and the totals they have records for.
+
+        Counters are copied into forks and subagents without any id. Within a family, equal
+        counters are one request; in unrelated threads they are a coincidence.
+        """
+        root, following, recorded = self.state.session.id, self.state.origin, set[Counts]()
+        seen = {root}
+        while following and following not in seen:
+            root = following
+            seen.add(root)
+            following = _scan_ancestor(self.host, root, recorded)
+        return root, recorded
+
+    def _add(self, identity: str, counts: Counts, position: int, copied: bool) -> None:
+        context, read, written, output = counts
+        state = self.state
+        self.out.add_request(
+            Request(
+                request_key("codex:" + identity),
+                state.at_ms,
+                position,
+                state.model,
+                max(context - read - written, 0),
+                output,
+                read,
+                written,
+                0,
+                state.branch,
+                state.service_tier,
+                0,
+                copied,
+            )
+        )
+
+    def take(self) -> Reading:
+        if self._limits:
+            with suppress(*BAD_RECORD):
+                self.out.limits = _plan_limits(*self._limits)
+        return super().take()
+
+
+class _AncestorParser(UsageParser):
+    """Collects, in place of requests, the running totals that a usage record stands for."""
+
+    recorded: set[Counts]
+
+    def _running_count(self, info: _Info, position: int) -> None:
+        if self.state.has_records and info.total_token_usage:
+            self.recorded.add(info.total_token_usage.counts())
+
+
+def _scan_ancestor(host: Host, thread: str, recorded: set[Counts]) -> str:
+    """Add to the recorded totals, and return the thread that this one took history from."""
+    origin = ""
+    for folder in rollout_folders(host):
+        for source in host.walk(folder, SUFFIXES, containing=thread):
+            parser = _AncestorParser(host, source, _State())
+            parser.recorded = recorded
+            with suppress(OSError):
+                parse_whole(parser)
+            origin = parser.state.origin or origin
+    return origin
+
+
+def _plan_limits(raw: Raw, at_ms: int) -> list[PlanLimit]:
+    limits = _decode_limits(bytes(raw))
+    name = "" if limits.limit_id in (None, "codex") else limits.limit_name or limits.limit_id or ""
+    found = []
+    for window in (limits.primary, limits.secondary):
+        if window and window.window_minutes:
+            resets_ms = window.resets_at and window.resets_at * 1000
+            if not resets_ms and window.resets_in_seconds:
+                resets_ms = at_ms + window.resets_in_seconds * 1000
+            minutes, used = window.window_minutes, window.used_percent
+            found.append(PlanLimit("codex", name, minutes, used, resets_ms or None, at_ms))
+    return found

@@ -1,0 +1,50 @@
+"""Gemini CLI."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from okami_desktop.runtime.agents.kind import AgentKind, Stage
+from okami_desktop.runtime.hosts.base import FileInfo, Host
+
+if TYPE_CHECKING:
+    from okami_desktop.domain.conversation import Entry
+    from okami_desktop.domain.usage import SourceRecord
+    from okami_desktop.runtime.agents.reading import Reading
+
+
+class Gemini(AgentKind):
+    id = "gemini"
+    name = "Gemini CLI"
+    accent = "violet"
+    package = "@google/gemini-cli"
+    suffixes = (".jsonl", ".json")
+    server_words = ("--acp", "--experimental-acp")
+
+    def locations(self, host: Host) -> list[str]:
+        return [host.join(host.setting("GEMINI_CLI_HOME"), ".gemini", "tmp")]
+
+    def sources(self, host: Host, path: str) -> Iterator[FileInfo]:
+        (root,) = self.locations(host)
+        for source in super().sources(host, path):
+            if source.error or source.path[len(root) :].split(host.separator)[2:3] == ["chats"]:
+                yield source
+
+    def read(
+        self, host: Host, source: FileInfo, stage: Stage, cursor: bytes
+    ) -> Iterator["Reading"]:
+        from okami_desktop.runtime.agents.gemini.reader import read_chat
+
+        return read_chat(host, source, stage, cursor)
+
+    def record_at(self, host: Host, path: str, position: int) -> "SourceRecord | None":
+        from okami_desktop.runtime.agents.gemini.reader import record_at
+
+        return record_at(host, path, position)
+
+    def entries_at(self, host: Host, path: str, position: int) -> list["Entry"]:
+        from okami_desktop.runtime.agents.gemini.reader import entries_at
+
+        return entries_at(host, path, position)
+
+    def resume_command(self, session_id: str) -> list[str]:
+        return ["gemini", "--resume", session_id]

@@ -1,0 +1,172 @@
+"""The requests and conversation in a Gemini CLI chat: JSON Lines, or one older JSON document."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from okami_desktop.domain.conversation import Entry, Notice, Role
+from okami_desktop.domain.periods import to_ms
+from okami_desktop.domain.sessions import Turn
+from okami_desktop.domain.usage import Request, SourceRecord
+from okami_desktop.runtime.agents import lines
+from okami_desktop.runtime.agents.kind import Stage
+from okami_desktop.runtime.agents.reading import Count, Reading, TitleRank, request_key
+from okami_desktop.runtime.agents.records import decode_leniently, decoder, repair, text_of
+from okami_desktop.runtime.agents.tool_calls import tool_call, tool_result
+from okami_desktop.runtime.hosts.base import FileInfo, Host
+
+_INJECTED = ("<session_context>", "<hook_context>")
+
+
+class _Tokens(Struct, gc=False):
+    input: Count = 0  # Includes cached.
+    output: Count = 0  # Excludes thoughts.
+    cached: Count = 0
+    thoughts: Count = 0
+    tool: Count = 0  # Prompt tokens of the provider's own tools, outside input.
+
+
+class _Thought(Struct):
+    subject: str = ""
+    description: str = ""
+
+
+class _ToolCall(Struct):
+    id: str = ""
+    name: str = ""
+    args: Any = None
+    result: Any = None
+    status: str = ""
+
+
+class _Record(Struct, rename="camel"):
+    """A header, a message or an update: the format tells them apart by their fields."""
+
+    session_id: str | None = None
+    start_time: datetime | None = None
+    summary: str | None = None
+    messages: "list[_Record] | None" = None
+    update: "_Record | None" = field(default=None, name="$set")
+    rewind_to: str | None = field(default=None, name="$rewindTo")
+    id: str | None = None
+    type: str | None = None
+    timestamp: datetime | None = None
+    content: Any = None
+    display_content: Any = None
+    model: str | None = None
+    tokens: _Tokens | None = None
+    thoughts: list[_Thought] | None = None
+    tool_calls: list[_ToolCall] | None = None
+
+
+class _ChatParser(lines.Parser):
+    decode = staticmethod(decoder(_Record))
+
+    def handle(self, record: _Record, position: int) -> None:
+        if not self.state.session.id:
+            self._identify(record)
+        if record.id and record.type:
+            if record.timestamp:
+                self.state.at_ms = to_ms(record.timestamp)
+            self.message(record, record.id, position)
+        for inner in [record.update] if record.update else record.messages or ():
+            self.handle(inner, position)
+
+    def message(self, message: _Record, ref: str, position: int) -> None:
+        if message.type == "gemini" and (tokens := message.tokens):
+            cached = tokens.cached or 0
+            plain = max((tokens.input or 0) - cached, 0) + (tokens.tool or 0)
+            output = (tokens.output or 0) + (tokens.thoughts or 0)
+            key, at_ms = request_key("gemini:" + ref), self.state.at_ms
+            model = message.model or ""
+            self.out.add_request(Request(key, at_ms, position, model, plain, output, cached, 0))
+
+    def _identify(self, header: _Record) -> None:
+        host, session = self.host, self.state.session
+        project, _, inside = self.source.path.rpartition(host.join("", "chats", ""))
+        session.parent, _, name = inside.rpartition(host.separator)
+        session.id = header.session_id or name.partition(".")[0]
+        session.born_ms = to_ms(header.start_time) if header.start_time else self.state.at_ms
+        with suppress(OSError):
+            root = host.read(host.join(project, ".project_root"))
+            session.project = root.decode("utf-8-sig", "replace").strip()
+
+
+class _TextParser(_ChatParser):
+    def handle(self, record: _Record, position: int) -> None:
+        self.out.revises = True  # A changed message is appended again.
+        super().handle(record, position)
+        self.out.set_title(TitleRank.GENERATED, record.summary or "")
+        if record.rewind_to:
+            self.out.note(Notice.REWOUND, self.state.at_ms, position, ref=record.rewind_to)
+
+    def message(self, message: _Record, ref: str, position: int) -> None:
+        out, at_ms = self.out, self.state.at_ms
+        text = text_of(message.display_content or message.content)
+        if message.type == "user":
+            if text and not text.lstrip().startswith(_INJECTED):
+                out.say(Role.PROMPT, at_ms, position, text, ref)
+                out.set_turn(Turn.OPEN, at_ms)
+        elif message.type == "gemini":
+            thoughts = (f"{each.subject}\n{each.description}" for each in message.thoughts or ())
+            out.say(Role.THINKING, at_ms, position, "\n\n".join(thoughts), ref)
+            out.say(Role.ANSWER, at_ms, position, text, ref)
+            for call in message.tool_calls or ():
+                out.entries.append(tool_call(at_ms, position, call.id, call.name, call.args))
+                failed = call.status in ("error", "cancelled")
+                out.entries.append(tool_result(at_ms, position, call.id, _output(call), failed))
+            out.set_turn(Turn.OPEN if message.tool_calls or not text else Turn.DONE, at_ms)
+        elif message.type == "error":
+            out.note(Notice.ERROR, at_ms, position, text, ref)
+            out.set_turn(Turn.FAILED, at_ms)
+        elif text:
+            out.note(Notice.INFO, at_ms, position, text, ref)
+
+
+def _output(call: _ToolCall) -> str:
+    match call.result:
+        case [{"functionResponse": {"response": dict(response)}}, *_]:
+            return text_of(response.get("output") or response.get("error"))
+    return text_of(call.result)
+
+
+def _is_document(path: str) -> bool:
+    return path.lower().endswith(".json")
+
+
+def _read_document(parser_type: type[_ChatParser], host: Host, source: FileInfo) -> Reading:
+    """A message's position is its index."""
+    parser = parser_type(host, source, lines.State())
+    document = decode_leniently(parser.decode, host.read(source.path))
+    messages, document.messages = document.messages or [], None
+    parser.handle(document, 0)
+    for index, message in enumerate(messages):
+        parser.handle(message, index)
+    reading = parser.take()
+    reading.cursor, reading.read_bytes, reading.finished = source.stamp.encode(), source.size, True
+    return reading
+
+
+def read_chat(host: Host, source: FileInfo, stage: Stage, cursor: bytes) -> Iterator[Reading]:
+    parser_type = _ChatParser if stage == "usage" else _TextParser
+    if _is_document(source.path):
+        yield _read_document(parser_type, host, source)
+    else:
+        yield from lines.read_lines(parser_type, host, source, cursor)
+
+
+def record_at(host: Host, path: str, position: int) -> SourceRecord | None:
+    if not _is_document(path):
+        return lines.line_at(host, path, position)
+    messages = msgspec.json.decode(repair(host.read(path)))["messages"][position : position + 1]
+    return SourceRecord(path, None, msgspec.json.encode(messages[0]).decode()) if messages else None
+
+
+def entries_at(host: Host, path: str, position: int) -> list[Entry]:
+    if not _is_document(path):
+        return lines.entries_at(_TextParser, host, path, position)
+    return _read_document(_TextParser, host, FileInfo(path, 0, 0, 0)).entries

@@ -1,0 +1,65 @@
+"""What Okami needs to know about an agent CLI."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+from okami_desktop.runtime.hosts.base import FileInfo, Host
+
+if TYPE_CHECKING:
+    from okami_desktop.domain.conversation import Entry
+    from okami_desktop.domain.status import Presence
+    from okami_desktop.domain.usage import SourceRecord
+    from okami_desktop.runtime.agents.reading import Reading
+
+# History is read twice, each time from its own cursor, so that totals need not wait for search.
+Stage = Literal["usage", "text"]
+
+
+class AgentKind(ABC):
+    """Keep a kind's own module light, and import its readers on use: every command loads it."""
+
+    id: str  # Also the name of its program.
+    name: str
+    accent: str  # The theme colour that stands for it.
+    package: str  # On npm.
+    suffixes: tuple[str, ...]  # Of its history files, in lower case.
+    server_words: tuple[str, ...] = ()  # Arguments that make one process serve many folders.
+
+    @abstractmethod
+    def locations(self, host: Host) -> list[str]:
+        """The folders and files where it keeps history, the main one first."""
+
+    def sources(self, host: Host, path: str) -> Iterator[FileInfo]:
+        """The units of history at or below a path in one of its locations."""
+        return host.walk(path, self.suffixes)
+
+    def affected_path(self, host: Host, changed: str) -> str:
+        """What to list again after a file changed."""
+        return changed
+
+    @abstractmethod
+    def read(
+        self, host: Host, source: FileInfo, stage: Stage, cursor: bytes
+    ) -> Iterator["Reading"]:
+        """What is new since the cursor, in at least one piece, each of bounded size."""
+
+    def record_at(self, host: Host, path: str, position: int) -> "SourceRecord | None":
+        from okami_desktop.runtime.agents.lines import line_at
+
+        return line_at(host, path, position)
+
+    @abstractmethod
+    def entries_at(self, host: Host, path: str, position: int) -> list["Entry"]:
+        """The entries of one record, with tool output in full."""
+
+    def presence_locations(self, host: Host) -> list[str]:
+        """Where it records which sessions are open."""
+        return []
+
+    def presences(self, host: Host) -> list["Presence"] | None:
+        """Its open sessions; None if it keeps no record of them here, and we have to guess."""
+        return None
+
+    @abstractmethod
+    def resume_command(self, session_id: str) -> list[str]: ...

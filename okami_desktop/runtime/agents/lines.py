@@ -1,0 +1,222 @@
+"""Reads an append-only JSON Lines file from where the last read stopped."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from io import BufferedReader
+from typing import Any, ClassVar
+
+import msgspec
+from msgspec import Raw, Struct, msgpack
+from xxhash import xxh3_64_intdigest
+from zstandard import ZstdDecompressor, ZstdError
+
+from okami_desktop.domain.conversation import Entry
+from okami_desktop.domain.usage import SourceRecord
+from okami_desktop.runtime.agents.reading import Reading, SessionRef
+from okami_desktop.runtime.agents.records import BAD_RECORD, decoder, repair, skip
+from okami_desktop.runtime.hosts.base import FileInfo, Host
+
+PIECE_BYTES = 8_000_000
+MAX_LINE_BYTES = 128_000_000
+SAMPLE_BYTES = 256
+NEWLINE = ord("\n")
+
+
+class State(Struct, array_like=True):
+    """What a parser carries from one read of a file to the next. Add fields at the end."""
+
+    session: SessionRef = msgspec.field(default_factory=SessionRef)
+    at_ms: int = 0  # The latest time seen, for records that have none.
+
+
+class _AnyObject(Struct):
+    pass
+
+
+class Parser(ABC):
+    """Turns one file's records into a Reading."""
+
+    state_type: ClassVar[type[State]] = State
+    decode: Callable[[bytes], Any]
+    types: ClassVar[tuple[str, ...] | None] = None  # Records of other types may have any shape.
+    checks_every_line: ClassVar[bool] = False  # So that each broken line is counted.
+    # Recognises, from its first bytes, a line that is surely of no use. Most bytes are in those.
+    is_irrelevant: Callable[[bytes], object] = staticmethod(lambda line: False)
+
+    def __init__(self, host: Host, source: FileInfo, state: Any) -> None:
+        self.host, self.source, self.state = host, source, state
+        self.out = Reading()
+        state.at_ms = state.at_ms or source.mtime_ns // 1_000_000
+
+    @abstractmethod
+    def handle(self, record: Any, position: int) -> None: ...
+
+    def take(self) -> Reading:
+        reading, self.out = self.out, Reading()
+        reading.session = self.state.session if self.state.session.id else None
+        return reading
+
+    def recover(self, line: bytes, position: int) -> None:
+        """The slow path, for a line that the strict decoder refused."""
+        if not line.decode("utf-8-sig", "replace").strip():
+            return
+        try:
+            repaired = repair(line)
+            if self.types is None or json.loads(repaired).get("type") in self.types:
+                self.handle(self.decode(repaired), position)
+        except BAD_RECORD as error:
+            skip(self.out, position, error)
+
+
+class _Cursor(Struct, array_like=True):
+    state: Raw
+    offset: int
+    size: int
+    mtime_ns: int
+    inode: int
+    head: int  # Checksums of the file's first bytes and of those before the offset.
+    tail: int
+    tail_bytes: int
+
+
+_check_syntax = decoder(_AnyObject)
+
+
+def read_lines(
+    parser_type: type[Parser], host: Host, source: FileInfo, stored: bytes
+) -> Iterator[Reading]:
+    with open_plain(host, source.path) as file:
+        head = file.peek(SAMPLE_BYTES)[:SAMPLE_BYTES]
+        cursor = msgpack.decode(stored, type=_Cursor) if stored else None
+        if cursor and (tail := _resume(file, source, cursor, head)) is not None:
+            state = msgpack.decode(cursor.state, type=parser_type.state_type)
+            position, restarted = cursor.offset, False
+        else:
+            state, position, tail, restarted = parser_type.state_type(), 0, b"", bool(stored)
+        parser = parser_type(host, source, state)
+        finished = False
+        while not finished:
+            start = position
+            position, tail, finished = _parse_piece(file, parser, position, tail)
+            reading = parser.take()
+            reading.cursor = msgpack.encode(
+                _Cursor(
+                    Raw(msgpack.encode(state)),
+                    position,
+                    source.size,
+                    source.mtime_ns,
+                    source.inode,
+                    xxh3_64_intdigest(head[:position]),
+                    xxh3_64_intdigest(tail),
+                    len(tail),
+                )
+            )
+            reading.read_bytes, reading.finished = position - start, finished
+            reading.restarted, restarted = restarted, False
+            yield reading
+
+
+def parse_whole(parser: Parser) -> None:
+    """Show a parser all of its file, for what it remembers rather than for its readings."""
+    with open_plain(parser.host, parser.source.path) as file:
+        position, finished = 0, False
+        while not finished:
+            position, _, finished = _parse_piece(file, parser, position, b"")
+            parser.take()
+
+
+def _resume(file: BufferedReader, source: FileInfo, cursor: _Cursor, head: bytes) -> bytes | None:
+    """Go to the cursor and return the bytes before it, unless the file did more than grow."""
+    rewritten = source.size == cursor.size and source.mtime_ns != cursor.mtime_ns
+    same_start = xxh3_64_intdigest(head[: cursor.offset]) == cursor.head
+    if rewritten or source.inode != cursor.inode or not same_start or not file.seekable():
+        return None
+    file.seek(cursor.offset - cursor.tail_bytes)
+    tail = file.read(cursor.tail_bytes)
+    if xxh3_64_intdigest(tail) == cursor.tail:
+        return tail
+    file.seek(0)
+    return None
+
+
+def _parse_piece(
+    file: BufferedReader, parser: Parser, position: int, last: bytes
+) -> tuple[int, bytes, bool]:
+    decode, handle, checks = parser.decode, parser.handle, parser.checks_every_line
+    stop = position + PIECE_BYTES
+    for line in iter(partial(file.readline, MAX_LINE_BYTES), b""):
+        if line[-1] != NEWLINE:
+            if len(line) == MAX_LINE_BYTES:
+                parser.out.skipped.append((position, f"longer than {MAX_LINE_BYTES:,} bytes"))
+                position, last = _pass_line(file, position + len(line), line)
+                continue
+            if not _is_whole(line):
+                break  # The agent is still writing it.
+        try:
+            if not parser.is_irrelevant(line):
+                handle(decode(line), position)
+            elif checks:
+                _check_syntax(line)
+        except BAD_RECORD:
+            parser.recover(line, position)
+        position += len(line)
+        last = line
+        if position >= stop:
+            return position, last[-SAMPLE_BYTES:], False
+    return position, last[-SAMPLE_BYTES:], True
+
+
+def _is_whole(line: bytes) -> bool:
+    """An editor may save without a final newline; a closed object cannot be half-written."""
+    with suppress(*BAD_RECORD):
+        return line.rstrip().endswith(b"}") and bool(repair(line))
+    return False
+
+
+def _pass_line(file: BufferedReader, position: int, last: bytes) -> tuple[int, bytes]:
+    while last[-1] != NEWLINE and (more := file.readline(PIECE_BYTES)):
+        position, last = position + len(more), more
+    return position, last
+
+
+@contextmanager
+def open_plain(host: Host, path: str) -> Iterator[BufferedReader]:
+    with host.open(path) as file:
+        if not path.lower().endswith(".zst"):
+            yield file
+            return
+        try:
+            plain = ZstdDecompressor().stream_reader(file, read_across_frames=True)
+            yield BufferedReader(plain)  # type: ignore[type-var]
+        except ZstdError as error:
+            raise OSError(str(error)) from error
+
+
+def line_numbers(file: BufferedReader, positions: list[int]) -> Iterator[int]:
+    """Advance the file to each position, in ascending order, and give its line number."""
+    number, done = 1, 0
+    for position in positions:
+        while done < position and (block := file.read(min(position - done, PIECE_BYTES))):
+            number, done = number + block.count(b"\n"), done + len(block)
+        yield number
+
+
+def line_at(host: Host, path: str, position: int) -> SourceRecord | None:
+    with open_plain(host, path) as file:
+        (number,) = line_numbers(file, [position])
+        text = file.readline(MAX_LINE_BYTES).decode("utf-8-sig", "replace").strip()
+    return SourceRecord(path, number, text) if text else None
+
+
+def entries_at(parser_type: type[Parser], host: Host, path: str, position: int) -> list[Entry]:
+    parser = parser_type(host, FileInfo(path, 0, 0, 0), parser_type.state_type())
+    with open_plain(host, path) as file:
+        if file.seekable():
+            file.seek(position)
+        else:
+            list(line_numbers(file, [position]))
+        parser.recover(file.readline(MAX_LINE_BYTES), position)
+    return parser.out.entries

@@ -1,0 +1,94 @@
+"""The owner's local socket: one JSON request and one JSON reply for each connection."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from multiprocessing.connection import Client, Connection, Listener
+from typing import Any
+
+import msgspec
+
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.i18n import _
+from okami_desktop.runtime import system
+from okami_desktop.runtime.data_folder import DataFolder
+
+log = logging.getLogger(__name__)
+
+MAX_REQUEST_BYTES = 2_000_000
+TIMEOUT_S = 10
+
+Handler = Callable[[dict[str, Any]], object]
+
+
+class _Request(msgspec.Struct):
+    method: str
+    params: dict[str, Any] = {}
+
+
+class _Reply(msgspec.Struct, omit_defaults=True):
+    result: Any = None
+    error: str = ""
+
+
+class ControlServer:
+    """Start it only while holding the owner lock. Handlers run on threads of their own."""
+
+    def __init__(self, folder: DataFolder, handlers: Mapping[str, Handler]) -> None:
+        self._handlers, self._closed = handlers, False
+        address = system.control_address(folder.path)
+        if not system.WINDOWS:
+            with suppress(FileNotFoundError):
+                os.unlink(address)  # Left by an owner that crashed.
+        self._listener = Listener(address, backlog=16)
+        if not system.WINDOWS:
+            os.chmod(address, 0o600)
+        threading.Thread(target=self._accept, name="control", daemon=True).start()
+
+    def close(self) -> None:
+        self._closed = True
+        with suppress(OSError):
+            Client(self._listener.address).close()  # Wakes the thread that accepts.
+        with suppress(OSError):
+            self._listener.close()
+
+    def _accept(self) -> None:
+        with suppress(OSError):
+            while not self._closed:
+                connection = self._listener.accept()
+                threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
+
+    def _serve(self, connection: Connection) -> None:
+        with connection, suppress(OSError, EOFError):
+            if connection.poll(TIMEOUT_S):
+                reply = self._answer(connection.recv_bytes(MAX_REQUEST_BYTES))
+                connection.send_bytes(msgspec.json.encode(reply))
+
+    def _answer(self, message: bytes) -> _Reply:
+        try:
+            request = msgspec.json.decode(message, type=_Request)
+            if request.method not in self._handlers:
+                return _Reply(error=f"unknown method: {request.method}")
+            return _Reply(self._handlers[request.method](request.params))
+        except (OkamiError, msgspec.DecodeError) as error:
+            return _Reply(error=str(error))
+        except Exception as error:
+            log.exception("A control request failed")
+            return _Reply(error=repr(error))
+
+
+def call_owner(folder: DataFolder, method: str, **params: object) -> Any:
+    try:
+        with Client(system.control_address(folder.path)) as connection:
+            connection.send_bytes(msgspec.json.encode(_Request(method, params)))
+            if not connection.poll(TIMEOUT_S):
+                raise TimeoutError
+            reply = msgspec.json.decode(connection.recv_bytes(), type=_Reply)
+    except (OSError, EOFError) as error:
+        message = _("Another Okami is using {path} but does not answer. Close it and try again.")
+        raise OkamiError(message.format(path=folder.path)) from error
+    if reply.error:
+        raise OkamiError(reply.error)
+    return reply.result

@@ -1,0 +1,1 @@
+"""History: reads the agents' files into the store, and answers questions from it."""

@@ -1,0 +1,62 @@
+"""How much of each source was read, and what could not be."""
+
+import sqlite3
+from contextlib import suppress
+
+from okami_desktop.domain.health import DamagedSource, SkippedLine, SourceHealth
+from okami_desktop.runtime.agents import KINDS
+from okami_desktop.runtime.hosts.base import Host
+
+EXAMPLES = 5
+_SKIPPED = "(SELECT source, count(DISTINCT position) AS lines FROM skipped_line GROUP BY 1)"
+_SOURCES = f"source LEFT JOIN {_SKIPPED} ON source = id"
+
+
+def source_health(db: sqlite3.Connection, host: Host) -> list[SourceHealth]:
+    files = db.execute(
+        f"""SELECT agent, total(NOT gone AND session IS NOT NULL), total(size * (NOT gone)),
+                   total(gone AND session IS NOT NULL), total(error != ''), total(lines * (NOT gone))
+            FROM {_SOURCES} WHERE host = ? GROUP BY 1""",
+        (host.name,),
+    )
+    counts = {agent: [int(figure) for figure in figures] for agent, *figures in files}
+    sql = """SELECT agent, count(updated_ms), max(updated_ms) FROM session
+             WHERE host = ? AND parent IS NULL GROUP BY 1"""
+    sessions = {agent: figures for agent, *figures in db.execute(sql, (host.name,))}
+    return [
+        SourceHealth(
+            kind.id,
+            host.name,
+            kind.locations(host),
+            *counts.get(kind.id, [0] * 5),
+            *sessions.get(kind.id, ()),
+        )
+        for kind in KINDS.values()
+    ]
+
+
+def damaged_sources(db: sqlite3.Connection, host: Host, examples: bool) -> list[DamagedSource]:
+    rows = db.execute(
+        f"""SELECT id, agent, path, error, coalesce(lines, 0) FROM {_SOURCES}
+            WHERE host = ? AND NOT gone AND (error != '' OR lines) ORDER BY path""",
+        (host.name,),
+    )
+    return [
+        DamagedSource(
+            agent, path, error, lines, _examples(db, host, row, agent, path) if examples else []
+        )
+        for row, agent, path, error, lines in rows.fetchall()
+    ]
+
+
+def _examples(
+    db: sqlite3.Connection, host: Host, source: int, agent: str, path: str
+) -> list[SkippedLine]:
+    sql = "SELECT position, min(reason) FROM skipped_line WHERE source = ? GROUP BY 1 LIMIT ?"
+    examples = []
+    for position, reason in db.execute(sql, (source, EXAMPLES)).fetchall():
+        record = None
+        with suppress(OSError, ValueError):
+            record = KINDS[agent].record_at(host, path, position)
+        examples.append(SkippedLine(record.line if record else None, reason))
+    return examples

@@ -1,0 +1,136 @@
+"""History as the views, the commands and the API use it. Every method blocks."""
+
+import sqlite3
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.health import (
+    DamagedSource,
+    Problem,
+    SourceHealth,
+    source_problem,
+    unpriced_problem,
+)
+from okami_desktop.domain.periods import Zone
+from okami_desktop.domain.usage import (
+    Grouping,
+    Origin,
+    PlanLimit,
+    RequestRow,
+    SourceRecord,
+    Usage,
+    UsageFilter,
+    UsageReport,
+)
+from okami_desktop.i18n import _
+from okami_desktop.runtime.agents import KINDS
+from okami_desktop.runtime.agents.kind import Stage
+from okami_desktop.runtime.history import health, usage_queries
+from okami_desktop.runtime.history.indexer import STAGES, Indexer, OnProgress
+from okami_desktop.runtime.history.prices import Prices
+from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.store.database import connect, explained, transaction
+from okami_desktop.runtime.store.history_schema import STEPS
+
+if TYPE_CHECKING:
+    from okami_desktop.runtime.history.sessions import Sessions
+
+
+class History:
+    def __init__(self, path: str, host: Host, prices: Prices) -> None:
+        self.path, self.host, self.prices = path, host, prices
+        self._idle: list[sqlite3.Connection] = []
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.path, self.host, self.prices)
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            db = self._idle.pop() if self._idle else connect(self.path, STEPS)
+        try:
+            with explained(self.path):
+                yield db
+        finally:
+            self._idle.append(db)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """One consistent view of the store, whatever is being written meanwhile."""
+        with self.connection() as db, transaction(db, "DEFERRED"):
+            yield db
+
+    def close(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
+
+    def catch_up(
+        self,
+        stages: Sequence[Stage] = STAGES,
+        changed: Collection[str] | None = None,
+        on_progress: OnProgress = lambda progress: None,
+        limit_bytes: int | None = None,
+    ) -> bool:
+        with self.connection() as db:
+            indexer = Indexer(db, self.host, self.prices)
+            return indexer.catch_up(stages, changed, on_progress, limit_bytes)
+
+    @cached_property
+    def sessions(self) -> "Sessions":
+        from okami_desktop.runtime.history.sessions import Sessions
+
+        return Sessions(self)
+
+    def usage(self, where: UsageFilter, by: Grouping, zone: Zone = None) -> UsageReport:
+        with self.reading() as db:
+            return usage_queries.usage_report(db, where, by, zone)
+
+    def series(self, where: UsageFilter, by: Grouping, zone: Zone) -> dict[str, dict[str, Usage]]:
+        with self.reading() as db:
+            return usage_queries.usage_series(db, where, by, zone)
+
+    def span(self, where: UsageFilter) -> tuple[int, int] | None:
+        with self.reading() as db:
+            return usage_queries.usage_span(db, where)
+
+    def requests(self, where: UsageFilter) -> list[RequestRow]:
+        with self.reading() as db:
+            return usage_queries.request_rows(db, where, self.prices)
+
+    def record(self, origin: Origin) -> SourceRecord:
+        """The record behind a request, from the agent's own file."""
+        from okami_desktop.domain.secrets import mask
+
+        try:
+            record = KINDS[origin.agent].record_at(self.host, origin.path, origin.position)
+        except (OSError, ValueError):
+            record = None
+        if record is None:
+            raise OkamiError(_("{path} no longer holds this record.").format(path=origin.path))
+        return SourceRecord(record.path, record.line, mask(record.text))
+
+    def plan_limits(self) -> list[PlanLimit]:
+        with self.reading() as db:
+            return usage_queries.plan_limits(db)
+
+    def health(self) -> list[SourceHealth]:
+        with self.reading() as db:
+            return health.source_health(db, self.host)
+
+    def damaged(self, examples: bool = False) -> list[DamagedSource]:
+        with self.reading() as db:
+            return health.damaged_sources(db, self.host, examples)
+
+    def problems(self) -> list[Problem]:
+        """Whatever makes the totals less than complete."""
+        models = self.usage(UsageFilter(), Grouping.MODEL).rows
+        return [
+            *map(source_problem, self.damaged(examples=True)),
+            *(unpriced_problem(row.key) for row in models if row.usage.unpriced_tokens),
+        ]

@@ -1,0 +1,76 @@
+"""The session half of the history service. Every method blocks."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from okami_desktop.domain.conversation import Entry, Step
+from okami_desktop.domain.markdown_export import header, step_section
+from okami_desktop.domain.sessions import Session, SessionFilter, SessionPage, Transcript
+from okami_desktop.runtime import system
+from okami_desktop.runtime.agents import KINDS, agent_name
+from okami_desktop.runtime.history import session_queries
+from okami_desktop.runtime.history.search import list_sessions
+from okami_desktop.runtime.history.transcripts import Transcripts, whole_output
+from okami_desktop.runtime.store.database import transaction
+
+if TYPE_CHECKING:
+    from okami_desktop.runtime.history.service import History
+
+
+class Sessions:
+    def __init__(self, history: "History") -> None:
+        self._history = history
+        self.transcripts = Transcripts()
+
+    def page(self, where: SessionFilter, limit: int | None, offset: int = 0) -> SessionPage:
+        with self._history.reading() as db:
+            return list_sessions(db, where, limit, offset)
+
+    def find(self, session_id: str) -> Session:
+        with self._history.reading() as db:
+            return session_queries.find_session(db, session_id)
+
+    def top_of(self, session_id: str) -> Session:
+        """The top-level session that a session is, or is a subagent of."""
+        with self._history.reading() as db:
+            row = session_queries.find_session(db, session_id).row
+            (root,) = db.execute("SELECT root FROM session WHERE id = ?", (row,)).fetchone()
+            return session_queries.sessions_at(db, [root])[0]
+
+    def projects(self) -> list[str]:
+        with self._history.reading() as db:
+            return session_queries.projects(db)
+
+    def transcript(self, session_id: str) -> Transcript:
+        with self._history.reading() as db:
+            return self.transcripts.load(db, session_queries.find_session(db, session_id))
+
+    def whole_output(self, session: Session, result: Entry) -> Entry:
+        with self._history.reading() as db:
+            return whole_output(db, self._history.host, session, result)
+
+    def markdown(self, session_id: str, *, full: bool, depth: int = 1) -> Iterator[str]:
+        """The conversation with its subagents. Without `full`, long tool output is cut short."""
+        transcript = self.transcript(session_id)
+        session = transcript.session
+        yield header(session, agent_name(session.agent), depth)
+        for step in transcript.steps:
+            if full and step.result:
+                step = Step(step.entry, self.whole_output(session, step.result))
+            yield step_section(step, depth + 1)
+        for subagent in transcript.subagents:
+            yield from self.markdown(subagent.id, full=full, depth=depth + 1)
+
+    def resume_line(self, session: Session) -> str:
+        return system.shell_line(session.project, KINDS[session.agent].resume_command(session.id))
+
+    def forget(self, session: Session) -> None:
+        """Erase a session's text and usage from the store. The agent's own files stay."""
+        from okami_desktop.runtime.history.writer import Writer
+
+        with self._history.connection() as db:
+            with transaction(db):
+                Writer(db, session.host, self._history.prices).forget(session.row)
+            db.execute("VACUUM")  # Earlier versions of its chunks may still lie in free pages.
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.transcripts.clear()

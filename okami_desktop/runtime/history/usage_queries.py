@@ -1,0 +1,110 @@
+"""Totals, and the requests behind them."""
+
+import sqlite3
+from functools import cache
+
+from msgspec.structs import asdict
+
+from okami_desktop.domain.periods import QUARTER_MS, Zone, period_key
+from okami_desktop.domain.usage import (
+    Grouping,
+    Origin,
+    PlanLimit,
+    RequestRow,
+    Usage,
+    UsageFilter,
+    UsageReport,
+    UsageRow,
+    total,
+)
+from okami_desktop.runtime.history.prices import Prices
+
+SUMS = ", ".join(f"sum(b.{name})" for name in Usage.__struct_fields__)
+# Subagents count under the session at the top of their tree.
+_BUCKETS = "bucket b JOIN session s ON s.id = b.session JOIN session top ON top.id = s.root"
+_COLUMNS = {
+    "agent": "top.agent",
+    "model": "b.model",
+    "project": "top.project",
+    "branch": "b.branch",
+    "host": "top.host",
+    "session": "top.native_id",
+}
+_CONDITIONS = {
+    "start_ms": "b.at_ms >= :start_ms",
+    "end_ms": "b.at_ms < :end_ms",
+    **{name: f"{column} = :{name}" for name, column in _COLUMNS.items()},
+}
+
+
+def _select(db: sqlite3.Connection, columns: str, where: UsageFilter, rest: str) -> sqlite3.Cursor:
+    values = asdict(where)
+    conditions = [sql for name, sql in _CONDITIONS.items() if values[name] is not None]
+    sql = f"SELECT {columns} FROM {_BUCKETS} WHERE {' AND '.join(['1', *conditions])} {rest}"
+    return db.execute(sql, values)
+
+
+def usage_report(
+    db: sqlite3.Connection, where: UsageFilter, by: Grouping, zone: Zone
+) -> UsageReport:
+    """Periods come oldest first, anything else dearest first."""
+    if by.is_period:
+        periods: dict[str, list[Usage]] = {}
+        for at_ms, *sums in _select(db, f"b.at_ms, {SUMS}", where, "GROUP BY 1 ORDER BY 1"):
+            periods.setdefault(period_key(at_ms, by, zone), []).append(Usage(*sums))
+        rows = [UsageRow(key, total(parts)) for key, parts in periods.items()]
+    else:
+        labels = "top.title, top.agent" if by is Grouping.SESSION else "'', ''"
+        found = _select(db, f"{_COLUMNS[by]}, {labels}, {SUMS}", where, "GROUP BY 1")
+        rows = [UsageRow(key, Usage(*sums), title, agent) for key, title, agent, *sums in found]
+        rows.sort(key=lambda row: (-row.usage.cost_usd, -row.usage.tokens, row.key))
+    return UsageReport(by, total(row.usage for row in rows), rows)
+
+
+def usage_series(
+    db: sqlite3.Connection, where: UsageFilter, by: Grouping, zone: Zone
+) -> dict[str, dict[str, Usage]]:
+    """Each agent kind's usage in each period."""
+    parts: dict[str, dict[str, list[Usage]]] = {}
+    key_of = cache(lambda at_ms: period_key(at_ms, by, zone))
+    for agent, at_ms, *sums in _select(db, f"top.agent, b.at_ms, {SUMS}", where, "GROUP BY 1, 2"):
+        parts.setdefault(agent, {}).setdefault(key_of(at_ms), []).append(Usage(*sums))
+    return {
+        agent: {key: total(usages) for key, usages in periods.items()}
+        for agent, periods in parts.items()
+    }
+
+
+def usage_span(db: sqlite3.Connection, where: UsageFilter) -> tuple[int, int] | None:
+    first_ms, last_ms = _select(db, "min(b.at_ms), max(b.at_ms)", where, "").fetchone()
+    return None if first_ms is None else (first_ms, last_ms + QUARTER_MS)
+
+
+def request_rows(db: sqlite3.Connection, where: UsageFilter, prices: Prices) -> list[RequestRow]:
+    from okami_desktop.runtime.history.packing import unpack_requests
+
+    rows = []
+    for page, session in _select(db, "DISTINCT b.page, s.native_id", where, "").fetchall():
+        data, host, agent, path = db.execute(
+            """SELECT data, host, agent, path FROM page
+               LEFT JOIN source ON source.id = page.source AND NOT gone WHERE page.id = ?""",
+            (page,),
+        ).fetchone()
+        for request in unpack_requests(data):
+            if (
+                where.model in (None, request.model)
+                and where.branch in (None, request.branch)
+                and (where.start_ms is None or request.at_ms >= where.start_ms)
+                and (where.end_ms is None or request.at_ms < where.end_ms)
+            ):
+                usage = prices.list.price([request])
+                origin = Origin(host, agent, path, request.position) if path else None
+                rows.append(
+                    RequestRow(request.key, request.at_ms, request.model, usage, session, origin)
+                )
+    return sorted(rows, key=lambda row: row.at_ms)
+
+
+def plan_limits(db: sqlite3.Connection) -> list[PlanLimit]:
+    sql = f"SELECT {', '.join(PlanLimit.__struct_fields__)} FROM plan_limit ORDER BY 1, 2, 3"
+    return [PlanLimit(*row) for row in db.execute(sql)]

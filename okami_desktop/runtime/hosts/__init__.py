@@ -1,0 +1,1 @@
+"""Machines that agents run on."""

@@ -1,0 +1,124 @@
+"""All file and process access goes through Host, so a feature works on any machine.
+
+Methods block: call them off the UI thread. File methods raise OSError.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from io import BufferedReader
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+
+class FileInfo(Struct, gc=False):
+    path: str
+    size: int
+    mtime_ns: int
+    inode: int
+    error: str = ""  # Set for a folder that could not be listed.
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever the file does."""
+        return f"{self.size}:{self.mtime_ns}:{self.inode}"
+
+
+class Process(Struct, frozen=True):
+    pid: int
+    argv: list[str]
+    cwd: str
+    started_ms: int
+    start_ticks: str = ""  # The kernel's own record of the start, where it has one.
+
+
+class Output(Struct, frozen=True):
+    code: int
+    text: str
+
+
+class Database(Protocol):
+    def execute(self, sql: str, parameters: Sequence[Any] = ..., /) -> Iterable[Any]: ...
+
+
+class Watch(Protocol):
+    def follow(self, paths: Iterable[str]) -> None:
+        """Report changes at or below these paths, which need not exist yet."""
+
+    def follow_processes(self, pids: Iterable[int]) -> None:
+        """Report the end of each of these processes, and of no others."""
+
+    def close(self) -> None: ...
+
+
+class Host(ABC):
+    name: str
+    home: str
+    environ: Mapping[str, str]
+    separator: str
+
+    def join(self, folder: str, *parts: str) -> str:
+        return self.separator.join((folder.rstrip(self.separator), *parts))
+
+    def contains(self, folder: str, path: str) -> bool:
+        return path == folder or path.startswith(folder + self.separator)
+
+    def folder_of(self, path: str) -> str:
+        return path.rpartition(self.separator)[0]
+
+    def setting(self, variable: str, *default: str) -> str:
+        """The path that an environment variable names, else the default below the home folder."""
+        value = self.environ.get(variable)
+        return self.resolve(value) if value else self.join(self.home, *default)
+
+    @abstractmethod
+    def resolve(self, path: str) -> str:
+        """The absolute form of a path that may be relative or begin with ~."""
+
+    @abstractmethod
+    def stat(self, path: str) -> FileInfo | None: ...
+
+    @abstractmethod
+    def names(self, folder: str) -> list[str]:
+        """What a folder holds; nothing if it does not exist."""
+
+    @abstractmethod
+    def walk(
+        self, path: str, suffixes: tuple[str, ...], containing: str = ""
+    ) -> Iterator[FileInfo]:
+        """The files so named at or below a path, and any folder that cannot be listed."""
+
+    @abstractmethod
+    def open(self, path: str) -> BufferedReader: ...
+
+    def read(self, path: str) -> bytes:
+        with self.open(path) as file:
+            return file.read()
+
+    @abstractmethod
+    def database(self, path: str) -> AbstractContextManager[Database]:
+        """One consistent view of another program's SQLite file, which stays unchanged."""
+
+    @abstractmethod
+    def process(self, pid: int) -> Process | None: ...
+
+    @abstractmethod
+    def processes(self, program: str) -> list[Process]:
+        """The user's running instances of a program, also as a script run by node or bun."""
+
+    @abstractmethod
+    def lock_holders(self, paths: Iterable[str]) -> dict[str, int] | None:
+        """The process that holds each locked file; None where the system does not tell."""
+
+    @abstractmethod
+    def which(self, program: str) -> str | None:
+        """Where a program is, by the PATH that the user's terminal would have."""
+
+    @abstractmethod
+    def run(self, argv: Sequence[str], timeout_s: float) -> Output:
+        """Run a program without a shell. Raises TimeoutError, which is an OSError."""
+
+    @abstractmethod
+    def watch(self, on_path: Callable[[str], None], on_exit: Callable[[], None]) -> Watch:
+        """The callbacks come from another thread."""

@@ -1,0 +1,129 @@
+"""This machine. Process and watch support is imported on use: reports need neither."""
+
+import os
+import sqlite3
+import stat
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import cached_property
+from io import BufferedReader, FileIO
+from typing import TYPE_CHECKING
+
+from okami_desktop.runtime.hosts.base import Database, FileInfo, Host, Output, Process, Watch
+
+if TYPE_CHECKING:
+    from okami_desktop.runtime.hosts.processes import ProcessTable
+    from okami_desktop.runtime.hosts.programs import Programs
+
+BUFFER_BYTES = 256 * 1024
+
+
+class LocalHost(Host):
+    name = "local"
+    separator = os.sep
+
+    def __init__(self, environ: Mapping[str, str] | None = None) -> None:
+        self.environ = dict(os.environ if environ is None else environ)
+        variable = "USERPROFILE" if os.name == "nt" else "HOME"
+        self.home = os.path.abspath(self.environ.get(variable) or os.path.expanduser("~"))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.environ,)
+
+    def resolve(self, path: str) -> str:
+        return os.path.abspath(self.home + path[1:] if path[:2] in ("~", "~/", "~\\") else path)
+
+    def stat(self, path: str) -> FileInfo | None:
+        try:
+            return _info(path, os.stat(path))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def names(self, folder: str) -> list[str]:
+        try:
+            return os.listdir(folder)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def walk(
+        self, path: str, suffixes: tuple[str, ...], containing: str = ""
+    ) -> Iterator[FileInfo]:
+        pending, links_followed = [path], set()
+        while pending:
+            path = pending.pop()
+            try:
+                if path.lower().endswith(suffixes):
+                    found = os.stat(path)
+                    if stat.S_ISREG(found.st_mode):
+                        yield _info(path, found)
+                        continue
+                with os.scandir(path) as entries:
+                    for entry in entries:
+                        if entry.is_symlink():
+                            target = os.path.realpath(entry.path)
+                            if target in links_followed or self.contains(target, path):
+                                continue
+                            links_followed.add(target)
+                        name = entry.name
+                        if (
+                            containing in name and name.lower().endswith(suffixes)
+                        ) or entry.is_dir():
+                            pending.append(entry.path)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                yield FileInfo(path, 0, 0, 0, error.strerror or str(error))
+
+    def open(self, path: str) -> BufferedReader:
+        return BufferedReader(FileIO(path), BUFFER_BYTES)
+
+    @contextmanager
+    def database(self, path: str) -> Iterator[Database]:
+        from pathlib import Path
+
+        # Read-only mode would create the log's files beside a database that has none.
+        at_rest = not os.path.exists(path + "-wal") and not os.path.exists(path + "-journal")
+        uri = Path(path).as_uri() + ("?immutable=1" if at_rest else "?mode=ro")
+        try:
+            with closing(sqlite3.connect(uri, uri=True, isolation_level=None)) as connection:
+                connection.text_factory = lambda raw: raw.decode(errors="replace")
+                connection.execute("BEGIN")
+                yield connection
+        except sqlite3.Error as error:
+            raise OSError(str(error)) from error
+
+    @cached_property
+    def _table(self) -> "ProcessTable":
+        from okami_desktop.runtime.hosts.processes import ProcessTable
+
+        return ProcessTable()
+
+    @cached_property
+    def _programs(self) -> "Programs":
+        from okami_desktop.runtime.hosts.programs import Programs
+
+        return Programs(self.environ, self.home)
+
+    def process(self, pid: int) -> Process | None:
+        return self._table.get(pid)
+
+    def processes(self, program: str) -> list[Process]:
+        return self._table.named(program)
+
+    def lock_holders(self, paths: Iterable[str]) -> dict[str, int] | None:
+        return self._table.lock_holders(paths)
+
+    def which(self, program: str) -> str | None:
+        return self._programs.which(program)
+
+    def run(self, argv: Sequence[str], timeout_s: float) -> Output:
+        return self._programs.run(argv, timeout_s)
+
+    def watch(self, on_path: Callable[[str], None], on_exit: Callable[[], None]) -> Watch:
+        from okami_desktop.runtime.hosts.watch import LocalWatch
+
+        return LocalWatch(on_path, on_exit)
+
+
+def _info(path: str, found: os.stat_result) -> FileInfo:
+    return FileInfo(path, found.st_size, found.st_mtime_ns, found.st_ino)

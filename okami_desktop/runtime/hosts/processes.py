@@ -1,0 +1,70 @@
+"""The processes of this machine."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+
+import psutil
+
+from okami_desktop.runtime import system
+from okami_desktop.runtime.hosts.base import Process
+
+SCRIPT_RUNNERS = ("node", "bun", "mainthread")  # Recent Node names its process MainThread.
+SETTLED_AFTER_S = 5  # A younger process may still turn into another program.
+
+
+class ProcessTable:
+    def __init__(self) -> None:
+        self._programs: dict[int, str] = {}
+
+    def get(self, pid: int) -> Process | None:
+        try:
+            process = psutil.Process(pid)
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return None
+            found = process.as_dict(["cmdline", "cwd"])
+            started_ms = round(process.create_time() * 1000)
+        except (psutil.Error, ValueError, OverflowError):
+            return None
+        argv, cwd = found["cmdline"] or [], found["cwd"] or ""
+        return Process(pid, argv, cwd, started_ms, system.start_ticks(pid))
+
+    def named(self, program: str) -> list[Process]:
+        known, self._programs = self._programs, {}
+        matches: dict[int, int] = {}
+        for pid in psutil.pids():
+            with suppress(psutil.Error):
+                name, settled = (known[pid], True) if pid in known else _program(pid)
+                if settled:
+                    self._programs[pid] = name
+                if name == program:
+                    matches[pid] = psutil.Process(pid).ppid()
+        # A launcher and the binary that it starts are one agent. Another user's has no cwd for us.
+        found = (self.get(pid) for pid, parent in matches.items() if parent not in matches)
+        return [process for process in found if process and process.cwd]
+
+    def lock_holders(self, paths: Iterable[str]) -> dict[str, int] | None:
+        locks = system.file_locks()
+        if locks is None:
+            return None
+        holders = {}
+        for path in paths:
+            with suppress(OSError):
+                if pid := locks.get(os.stat(path).st_ino):
+                    holders[path] = pid
+        return holders
+
+
+def _program(pid: int) -> tuple[str, bool]:
+    process = psutil.Process(pid)
+    name = _stem(process.name())
+    if name.startswith(SCRIPT_RUNNERS):
+        words = [word for word in process.cmdline() if word and not word.startswith("-")]
+        script = (word for word in map(_stem, words[:2]) if word not in SCRIPT_RUNNERS)
+        name = next(script, name)
+    return name, time.time() - process.create_time() > SETTLED_AFTER_S
+
+
+def _stem(path: str) -> str:
+    return os.path.basename(path).lower().lstrip(".").partition(".")[0]

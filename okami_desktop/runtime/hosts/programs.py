@@ -1,0 +1,73 @@
+"""Finds and runs this machine's programs as the user's terminal would."""
+
+import glob
+import os
+import re
+import shutil
+import subprocess
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from okami_desktop.runtime import system
+from okami_desktop.runtime.hosts.base import Output
+
+SHELL_TIMEOUT_S = 4
+
+
+class Programs:
+    def __init__(self, environ: Mapping[str, str], home: str) -> None:
+        self._environ = {k: v for k, v in environ.items() if k != "OKAMI_API_TOKEN"}
+        self._home = home
+        self._search_path: str | None = None
+        self._asking = threading.Lock()
+
+    def which(self, program: str) -> str | None:
+        return shutil.which(program, path=self._path())
+
+    def run(self, argv: Sequence[str], timeout_s: float) -> Output:
+        return _run(argv, self._environ | {"PATH": self._path()}, timeout_s)
+
+    def _path(self) -> str:
+        """Our own PATH, then what a double-click leaves out: the login shell's and the usual."""
+        with self._asking:
+            if self._search_path is None:
+                own = self._environ.get("PATH", os.defpath)
+                folders = [*own.split(os.pathsep), *self._login_path().split(os.pathsep)]
+                for pattern in system.USER_PROGRAM_FOLDERS:
+                    matches = glob.glob(os.path.join(glob.escape(self._home), pattern))
+                    folders += sorted(matches, reverse=True)
+                self._search_path = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
+            return self._search_path
+
+    def _login_path(self) -> str:
+        shell = self._environ.get("SHELL") or system.login_shell()
+        if not shell:
+            return ""
+        # Profiles print noise, hence the marker; printenv works in every shell's syntax.
+        script = "echo; echo OKAMI_PATH; /usr/bin/printenv PATH"
+        with suppress(OSError):
+            output = _run([shell, "-i", "-l", "-c", script], self._environ, SHELL_TIMEOUT_S)
+            if found := re.search(r"^OKAMI_PATH\n(.*)", output.text, re.MULTILINE):
+                return found[1]
+        return ""
+
+
+def _run(argv: Sequence[str], environ: Mapping[str, str], timeout_s: float) -> Output:
+    with subprocess.Popen(
+        argv,
+        env=environ,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        start_new_session=True,
+        creationflags=system.NO_CONSOLE,
+    ) as process:
+        try:
+            text, _ = process.communicate(timeout=timeout_s)
+        except subprocess.TimeoutExpired:
+            system.kill_group(process.pid)
+            raise TimeoutError(f"no answer within {timeout_s:g} s") from None
+    return Output(process.returncode, text)

@@ -1,0 +1,1 @@
+"""Live status, and the alerts that follow from it."""

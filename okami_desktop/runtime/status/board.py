@@ -1,0 +1,142 @@
+"""Gathers the evidence for what is running and what needs the user. Blocks."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+
+from okami_desktop.domain import status as rules
+from okami_desktop.domain.conversation import Step
+from okami_desktop.domain.periods import now_ms
+from okami_desktop.domain.sessions import Session, Turn
+from okami_desktop.domain.status import Attention, Board, LiveAgent, Need, Presence, Status
+from okami_desktop.runtime.agents import KINDS
+from okami_desktop.runtime.agents.kind import AgentKind
+from okami_desktop.runtime.history.service import History
+from okami_desktop.runtime.history.session_queries import select_sessions, with_usage
+
+RECENT_CHUNKS = 3
+MOST_RESULTS = 50
+CLOCK_SLACK_MS = 2_000
+FIRST_START = "first-start"
+
+
+def read_board(history: History, marks: Mapping[str, int]) -> Board:
+    with history.reading() as db:
+        reader = _BoardReader(db, history)
+        agents = reader.agents()
+        return Board(agents, reader.needs(agents, marks), rules.find_clashes(agents))
+
+
+class _BoardReader:
+    def __init__(self, db: sqlite3.Connection, history: History) -> None:
+        self._db, self._host = db, history.host
+        self._transcripts = history.sessions.transcripts
+        self._now_ms = now_ms()
+
+    def agents(self) -> tuple[LiveAgent, ...]:
+        """Those that need the user first; otherwise in an order that holds still."""
+        found: dict[tuple[str, str], LiveAgent] = {}
+        for kind in KINDS.values():
+            recorded = kind.presences(self._host)
+            for presence in self._guess(kind) if recorded is None else recorded:
+                if agent := self._agent(presence):
+                    key = kind.id, presence.session_id
+                    found[key] = min(agent, found.get(key, agent), key=_urgency)
+        return tuple(sorted(found.values(), key=_urgency))
+
+    def needs(
+        self, agents: tuple[LiveAgent, ...], marks: Mapping[str, int]
+    ) -> tuple[Attention, ...]:
+        needs = [_blocked(agent) for agent in agents if agent.status is Status.WAITING]
+        active = {agent.session.row for agent in agents if agent.status is not Status.IDLE}
+        recent_ms = self._now_ms - rules.ATTENTION_MS
+        # What finished before Okami was first opened is no news; a failure still is.
+        first_ms = max(recent_ms, marks.get(FIRST_START, self._now_ms))
+        for session in select_sessions(self._db, "parent IS NULL AND updated_ms > ?", [recent_ms]):
+            since_ms = recent_ms if session.turn is Turn.FAILED else first_ms
+            need = rules.result_need(session, marks, since_ms)
+            if need and session.row not in active and len(needs) < MOST_RESULTS:
+                steps = self._transcripts.steps(self._db, session.row, 1)
+                detail = steps[-1].entry.headline if steps else ""
+                needs.append(Attention(session, need, session.turn_ms, detail))
+        return tuple(sorted(needs, key=lambda each: (list(Need).index(each.need), -each.at_ms)))
+
+    def _guess(self, kind: AgentKind) -> Iterator[Presence]:
+        """Pair each process with the newest session written in its folder since it started."""
+        of_kind = "parent IS NULL AND agent = ? AND host = ?"
+        sql = f"SELECT 1 FROM session WHERE {of_kind} LIMIT 1"
+        if not self._db.execute(sql, (kind.id, self._host.name)).fetchone():
+            return
+        taken = set()
+        for process in sorted(self._host.processes(kind.id), key=lambda each: -each.started_ms):
+            serves_many = not set(kind.server_words).isdisjoint(process.argv)
+            values = [kind.id, self._host.name, process.started_ms - CLOCK_SLACK_MS]
+            paired = False
+            for session in select_sessions(self._db, f"{of_kind} AND updated_ms >= ?", values):
+                is_here = not paired and session.project in (process.cwd, *process.argv[1:])
+                is_served = serves_many and self._now_ms - session.updated_ms < rules.FRESH_MS
+                if session.row not in taken and (is_here or is_served):
+                    taken.add(session.row)
+                    paired = True
+                    yield Presence(
+                        kind.id, session.id, process.pid, process.started_ms, guessed=True
+                    )
+
+    def _agent(self, presence: Presence) -> LiveAgent | None:
+        db, key = self._db, [presence.session_id, presence.agent, self._host.name]
+        known = with_usage(db, select_sessions(db, "(native_id, agent, host) = (?, ?, ?)", key))
+        if not known and presence.status is None:
+            return None
+        session = known[0] if known else _not_yet_written(presence, self._host.name)
+        if session.parent_row is not None:
+            return None  # A subagent shows under its parent.
+        since_ms = self._now_ms - rules.EDIT_MS
+        family = "root = ? AND parent IS NOT NULL AND updated_ms > ?"
+        subagents = select_sessions(db, family, [session.row, since_ms])
+        steps = {each.row: self._recent_steps(each) for each in (session, *subagents)}
+        busy = [each for each in subagents if rules.is_busy_subagent(each, presence, self._now_ms)]
+        step = rules.current_step(steps[session.row])
+        status = rules.decide_status(session, presence, step, len(busy), self._now_ms)
+        if busy and not rules.is_open_question(step):
+            step = rules.current_step(steps[busy[0].row])
+        edited = frozenset(
+            path
+            for each in (session, *subagents)
+            for path in rules.edited_files(steps[each.row], each.project, since_ms)
+        )
+        return LiveAgent(session, presence, status, step, len(busy), edited)
+
+    def _recent_steps(self, session: Session) -> list[Step]:
+        return self._transcripts.steps(self._db, session.row, RECENT_CHUNKS) if session.row else []
+
+
+def _urgency(agent: LiveAgent) -> tuple[int, int]:
+    return list(Status).index(agent.status), -agent.session.started_ms
+
+
+def _not_yet_written(presence: Presence, host: str) -> Session:
+    """A CLI that is open but has not had its first prompt."""
+    at_ms, project = presence.started_ms, presence.project
+    return Session(
+        0,
+        presence.session_id,
+        presence.agent,
+        host,
+        project,
+        "",
+        "",
+        at_ms,
+        at_ms,
+        Turn.NONE,
+        0,
+        None,
+    )
+
+
+def _blocked(agent: LiveAgent) -> Attention:
+    presence, step = agent.presence, agent.step
+    asks_permission = "permission" in presence.waiting_for and not rules.is_open_question(step)
+    need = Need.PERMISSION if asks_permission else Need.QUESTION
+    detail = presence.waiting_for
+    if step and step.entry.name and step.result is None:
+        detail = f"{step.entry.name}: " * asks_permission + step.entry.headline
+    return Attention(agent.session, need, presence.status_ms or agent.session.updated_ms, detail)

@@ -1,0 +1,122 @@
+"""Everything that differs between Linux, macOS and Windows."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+LINUX = sys.platform == "linux"
+WINDOWS = sys.platform == "win32"
+NO_CONSOLE = 0x08000000 if WINDOWS else 0  # CREATE_NO_WINDOW
+
+# Where installers and version managers put programs; relative ones are below the home folder.
+USER_PROGRAM_FOLDERS = (
+    ".local/bin",
+    ".claude/local",
+    ".opencode/bin",
+    ".npm-global/bin",
+    ".bun/bin",
+    ".volta/bin",
+    ".cargo/bin",
+    ".local/share/pnpm",
+    ".local/share/mise/shims",
+    ".asdf/shims",
+    ".nvm/versions/node/*/bin",
+    "AppData/Roaming/npm",
+    "/opt/homebrew/bin",
+    "/home/linuxbrew/.linuxbrew/bin",
+    "/usr/local/bin",
+)
+
+
+def usable_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def lower_priority() -> None:
+    if sys.platform != "win32":
+        os.nice(10)
+
+
+def login_shell() -> str:
+    if sys.platform == "win32":
+        return ""
+    import pwd
+
+    with suppress(KeyError):
+        return pwd.getpwuid(os.getuid()).pw_shell
+    return ""
+
+
+def kill_group(pid: int) -> None:
+    """End a process that we started in a session of its own, with all that it started."""
+    import signal
+
+    with suppress(ProcessLookupError):
+        if sys.platform == "win32":
+            os.kill(pid, signal.SIGTERM)
+        else:
+            os.killpg(pid, signal.SIGKILL)
+
+
+def start_ticks(pid: int) -> str:
+    """Tells a process from a later one with the same pid. Empty off Linux."""
+    with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as file:
+        return file.read().rpartition(b")")[2].split()[19].decode()
+    return ""
+
+
+def file_locks() -> dict[int, int] | None:
+    """The holder of each locked file, by inode. None off Linux."""
+    with suppress(OSError), open("/proc/locks") as file:
+        held = (line.split() for line in file if "->" not in line)
+        return {int(fields[5].rpartition(":")[2]): int(fields[4]) for fields in held}
+    return None
+
+
+def exit_handle(pid: int) -> int | None:
+    """A descriptor that becomes readable when the process ends. None off Linux."""
+    if sys.platform == "linux":
+        with suppress(OSError, AttributeError):
+            return os.pidfd_open(pid)
+    return None
+
+
+def shell_line(folder: str, argv: Sequence[str]) -> str:
+    """A line for the user's terminal that runs a command in a folder."""
+    if WINDOWS:
+        words = ["'" + word.replace("'", "''") + "'" for word in (folder, *argv)]
+        return f"Set-Location -LiteralPath {words[0]}; " * bool(folder) + "& " + " ".join(words[1:])
+    import shlex
+
+    return f"cd {shlex.quote(folder)} && " * bool(folder) + shlex.join(argv)
+
+
+def control_address(folder: str) -> str:
+    """Where the owner of a data folder listens."""
+    path = os.path.join(folder, "control.sock")
+    if not WINDOWS and len(os.fsencode(path)) < 100:
+        return path
+    from hashlib import sha256
+
+    name = "okami-" + sha256(os.fsencode(folder)).hexdigest()[:16]
+    if sys.platform == "win32":
+        return rf"\\.\pipe\{name}"
+    # Socket paths have a length limit, so a deep data folder borrows a private short one.
+    short = f"/tmp/{name}"
+    os.makedirs(short, mode=0o700, exist_ok=True)
+    found = os.lstat(short)
+    if found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise PermissionError(f"{short} is not private to this user")
+    return os.path.join(short, "control.sock")
+
+
+def widen_pipe(descriptor: int) -> None:
+    """Let a worker run ahead of a busy reader."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 20)

@@ -1,0 +1,67 @@
+"""Finds the agent CLIs and the programs that they lean on. Blocks."""
+
+import re
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+from okami_desktop.domain.conversation import one_line
+from okami_desktop.domain.health import Problem, Tool
+from okami_desktop.domain.secrets import mask
+from okami_desktop.i18n import _
+from okami_desktop.runtime.agents import KINDS
+from okami_desktop.runtime.hosts.base import Host
+
+VERSION_TIMEOUT_S = 10
+# Id, name, the names of its program, its version flag, and how to get it.
+SUPPORTING = (
+    ("node", "Node.js", ("node",), "--version", "https://nodejs.org"),
+    ("python", "Python", ("python3", "python"), "--version", "https://www.python.org"),
+    ("git", "Git", ("git",), "--version", "https://git-scm.com"),
+    ("gh", "GitHub CLI", ("gh",), "--version", "https://cli.github.com"),
+    ("tmux", "tmux", ("tmux",), "-V", "https://github.com/tmux/tmux"),
+)
+
+
+def find_tools(host: Host, chosen: Mapping[str, str]) -> list[Tool]:
+    agents = [
+        (kind.id, kind.name, (kind.id,), "--version", f"npm install -g {kind.package}")
+        for kind in KINDS.values()
+    ]
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(lambda row: _find(host, chosen, *row), [*agents, *SUPPORTING]))
+
+
+def _find(
+    host: Host,
+    chosen: Mapping[str, str],
+    tool_id: str,
+    name: str,
+    programs: tuple[str, ...],
+    flag: str,
+    install: str,
+) -> Tool:
+    def result(path: str = "", version: str = "", problem: Problem | None = None) -> Tool:
+        return Tool(tool_id, name, tool_id in KINDS, install, path, version, problem)
+
+    variable = f"OKAMI_{tool_id.upper()}_COMMAND"
+    named = host.environ.get(variable) or chosen.get(tool_id)
+    if named:
+        programs = (host.resolve(named) if host.separator in named else named,)
+    path = next(filter(None, map(host.which, programs)), None)
+    if path is None and named:
+        setting = variable if host.environ.get(variable) else f"commands.{tool_id}"
+        message = _("{path} is not a program.").format(path=named)
+        return result(problem=Problem(message, _("Correct or remove {name}.").format(name=setting)))
+    if path is None:
+        return result()
+    try:
+        output = host.run([path, flag], VERSION_TIMEOUT_S)
+    except OSError as error:
+        cause = error.strerror or str(error)
+    else:
+        if output.code == 0:
+            versions = re.findall(r"\d+\.\d+[\w.+-]*", output.text)
+            return result(path, versions[-1 if tool_id in KINDS else 0] if versions else "")
+        cause = one_line(mask(output.text)) or f"exit status {output.code}"
+    message = _("{path} does not start: {cause}").format(path=path, cause=cause)
+    return result(path, problem=Problem(message, _("Reinstall it, or set its path.")))
