@@ -1,6 +1,6 @@
 import sys
 
-from okami_desktop.cli.main import main
+from okami_desktop.cli.main import console
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(console())

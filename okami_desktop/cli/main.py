@@ -1,6 +1,7 @@
 """Parses the command line. To add a command, add a parser here and a module with `run`."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -24,6 +25,15 @@ GROUPINGS = (
 VIEWS = ("overview", "usage", "sessions", "cli")
 
 
+def console() -> int:
+    """The entry point of the process."""
+    # Start-up makes no garbage worth looking for, and nothing needs collecting on the way out.
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    return status
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if getattr(sys, "frozen", False):
         from multiprocessing import freeze_support
@@ -32,8 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    parser = _parser()
-    arguments = parser.parse_args(argv)
+    arguments = _parser().parse_args(argv)
 
     from okami_desktop.domain.errors import InvalidInputError, OkamiError
     from okami_desktop.i18n import set_language

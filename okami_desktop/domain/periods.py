@@ -16,6 +16,8 @@ DAY_MS = 24 * HOUR_MS
 QUARTER_MS = 15 * MINUTE_MS
 LATEST_MS = 200_000 * DAY_MS  # Far beyond any real record, and safe for every platform's clock.
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
 Zone = tzinfo | None
 
 
@@ -25,9 +27,8 @@ def now_ms() -> int:
 
 def to_ms(moment: datetime) -> int:
     """A recorded time without an offset is UTC."""
-    if moment.tzinfo is None:
-        moment = moment.replace(tzinfo=UTC)
-    at_ms = round(moment.timestamp() * 1000)
+    since = moment - (_EPOCH if moment.tzinfo else _EPOCH.replace(tzinfo=None))
+    at_ms = since.days * DAY_MS + since.seconds * 1000 + since.microseconds // 1000
     if not 0 <= at_ms < LATEST_MS:
         raise ValueError(f"time out of range: {moment.isoformat()}")
     return at_ms

@@ -1,10 +1,10 @@
 """Reads an append-only JSON Lines file from where the last read stopped."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from io import BufferedReader
 from typing import Any, ClassVar
 
@@ -19,8 +19,10 @@ from okami_desktop.runtime.agents.reading import Reading, SessionRef
 from okami_desktop.runtime.agents.records import BAD_RECORD, decoder, repair, skip
 from okami_desktop.runtime.hosts.base import FileInfo, Host
 
+BLOCK_BYTES = 256 * 1024  # Stays in the CPU's cache.
+LARGEST_SPARE_BYTES = 16 * BLOCK_BYTES
 PIECE_BYTES = 8_000_000
-MAX_LINE_BYTES = 128_000_000
+MAX_LINE_BYTES = 128 * 1024 * 1024
 SAMPLE_BYTES = 256
 NEWLINE = ord("\n")
 
@@ -40,11 +42,12 @@ class Parser(ABC):
     """Turns one file's records into a Reading."""
 
     state_type: ClassVar[type[State]] = State
-    decode: Callable[[bytes], Any]
+    decode: Callable[[bytes | memoryview], Any]
     types: ClassVar[tuple[str, ...] | None] = None  # Records of other types may have any shape.
     checks_every_line: ClassVar[bool] = False  # So that each broken line is counted.
     # Recognises, from its first bytes, a line that is surely of no use. Most bytes are in those.
-    is_irrelevant: Callable[[bytes], object] = staticmethod(lambda line: False)
+    is_irrelevant: Callable[[bytes | bytearray, int, int], object] = re.compile(b"(?!)").match
+    needs_every_line = False  # While set, no line is passed over.
 
     def __init__(self, host: Host, source: FileInfo, state: Any) -> None:
         self.host, self.source, self.state = host, source, state
@@ -53,6 +56,26 @@ class Parser(ABC):
 
     @abstractmethod
     def handle(self, record: Any, position: int) -> None: ...
+
+    def parse(self, block: bytes | bytearray, size: int, position: int) -> int:
+        """Take the whole lines in a block's first bytes, and return their length.
+
+        The hottest loop of all: an irrelevant line is never copied or decoded.
+        The block is reused, so a handler must copy any msgspec.Raw that it keeps.
+        """
+        find, is_irrelevant, checks = block.find, self.is_irrelevant, self.checks_every_line
+        decode, handle, start = self.decode, self.handle, 0
+        with memoryview(block) as view:
+            while end := find(NEWLINE, start, size) + 1:
+                try:
+                    if not is_irrelevant(block, start, end) or self.needs_every_line:
+                        handle(decode(view[start:end]), position + start)
+                    elif checks:
+                        _check_syntax(view[start:end])
+                except BAD_RECORD:
+                    self.recover(bytes(view[start:end]), position + start)
+                start = end
+        return start
 
     def take(self) -> Reading:
         reading, self.out = self.out, Reading()
@@ -83,6 +106,7 @@ class _Cursor(Struct, array_like=True):
 
 
 _check_syntax = decoder(_AnyObject)
+_spare_blocks: list[bytearray] = []  # Fresh memory costs more than the read that fills it.
 
 
 def read_lines(
@@ -91,16 +115,14 @@ def read_lines(
     with open_plain(host, source.path) as file:
         head = file.peek(SAMPLE_BYTES)[:SAMPLE_BYTES]
         cursor = msgpack.decode(stored, type=_Cursor) if stored else None
-        if cursor and (tail := _resume(file, source, cursor, head)) is not None:
+        resumed = _resume(file, source, cursor, head) if cursor else None
+        if cursor and resumed is not None:
             state = msgpack.decode(cursor.state, type=parser_type.state_type)
-            position, restarted = cursor.offset, False
+            start, restarted = cursor.offset, False
         else:
-            state, position, tail, restarted = parser_type.state_type(), 0, b"", bool(stored)
+            state, start, restarted = parser_type.state_type(), 0, bool(stored)
         parser = parser_type(host, source, state)
-        finished = False
-        while not finished:
-            start = position
-            position, tail, finished = _parse_piece(file, parser, position, tail)
+        for position, tail, finished in _parse_pieces(file, parser, start, resumed or b""):
             reading = parser.take()
             reading.cursor = msgpack.encode(
                 _Cursor(
@@ -115,16 +137,14 @@ def read_lines(
                 )
             )
             reading.read_bytes, reading.finished = position - start, finished
-            reading.restarted, restarted = restarted, False
+            reading.restarted, restarted, start = restarted, False, position
             yield reading
 
 
 def parse_whole(parser: Parser) -> None:
     """Show a parser all of its file, for what it remembers rather than for its readings."""
     with open_plain(parser.host, parser.source.path) as file:
-        position, finished = 0, False
-        while not finished:
-            position, _, finished = _parse_piece(file, parser, position, b"")
+        for _ in _parse_pieces(file, parser, 0, b""):
             parser.take()
 
 
@@ -142,31 +162,36 @@ def _resume(file: BufferedReader, source: FileInfo, cursor: _Cursor, head: bytes
     return None
 
 
-def _parse_piece(
-    file: BufferedReader, parser: Parser, position: int, last: bytes
-) -> tuple[int, bytes, bool]:
-    decode, handle, checks = parser.decode, parser.handle, parser.checks_every_line
-    stop = position + PIECE_BYTES
-    for line in iter(partial(file.readline, MAX_LINE_BYTES), b""):
-        if line[-1] != NEWLINE:
-            if len(line) == MAX_LINE_BYTES:
-                parser.out.skipped.append((position, f"longer than {MAX_LINE_BYTES:,} bytes"))
-                position, last = _pass_line(file, position + len(line), line)
-                continue
-            if not _is_whole(line):
-                break  # The agent is still writing it.
-        try:
-            if not parser.is_irrelevant(line):
-                handle(decode(line), position)
-            elif checks:
-                _check_syntax(line)
-        except BAD_RECORD:
-            parser.recover(line, position)
-        position += len(line)
-        last = line
+def _parse_pieces(
+    file: BufferedReader, parser: Parser, position: int, tail: bytes
+) -> Iterator[tuple[int, bytes, bool]]:
+    """Pauses after each piece with the position, the bytes before it, and whether that was all."""
+    block = _spare_blocks.pop() if _spare_blocks else bytearray(BLOCK_BYTES)
+    held, stop = 0, position + PIECE_BYTES
+    # A long line is read in growing steps, so that it is not searched again and again.
+    while count := file.readinto(memoryview(block)[held : held + max(held, BLOCK_BYTES)]):
+        held += count
+        if used := parser.parse(block, held, position):
+            position, tail = position + used, bytes(block[max(used - SAMPLE_BYTES, 0) : used])
+            held -= used
+            view = memoryview(block)
+            view[:held] = view[used : used + held]
+        elif held == MAX_LINE_BYTES:
+            parser.out.skipped.append((position, f"longer than {MAX_LINE_BYTES:,} bytes"))
+            position, tail = _pass_line(file, position + held, bytes(block[-SAMPLE_BYTES:]))
+            held = 0
+        elif held == len(block):
+            block = block * 2
         if position >= stop:
-            return position, last[-SAMPLE_BYTES:], False
-    return position, last[-SAMPLE_BYTES:], True
+            yield position, tail, False
+            stop = position + PIECE_BYTES
+    # Any other unfinished line waits: its agent is still writing it.
+    if held and _is_whole(line := bytes(block[:held])):
+        parser.parse(line + b"\n", held + 1, position)
+        position, tail = position + held, line[-SAMPLE_BYTES:]
+    if len(block) <= LARGEST_SPARE_BYTES:
+        _spare_blocks.append(block)
+    yield position, tail, True
 
 
 def _is_whole(line: bytes) -> bool:
@@ -179,7 +204,7 @@ def _is_whole(line: bytes) -> bool:
 def _pass_line(file: BufferedReader, position: int, last: bytes) -> tuple[int, bytes]:
     while last[-1] != NEWLINE and (more := file.readline(PIECE_BYTES)):
         position, last = position + len(more), more
-    return position, last
+    return position, last[-SAMPLE_BYTES:]
 
 
 @contextmanager

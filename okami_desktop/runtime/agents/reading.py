@@ -45,10 +45,12 @@ class Reading(Struct):
     turn: Turn = Turn.NONE
     turn_ms: int = 0
 
-    def add_request(self, request: Request) -> None:
+    def add_request(self, request: Request) -> Request:
         earlier = self.requests.setdefault(request.key, request)
         if earlier is not request:
             earlier.absorb(request)
+            earlier.position = request.position
+        return earlier
 
     def say(self, role: Role, at_ms: int, position: int, text: str, ref: str = "") -> None:
         if text := text.strip():

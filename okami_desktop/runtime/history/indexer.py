@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from okami_desktop.domain.health import Progress
-from okami_desktop.runtime import system
 from okami_desktop.runtime.agents.kind import Stage
 from okami_desktop.runtime.history.prices import Prices
 from okami_desktop.runtime.history.survey import Job, pending, survey
@@ -17,8 +16,6 @@ if TYPE_CHECKING:
     from okami_desktop.runtime.history.updates import Update
 
 STAGES: tuple[Stage, ...] = ("usage", "text")
-BYTES_PER_WORKER = 16_000_000  # Less than this is read before a process would have started.
-MAX_WORKERS = 4  # More would only wait for the one writer.
 COMMIT_EVERY_S = 0.3
 ROUNDS = 50
 
@@ -36,7 +33,10 @@ class Indexer:
         on_progress: OnProgress = lambda progress: None,
         limit_bytes: int | None = None,
     ) -> bool:
-        """False, with nothing read, if there is more to read than the limit."""
+        """False, with nothing read, if there is more to read than the limit.
+
+        With a limit, no other process is started.
+        """
         self._check_prices()
         listed = survey(self._db, self._host, changed)
         if limit_bytes is not None and self._backlog(listed, stages[-1]) > limit_bytes:
@@ -45,7 +45,7 @@ class Indexer:
             # An update is refused when another process got there first; go on from its cursor.
             for _ in range(ROUNDS):
                 jobs = pending(self._db, self._host, listed, stage)
-                if not jobs or self._read(stage, jobs, on_progress):
+                if not jobs or self._read(stage, jobs, on_progress, limit_bytes is not None):
                     break
         return True
 
@@ -68,14 +68,16 @@ class Indexer:
             with transaction(self._db):
                 Writer(self._db, self._host.name, self._prices).use_prices()
 
-    def _read(self, stage: Stage, jobs: list[Job], on_progress: OnProgress) -> bool:
+    def _read(self, stage: Stage, jobs: list[Job], on_progress: OnProgress, alone: bool) -> bool:
         # The readers and the writer are imported only now: most runs find nothing to do.
+        from okami_desktop.runtime.history.workers import Backlog
         from okami_desktop.runtime.history.writer import Writer
 
         self._db.execute("PRAGMA cache_size = -16000")
         writer = Writer(self._db, self._host.name, self._prices)
         total_bytes = sum(job.source.size for job in jobs)
-        batches, done_bytes, all_stored = self._batches(stage, jobs), 0, True
+        batches = Backlog(self._host, stage, jobs, self._prices).read(alone=alone)
+        done_bytes, all_stored = 0, True
         for first in batches:
             with transaction(self._db):
                 writer.use_prices()
@@ -85,18 +87,6 @@ class Indexer:
                         done_bytes += update.reading.read_bytes
             on_progress(Progress(stage, min(done_bytes, total_bytes), total_bytes))
         return all_stored
-
-    def _batches(self, stage: Stage, jobs: list[Job]) -> "Iterator[list[Update]]":
-        unread = sum(job.source.size for job in jobs if not job.cursor)
-        workers = min(system.usable_cores(), MAX_WORKERS, len(jobs), unread // BYTES_PER_WORKER)
-        if workers > 1:
-            from okami_desktop.runtime.history.workers import read_in_parallel
-
-            return read_in_parallel(self._host, stage, jobs, self._prices, workers)
-        from okami_desktop.runtime.history.updates import read_batches
-
-        newest_first = sorted(jobs, key=lambda job: -job.source.mtime_ns)
-        return read_batches(self._host, stage, newest_first, self._prices)
 
 
 def _for_a_while(first: "list[Update]", rest: "Iterator[list[Update]]") -> "Iterator[list[Update]]":

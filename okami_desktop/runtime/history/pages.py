@@ -2,6 +2,8 @@
 
 import sqlite3
 from collections.abc import Collection
+from itertools import groupby
+from operator import attrgetter
 
 from msgspec import Struct, json
 from msgspec.structs import astuple
@@ -13,6 +15,8 @@ from okami_desktop.runtime.history.prices import Prices
 
 SMALL_PAGE = 200  # A page below this takes in what is appended next.
 FORGOTTEN_PAGE = 0
+
+_label = attrgetter("model", "branch", "provider", "service_tier")
 
 
 class Page(Struct, array_like=True, gc=False):
@@ -28,12 +32,10 @@ class Page(Struct, array_like=True, gc=False):
 
 def build_page(requests: Collection[Request], prices: Prices) -> Page:
     groups: dict[tuple[int, str, str, str, str], list[Request]] = {}
-    for r in requests:
-        label = r.at_ms // QUARTER_MS, r.model, r.branch, r.provider, r.service_tier
-        if label in groups:
-            groups[label].append(r)
-        else:
-            groups[label] = [r]
+    # Neighbours mostly belong together, and comparing them is cheaper than hashing each.
+    for label, run in groupby(requests, _label):
+        for quarter, part in groupby(run, lambda request: request.at_ms // QUARTER_MS):
+            groups.setdefault((quarter, *label), []).extend(part)
     buckets = [
         (quarter * QUARTER_MS, model, branch, *astuple(prices.list.price(group)))
         for (quarter, model, branch, _, _), group in groups.items()

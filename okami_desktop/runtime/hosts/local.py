@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
-from io import BufferedReader, FileIO
+from io import BufferedReader
 from typing import TYPE_CHECKING
 
 from okami_desktop.runtime.hosts.base import Database, FileInfo, Host, Output, Process, Watch
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from okami_desktop.runtime.hosts.processes import ProcessTable
     from okami_desktop.runtime.hosts.programs import Programs
 
-BUFFER_BYTES = 256 * 1024
 
 
 class LocalHost(Host):
@@ -75,7 +74,7 @@ class LocalHost(Host):
                 yield FileInfo(path, 0, 0, 0, error.strerror or str(error))
 
     def open(self, path: str) -> BufferedReader:
-        return BufferedReader(FileIO(path), BUFFER_BYTES)
+        return open(path, "rb")
 
     @contextmanager
     def database(self, path: str) -> Iterator[Database]:

@@ -21,6 +21,8 @@ def connect(path: str, steps: Sequence[str]) -> sqlite3.Connection:
             if _version(db, path, steps) < len(steps):
                 _upgrade(db, path, steps)
             db.execute("PRAGMA synchronous = NORMAL")
+            db.execute("PRAGMA temp_store = MEMORY")  # Keeps conversations out of /tmp, too.
+            db.execute("PRAGMA wal_autocheckpoint = 8000")
             db.execute("PRAGMA journal_size_limit = 4000000")
         except BaseException:
             db.close()

@@ -69,13 +69,13 @@ class TextParser(TranscriptParser):
     decode = staticmethod(decoder(_Line))
     types = ("user", "assistant")
     checks_every_line = True
-    filter = re.compile(
-        rb'\{[^{]*"(?:type":"(?:api-request|progress"|file-history)'
-        rb'|attachment":\{"type":"(?!queued_command"))'
+    is_irrelevant = re.compile(
+        rb'\{(?:"type":"(?:api-request|file-history)'
+        rb'|[^{]*+(?<="attachment":)\{"type":"(?!queued_command"))'
     ).match
 
     def handle(self, record: _Line, position: int) -> None:
-        if not self.identified:
+        if self.needs_every_line:
             self.identify(record)
         if self.is_call_log:
             return

@@ -1,9 +1,8 @@
 """What both passes over a Claude Code transcript share: whose it is, and when."""
 
 import re
-from collections.abc import Callable
 from datetime import datetime
-from typing import Any, ClassVar
+from typing import Any
 
 from msgspec import Struct
 
@@ -23,12 +22,10 @@ class Line(Struct, gc=False, rename="camel"):
 
 
 class TranscriptParser(Parser):
-    filter: ClassVar[Callable[[bytes], object]]
-
     def __init__(self, host: Host, source: FileInfo, state: Any) -> None:
         super().__init__(host, source, state)
         self.is_call_log = source.path.lower().endswith(".record")
-        self.identified = False
+        self.needs_every_line = True
 
     def identify(self, line: Line) -> None:
         """Called for each line until the session's id, birth and folder are known."""
@@ -43,8 +40,7 @@ class TranscriptParser(Parser):
         if line.timestamp and session.born_ms is None:
             session.born_ms = state.at_ms = to_ms(line.timestamp)
         if session.id and session.project and session.born_ms is not None:
-            self.identified = True
-            self.is_irrelevant = type(self).filter
+            self.needs_every_line = False
 
     def _ids(self, recorded: str | None) -> tuple[str, str]:
         """The name on disk comes first: lines copied from another session can keep its id."""

@@ -8,7 +8,7 @@ from okami_desktop.domain.periods import to_ms
 from okami_desktop.domain.usage import Request
 from okami_desktop.runtime.agents.claude.transcript import Line, TranscriptParser, branch_of
 from okami_desktop.runtime.agents.lines import State
-from okami_desktop.runtime.agents.reading import Count, request_key
+from okami_desktop.runtime.agents.reading import Count, Reading, request_key
 from okami_desktop.runtime.agents.records import decoder
 
 OPEN_CALLS_KEPT = 64
@@ -74,30 +74,44 @@ class UsageParser(TranscriptParser):
     decode = staticmethod(decoder(_Line))
     types = ("assistant",)
     # With no brace before it, a key is the record's own and not one in some tool's arguments.
-    filter = re.compile(
-        rb'\{[^{]*"(?:type":"(?!assistant"|attachment")|attachment":\{"type":"(?!model_call"))'
+    is_irrelevant = re.compile(
+        rb'\{(?:"type":"(?!assistant"|attachment")|[^{]*+(?:(?<="type":"user","message":)'
+        rb'|(?<="attachment":)\{"type":"(?!model_call")))'
     ).match
+    _latest: tuple[str, _Usage, Request] | None = None
 
     def handle(self, record: _Line, position: int) -> None:
-        if not self.identified:
+        if self.needs_every_line:
             self.identify(record)
         call = record.message if record.type == "assistant" else self._logged_call(record)
-        if call is None or call.usage is None or call.model == "<synthetic>":
+        if call is None or (used := call.usage) is None:
+            return
+        if (latest := self._latest) and call.id == latest[0]:
+            # Half of all lines are a reply's next block, with the same usage but for its output.
+            _, earlier, request = latest
+            earlier.output_tokens = output = used.output_tokens or 0
+            if earlier == used and output >= request.output:
+                request.output, request.position = output, position
+                return
+        if call.model == "<synthetic>":
             return
         if record.timestamp:
             self.state.at_ms = to_ms(record.timestamp)
-        if not self.identified:
+        if self.needs_every_line:
             self.ensure_session()
         identity = call.id or call.request_id or record.request_id or record.uuid
         identity = identity or f"{self.state.session.id}:{position}"
-        self._add(identity, call.model, call.usage, record, position)
-        if call.usage.iterations:
+        self._latest = identity, used, self._add(identity, call.model, used, record, position)
+        if used.iterations:
             # The top-level figures cover the steps of type "message" only.
-            for index, step in enumerate(call.usage.iterations):
+            for index, step in enumerate(used.iterations):
                 if step.type != "message":
-                    self._add(
-                        f"{identity}:{index}", step.model or call.model, step, record, position
-                    )
+                    model = step.model or call.model
+                    self._add(f"{identity}:{index}", model, step, record, position)
+
+    def take(self) -> Reading:
+        self._latest = None
+        return super().take()
 
     def _logged_call(self, line: _Line) -> _Call | None:
         """A call's usage and its model are on different lines of one chain."""
@@ -116,14 +130,14 @@ class UsageParser(TranscriptParser):
 
     def _add(
         self, identity: str, model: str | None, used: _Tokens, line: _Line, position: int
-    ) -> None:
+    ) -> Request:
         written, hour = used.cache_creation_input_tokens or 0, 0
         if lifetimes := used.cache_creation:
             hour = lifetimes.ephemeral_1h_input_tokens or 0
             if (parts := hour + (lifetimes.ephemeral_5m_input_tokens or 0)) > written:
                 written = parts
         made_by = line.request_session_id
-        self.out.add_request(
+        return self.out.add_request(
             Request(
                 request_key("claude:" + identity),
                 self.state.at_ms,

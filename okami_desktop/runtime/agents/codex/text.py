@@ -57,8 +57,8 @@ class TextParser(RolloutParser):
     checks_every_line = True
     # A message or reasoning item is the model's view of what an event already shows.
     is_irrelevant = re.compile(
-        rb'\{[^{]*"type":"(?:response_item","payload":\{"type":"(?:message|reasoning)"'
-        rb'|event_msg","payload":\{"type":"token_count"|turn_context"|world_state")'
+        rb'\{[^{]*+(?:(?<="response_item","payload":)\{"type":"(?:message|reasoning)"'
+        rb'|(?<="event_msg","payload":)\{"type":"token_count"|(?<="world_state","payload":))'
     ).match
 
     def handle(self, record: _Line, position: int) -> None:

@@ -1,6 +1,7 @@
 """The requests and plan limits in a Codex rollout."""
 
 import re
+import struct
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -26,7 +27,7 @@ Counts = tuple[int, int, int, int]  # Input with its cached parts, read, written
 Bounded = Annotated[int, Meta(ge=0, le=10**10)] | None
 
 
-class _Tokens(Struct, gc=False):
+class _Tokens(Struct, gc=False, frozen=True):
     input_tokens: Count = 0
     cached_input_tokens: Count = 0
     cache_write_input_tokens: Count = 0
@@ -85,10 +86,11 @@ class _State(RolloutState):
     model: str = ""
     service_tier: str = ""
     has_records: bool = False
-    total: Counts = (0, 0, 0, 0)
+    total: _Tokens = _Tokens()
     origin: str = ""  # The earliest thread that this file says it took history from.
 
 
+_PAIR = struct.Struct("<8q")
 _decode_limits = decoder(_Limits)
 
 
@@ -97,10 +99,10 @@ class UsageParser(RolloutParser):
     decode = staticmethod(decoder(_Line))
     types = ("session_meta", "token_usage_record", "turn_context", "event_msg")
     is_irrelevant = re.compile(
-        rb'\{[^{]*"type":"(?:response_item"|compacted"|world_state"'
-        rb'|event_msg","payload":\{"type":"(?!token_count"|thread_settings_applied"))'
+        rb'\{[^{]*+(?:(?<="response_item","payload":)|(?<="world_state","payload":)'
+        rb'|(?<="event_msg","payload":)\{"type":"(?!token_count"|thread_settings_applied"))'
     ).match
-    _limits: tuple[Raw, int] | None = None
+    _limits: tuple[Raw, datetime | None] | None = None
 
     def handle(self, record: _Line, position: int) -> None:
         state, payload = self.state, record.payload
@@ -108,19 +110,18 @@ class UsageParser(RolloutParser):
             return
         if not state.session.id:
             self.identify(record.type, record.timestamp, payload)
-        if record.timestamp:
-            state.at_ms = to_ms(record.timestamp)
         if payload.type == "token_count":
             if len(payload.rate_limits) > len("null"):
-                self._limits = payload.rate_limits, state.at_ms
-            if payload.info:
-                self._running_count(payload.info, position)
+                self._limits = payload.rate_limits.copy(), record.timestamp
+            if payload.info and not state.has_records:
+                self._running_count(payload.info, record.timestamp, position)
+            elif payload.info:
+                self.covered(payload.info)
         elif record.type == "token_usage_record" and payload.usage:
-            state.has_records = True
-            thread = payload.thread_id or state.session.id
-            identity = payload.response_id or f"{thread}:{state.at_ms}:{payload.usage.counts()}"
-            state.model = payload.model or state.model
-            self._add(identity, payload.usage.counts(), position, thread != state.session.id)
+            state.has_records, state.model = True, payload.model or state.model
+            thread, counts = payload.thread_id or state.session.id, payload.usage.counts()
+            identity = payload.response_id or f"{thread}:{record.timestamp}:{counts}"
+            self._add(identity, counts, record.timestamp, position).copied = thread != state.session.id
         elif record.type == "turn_context":
             state.model = payload.model or state.model
             state.service_tier = payload.service_tier or state.service_tier
@@ -130,25 +131,24 @@ class UsageParser(RolloutParser):
             copied = payload.id if payload.id != state.session.id else ""
             state.origin = payload.forked_from_id or parent_of(payload) or copied or state.origin
 
-    def _running_count(self, info: _Info, position: int) -> None:
+    def covered(self, info: _Info) -> None:
+        """A running count that a usage record already stands for."""
+
+    def _running_count(self, info: _Info, at: datetime | None, position: int) -> None:
         """Versions without usage records report a running total, often more than once."""
-        state = self.state
-        if state.has_records or info.total_token_usage is None:
+        total, before = info.total_token_usage, self.state.total
+        if total is None or total == before:
             return
-        total, before = info.total_token_usage.counts(), state.total
-        if total == before:
-            return
-        state.total = total
+        self.state.total, counts = total, total.counts()
         if info.last_token_usage:
             last = info.last_token_usage.counts()
         else:
-            a, b, c, d = (max(now - then, 0) for now, then in zip(total, before, strict=True))
+            a, b, c, d = (max(x - y, 0) for x, y in zip(counts, before.counts(), strict=True))
             last = a, b, c, d
-        if not any(last):
-            return
-        family, recorded = self._family
-        if total not in recorded:
-            self._add(f"{family}:{total}:{last}", last, position, False)
+        if any(last):
+            family, recorded = self._family
+            if counts not in recorded:
+                self._add(family + _PAIR.pack(*counts, *last).hex(), last, at, position)
 
     @cached_property
     def _family(self) -> tuple[str, set[Counts]]:
@@ -165,42 +165,46 @@ class UsageParser(RolloutParser):
             following = _scan_ancestor(self.host, root, recorded)
         return root, recorded
 
-    def _add(self, identity: str, counts: Counts, position: int, copied: bool) -> None:
+    def _add(self, identity: str, counts: Counts, at: datetime | None, position: int) -> Request:
         context, read, written, output = counts
-        state = self.state
-        self.out.add_request(
+        state, plain = self.state, context - read - written
+        if at:
+            state.at_ms = to_ms(at)
+        return self.out.add_request(
             Request(
                 request_key("codex:" + identity),
                 state.at_ms,
                 position,
                 state.model,
-                max(context - read - written, 0),
+                plain if plain > 0 else 0,
                 output,
                 read,
                 written,
                 0,
                 state.branch,
                 state.service_tier,
-                0,
-                copied,
             )
         )
 
     def take(self) -> Reading:
         if self._limits:
+            raw, at = self._limits
             with suppress(*BAD_RECORD):
-                self.out.limits = _plan_limits(*self._limits)
+                self.out.limits = _plan_limits(raw, to_ms(at) if at else self.state.at_ms)
         return super().take()
 
 
 class _AncestorParser(UsageParser):
-    """Collects, in place of requests, the running totals that a usage record stands for."""
+    """Collects the running totals that usage records stand for."""
 
     recorded: set[Counts]
 
-    def _running_count(self, info: _Info, position: int) -> None:
-        if self.state.has_records and info.total_token_usage:
+    def covered(self, info: _Info) -> None:
+        if info.total_token_usage:
             self.recorded.add(info.total_token_usage.counts())
+
+    def _running_count(self, info: _Info, at: datetime | None, position: int) -> None:
+        pass
 
 
 def _scan_ancestor(host: Host, thread: str, recorded: set[Counts]) -> str:
