@@ -42,7 +42,7 @@ class Parser(ABC):
     """Turns one file's records into a Reading."""
 
     state_type: ClassVar[type[State]] = State
-    decode: Callable[[bytes | memoryview], Any]
+    decode: Callable[[bytes | bytearray], Any]
     types: ClassVar[tuple[str, ...] | None] = None  # Records of other types may have any shape.
     checks_every_line: ClassVar[bool] = False  # So that each broken line is counted.
     # Recognises, from its first bytes, a line that is surely of no use. Most bytes are in those.
@@ -52,32 +52,41 @@ class Parser(ABC):
     def __init__(self, host: Host, source: FileInfo, state: Any) -> None:
         self.host, self.source, self.state = host, source, state
         self.out = Reading()
+        self._kept: list[tuple[bytes | bytearray, int]] = []
         state.at_ms = state.at_ms or source.mtime_ns // 1_000_000
 
     @abstractmethod
     def handle(self, record: Any, position: int) -> None: ...
 
-    def parse(self, block: bytes | bytearray, size: int, position: int) -> int:
-        """Take the whole lines in a block's first bytes, and return their length.
+    def sift(self, block: bytes | bytearray, size: int, position: int) -> int:
+        """Set aside the relevant lines in a block's first bytes. Returns where whole lines end.
 
         The hottest loop of all: an irrelevant line is never copied or decoded.
-        The block is reused, so a handler must copy any msgspec.Raw that it keeps.
         """
         find, is_irrelevant, checks = block.find, self.is_irrelevant, self.checks_every_line
-        decode, handle, start = self.decode, self.handle, 0
-        with memoryview(block) as view:
-            while end := find(NEWLINE, start, size) + 1:
-                try:
-                    if not is_irrelevant(block, start, end) or self.needs_every_line:
-                        handle(decode(view[start:end]), position + start)
-                    elif checks:
-                        _check_syntax(view[start:end])
-                except BAD_RECORD:
-                    self.recover(bytes(view[start:end]), position + start)
-                start = end
+        keep, start = self._kept.append, 0
+        while self.needs_every_line and (end := find(NEWLINE, start, size) + 1):
+            keep((block[start:end], position + start))
+            self.parse_kept()
+            start = end
+        while end := find(NEWLINE, start, size) + 1:
+            if not is_irrelevant(block, start, end) or (checks and not _is_json(block[start:end])):
+                keep((block[start:end], position + start))
+            start = end
         return start
 
+    def parse_kept(self) -> None:
+        """Many lines in one go: sifting flushes the CPU's cache, and decoding depends on it."""
+        decode, handle = self.decode, self.handle
+        for line, position in self._kept:
+            try:
+                handle(decode(line), position)
+            except BAD_RECORD:
+                self.recover(bytes(line), position)
+        self._kept.clear()
+
     def take(self) -> Reading:
+        self.parse_kept()
         reading, self.out = self.out, Reading()
         reading.session = self.state.session if self.state.session.id else None
         return reading
@@ -107,6 +116,14 @@ class _Cursor(Struct, array_like=True):
 
 _check_syntax = decoder(_AnyObject)
 _spare_blocks: list[bytearray] = []  # Fresh memory costs more than the read that fills it.
+
+
+def _is_json(line: bytes | bytearray) -> bool:
+    try:
+        _check_syntax(line)
+    except BAD_RECORD:
+        return False
+    return True
 
 
 def read_lines(
@@ -171,7 +188,7 @@ def _parse_pieces(
     # A long line is read in growing steps, so that it is not searched again and again.
     while count := file.readinto(memoryview(block)[held : held + max(held, BLOCK_BYTES)]):
         held += count
-        if used := parser.parse(block, held, position):
+        if used := parser.sift(block, held, position):
             position, tail = position + used, bytes(block[max(used - SAMPLE_BYTES, 0) : used])
             held -= used
             view = memoryview(block)
@@ -187,7 +204,7 @@ def _parse_pieces(
             stop = position + PIECE_BYTES
     # Any other unfinished line waits: its agent is still writing it.
     if held and _is_whole(line := bytes(block[:held])):
-        parser.parse(line + b"\n", held + 1, position)
+        parser.sift(line + b"\n", held + 1, position)
         position, tail = position + held, line[-SAMPLE_BYTES:]
     if len(block) <= LARGEST_SPARE_BYTES:
         _spare_blocks.append(block)
@@ -215,7 +232,7 @@ def open_plain(host: Host, path: str) -> Iterator[BufferedReader]:
             return
         try:
             plain = ZstdDecompressor().stream_reader(file, read_across_frames=True)
-            yield BufferedReader(plain)  # type: ignore[type-var]
+            yield BufferedReader(plain)
         except ZstdError as error:
             raise OSError(str(error)) from error
 

@@ -14,7 +14,7 @@ Record = TypeVar("Record")
 BAD_RECORD = (msgspec.DecodeError, ValueError, TypeError, AttributeError, KeyError, RecursionError)
 
 
-def decoder(shape: type[Record]) -> Callable[[bytes | memoryview], Record]:
+def decoder(shape: type[Record]) -> Callable[[bytes | bytearray], Record]:
     return msgspec.json.Decoder(shape, strict=False).decode
 
 

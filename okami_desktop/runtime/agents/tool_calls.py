@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 from msgspec import json
@@ -10,7 +10,8 @@ from msgspec import json
 from okami_desktop.domain.conversation import Action, Entry, Role
 
 _TOOLS = {
-    Action.RUN: "bash powershell shell shell_command exec_command local_shell run_shell_command exec",
+    Action.RUN: "bash powershell shell shell_command exec_command local_shell exec "
+    "run_shell_command",
     Action.READ: "read read_file read_many_files view_image notebookread",
     Action.EDIT: "edit multiedit write notebookedit apply_patch patch write_file replace",
     Action.SEARCH: "grep glob ls list list_directory grep_search search_file_content",
@@ -56,9 +57,9 @@ def command_line(arguments: dict[str, Any]) -> str:
 def diff(old: str, new: str) -> str:
     """The changed middle of two texts, between the lines that they share at both ends."""
     before, after = old.splitlines(), new.splitlines()
-    head = commonprefix([before, after])
+    head = _shared_start(before, after)
     before, after = before[len(head) :], after[len(head) :]
-    tail = commonprefix([before[::-1], after[::-1]])[::-1]
+    tail = _shared_start(before[::-1], after[::-1])[::-1]
     parts = (
         (" ", head),
         ("-", before[: len(before) - len(tail)]),
@@ -66,6 +67,10 @@ def diff(old: str, new: str) -> str:
         (" ", tail),
     )
     return "\n".join(sign + f"\n{sign}".join(lines) for sign, lines in parts if lines)
+
+
+def _shared_start(one: list[str], other: list[str]) -> list[str]:
+    return [line for line, _ in takewhile(lambda p: p[0] == p[1], zip(one, other, strict=False))]
 
 
 def _describe_edit(entry: Entry, arguments: dict[str, Any]) -> None:

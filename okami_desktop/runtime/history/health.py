@@ -15,7 +15,8 @@ _SOURCES = f"source LEFT JOIN {_SKIPPED} ON source = id"
 def source_health(db: sqlite3.Connection, host: Host) -> list[SourceHealth]:
     files = db.execute(
         f"""SELECT agent, total(NOT gone AND session IS NOT NULL), total(size * (NOT gone)),
-                   total(gone AND session IS NOT NULL), total(error != ''), total(lines * (NOT gone))
+                   total(gone AND session IS NOT NULL), total(error != ''),
+                   total(lines * (NOT gone))
             FROM {_SOURCES} WHERE host = ? GROUP BY 1""",
         (host.name,),
     )

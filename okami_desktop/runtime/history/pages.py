@@ -134,7 +134,8 @@ class PageWriter:
             self._rewrite(page, session, ())
 
     def _birth(self, session: int) -> tuple[object, ...]:
-        sql = """SELECT born_ms IS NULL, coalesce(born_ms, 0), coalesce(first_mtime_ns, 0), native_id
+        sql = """SELECT born_ms IS NULL, coalesce(born_ms, 0), coalesce(first_mtime_ns, 0),
+                        native_id
                  FROM session WHERE id = ?"""
         return tuple(self._db.execute(sql, (session,)).fetchone())
 

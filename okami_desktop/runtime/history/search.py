@@ -27,7 +27,9 @@ def list_sessions(
     search = _Search(db, where) if where.text.strip() else None
     matching = search.narrow(rows) if search else [row for row, _, _ in rows]
     shown = sessions_at(db, matching[offset : None if limit is None else offset + limit])
-    hits = [SessionHit(session, search and search.snippet(session.row)) for session in shown]
+    hits = [
+        SessionHit(session, search.snippet(session.row) if search else None) for session in shown
+    ]
     return SessionPage(len(matching), hits)
 
 

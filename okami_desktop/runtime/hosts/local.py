@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from okami_desktop.runtime.hosts.programs import Programs
 
 
-
 class LocalHost(Host):
     name = "local"
     separator = os.sep

@@ -1,4 +1,4 @@
-"""The schema of history.db. Add a step for every change; docs/architecture.md explains the design."""
+"""The schema of history.db. Add a step for every change. See docs/architecture.md."""
 
 FIRST_SCHEMA = """
 CREATE TABLE setting (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;

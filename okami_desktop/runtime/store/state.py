@@ -36,4 +36,4 @@ class StateStore:
     def set_marks(self, marks: dict[str, int]) -> None:
         with self._db:
             for key, at_ms in marks.items():
-                Mark.replace(key=key, at_ms=at_ms).bind(self._db).execute()
+                Mark.insert(key=key, at_ms=at_ms).on_conflict_replace().bind(self._db).execute()

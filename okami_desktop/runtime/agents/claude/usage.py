@@ -66,7 +66,7 @@ class _Line(Line, gc=False):
 
 
 class _State(State):
-    call_models: dict[str, str] = {}  # noqa: RUF012 - The model, by the uuid of a call's lines.
+    call_models: dict[str, str] = {}  # The model, by the uuid of a call's lines.
 
 
 class UsageParser(TranscriptParser):
@@ -110,8 +110,8 @@ class UsageParser(TranscriptParser):
                     self._add(f"{identity}:{index}", model, step, record, position)
 
     def take(self) -> Reading:
-        self._latest = None
-        return super().take()
+        reading, self._latest = super().take(), None
+        return reading
 
     def _logged_call(self, line: _Line) -> _Call | None:
         """A call's usage and its model are on different lines of one chain."""

@@ -112,7 +112,7 @@ class UsageParser(RolloutParser):
             self.identify(record.type, record.timestamp, payload)
         if payload.type == "token_count":
             if len(payload.rate_limits) > len("null"):
-                self._limits = payload.rate_limits.copy(), record.timestamp
+                self._limits = payload.rate_limits, record.timestamp
             if payload.info and not state.has_records:
                 self._running_count(payload.info, record.timestamp, position)
             elif payload.info:
@@ -121,7 +121,9 @@ class UsageParser(RolloutParser):
             state.has_records, state.model = True, payload.model or state.model
             thread, counts = payload.thread_id or state.session.id, payload.usage.counts()
             identity = payload.response_id or f"{thread}:{record.timestamp}:{counts}"
-            self._add(identity, counts, record.timestamp, position).copied = thread != state.session.id
+            self._add(identity, counts, record.timestamp, position).copied = (
+                thread != state.session.id
+            )
         elif record.type == "turn_context":
             state.model = payload.model or state.model
             state.service_tier = payload.service_tier or state.service_tier
@@ -187,11 +189,12 @@ class UsageParser(RolloutParser):
         )
 
     def take(self) -> Reading:
+        reading = super().take()
         if self._limits:
             raw, at = self._limits
             with suppress(*BAD_RECORD):
-                self.out.limits = _plan_limits(raw, to_ms(at) if at else self.state.at_ms)
-        return super().take()
+                reading.limits = _plan_limits(raw, to_ms(at) if at else self.state.at_ms)
+        return reading
 
 
 class _AncestorParser(UsageParser):
