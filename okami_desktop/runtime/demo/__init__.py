@@ -1,0 +1,1 @@
+"""A generated home whose agents look busy. It starts no real agent."""
