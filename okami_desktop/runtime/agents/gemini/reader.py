@@ -1,5 +1,6 @@
 """The requests and conversation in a Gemini CLI chat: JSON Lines, or one older JSON document."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -19,7 +20,13 @@ from okami_desktop.runtime.agents.records import decode_leniently, decoder, repa
 from okami_desktop.runtime.agents.tool_calls import tool_call, tool_result
 from okami_desktop.runtime.hosts.base import FileInfo, Host
 
-_INJECTED = ("<session_context>", "<hook_context>")
+_CONTEXT = "<session_context>"
+_INJECTED = (_CONTEXT, "<hook_context>")
+_SUMMARY = re.compile(r"<state_snapshot>.*</state_snapshot>\W*$", re.DOTALL)
+_WRAPPED = re.compile(r"<untrusted_context[^>]*>\n(.*)\n</untrusted_context>", re.DOTALL)
+_FAILED_STATUSES = ("error", "cancelled")
+_SESSION_ID = re.compile(rb'"sessionId": ?"([\w-]+)"')
+HEADER_BYTES = 200
 
 
 class _Tokens(Struct, gc=False):
@@ -41,6 +48,7 @@ class _ToolCall(Struct):
     args: Any = None
     result: Any = None
     status: str = ""
+    timestamp: datetime | None = None  # Of its latest status.
 
 
 class _Record(Struct, rename="camel"):
@@ -52,6 +60,8 @@ class _Record(Struct, rename="camel"):
     messages: "list[_Record] | None" = None
     update: "_Record | None" = field(default=None, name="$set")
     rewind_to: str | None = field(default=None, name="$rewindTo")
+    # It changes only the model's view of the history, by trimming output or dropping messages.
+    patch: msgspec.Raw = field(default=msgspec.Raw(), name="$patch")
     id: str | None = None
     type: str | None = None
     timestamp: datetime | None = None
@@ -82,55 +92,114 @@ class _ChatParser(lines.Parser):
             plain = max((tokens.input or 0) - cached, 0) + (tokens.tool or 0)
             output = (tokens.output or 0) + (tokens.thoughts or 0)
             key, at_ms = request_key("gemini:" + ref), self.state.at_ms
-            model = message.model or ""
-            self.out.add_request(Request(key, at_ms, position, model, plain, output, cached, 0))
+            request = Request(key, at_ms, position, message.model or "", plain, output, cached, 0)
+            request.copied = at_ms < self.state.session.born_ms  # Imported from another session.
+            self.out.add_request(request)
 
     def _identify(self, header: _Record) -> None:
         host, session = self.host, self.state.session
         project, _, inside = self.source.path.rpartition(host.join("", "chats", ""))
         session.parent, _, name = inside.rpartition(host.separator)
-        session.id = header.session_id or name.partition(".")[0]
+        session.id = header.session_id or self._continued_session(name.partition(".")[0])
         session.born_ms = to_ms(header.start_time) if header.start_time else self.state.at_ms
         with suppress(OSError):
             root = host.read(host.join(project, ".project_root"))
             session.project = root.decode("utf-8-sig", "replace").strip()
 
+    def _continued_session(self, stem: str) -> str:
+        """A resumed chat can go on in a file with no header, whose name ends as its id begins."""
+        host, short_id = self.host, stem.rpartition("-")[2]
+        folder = self.source.path.rpartition(host.separator)[0]
+        for sibling in host.walk(folder, (".jsonl", ".json"), containing=short_id):
+            with suppress(OSError), host.open(sibling.path) as file:
+                found = _SESSION_ID.search(file.read(HEADER_BYTES))
+                if found and found[1].decode().startswith(short_id):
+                    return found[1].decode()
+        return stem
+
+
+class _TextState(lines.State):
+    has_spoken: bool = False
+    # To shorten its history, the CLI records what it keeps again, under new ids, and then a patch.
+    is_replaying: bool = False
+
 
 class _TextParser(_ChatParser):
+    state_type = _TextState
+
     def handle(self, record: _Record, position: int) -> None:
-        self.out.revises = True  # A changed message is appended again.
+        out, state = self.out, self.state
+        out.revises = True  # A changed message is appended again.
         super().handle(record, position)
-        self.out.set_title(TitleRank.GENERATED, record.summary or "")
+        if record.patch or record.rewind_to or record.messages or record.model:
+            state.is_replaying = False
+        if record.summary and state.session.parent:
+            out.set_turn(Turn.DONE, state.at_ms)  # A subagent's summary is its result.
+        elif record.summary:
+            out.set_title(TitleRank.GENERATED, record.summary)
         if record.rewind_to:
-            self.out.note(Notice.REWOUND, self.state.at_ms, position, ref=record.rewind_to)
+            # Also written when a request fails or is cancelled.
+            out.note(Notice.REWOUND, state.at_ms, position, ref=record.rewind_to)
+            out.set_turn(Turn.INTERRUPTED, state.at_ms)
 
     def message(self, message: _Record, ref: str, position: int) -> None:
         out, at_ms = self.out, self.state.at_ms
-        text = text_of(message.display_content or message.content)
+        text = _spoken(message.display_content or message.content)
         if message.type == "user":
-            if text and not text.lstrip().startswith(_INJECTED):
-                out.say(Role.PROMPT, at_ms, position, text, ref)
-                out.set_turn(Turn.OPEN, at_ms)
+            self._user(text, ref, position)
         elif message.type == "gemini":
-            thoughts = (f"{each.subject}\n{each.description}" for each in message.thoughts or ())
-            out.say(Role.THINKING, at_ms, position, "\n\n".join(thoughts), ref)
-            out.say(Role.ANSWER, at_ms, position, text, ref)
-            for call in message.tool_calls or ():
-                out.entries.append(tool_call(at_ms, position, call.id, call.name, call.args))
-                failed = call.status in ("error", "cancelled")
-                out.entries.append(tool_result(at_ms, position, call.id, _output(call), failed))
-            out.set_turn(Turn.OPEN if message.tool_calls or not text else Turn.DONE, at_ms)
+            # Parts without a model are words that the CLI put in the model's mouth.
+            if message.model or not isinstance(message.content, list):
+                self._reply(message, text, ref, position)
         elif message.type == "error":
             out.note(Notice.ERROR, at_ms, position, text, ref)
             out.set_turn(Turn.FAILED, at_ms)
         elif text:
             out.note(Notice.INFO, at_ms, position, text, ref)
 
+    def _user(self, text: str, ref: str, position: int) -> None:
+        out, state = self.out, self.state
+        if state.is_replaying:
+            return
+        if state.has_spoken and _SUMMARY.search(text):
+            state.is_replaying = True
+            out.note(Notice.COMPACTED, state.at_ms, position, ref=ref)
+        elif text.startswith(_INJECTED):
+            state.is_replaying = state.has_spoken and text.startswith(_CONTEXT)
+        elif text:
+            state.has_spoken = True
+            out.say(Role.PROMPT, state.at_ms, position, text, ref)
+            out.set_turn(Turn.OPEN, state.at_ms)
+
+    def _reply(self, message: _Record, text: str, ref: str, position: int) -> None:
+        out, at_ms, calls = self.out, self.state.at_ms, message.tool_calls or []
+        thoughts = (f"{each.subject}\n{each.description}" for each in message.thoughts or ())
+        out.say(Role.THINKING, at_ms, position, "\n\n".join(thoughts), ref)
+        out.say(Role.ANSWER, at_ms, position, text, ref)
+        for call in calls:
+            out.entries.append(tool_call(at_ms, position, call.id, call.name, call.args))
+            failed = call.status in _FAILED_STATUSES
+            # A call is first recorded as scheduled, before it is approved or run.
+            if failed or call.status == "success" or call.result is not None:
+                ended_ms = to_ms(call.timestamp) if call.timestamp else at_ms
+                out.entries.append(tool_result(ended_ms, position, call.id, _output(call), failed))
+        if calls and all(call.status == "cancelled" for call in calls):
+            out.set_turn(Turn.INTERRUPTED, at_ms)
+        else:
+            out.set_turn(Turn.OPEN if calls or not text else Turn.DONE, at_ms)
+
+
+def _spoken(content: Any) -> str:
+    if isinstance(content, list):
+        content = [part for part in content if not (isinstance(part, dict) and part.get("thought"))]
+    return text_of(content).strip()
+
 
 def _output(call: _ToolCall) -> str:
     match call.result:
         case [{"functionResponse": {"response": dict(response)}}, *_]:
-            return text_of(response.get("output") or response.get("error"))
+            text = text_of(response.get("output") or response.get("error"))
+            return wrapped[1] if (wrapped := _WRAPPED.fullmatch(text)) else text
     return text_of(call.result)
 
 
@@ -140,7 +209,7 @@ def _is_document(path: str) -> bool:
 
 def _read_document(parser_type: type[_ChatParser], host: Host, source: FileInfo) -> Reading:
     """A message's position is its index."""
-    parser = parser_type(host, source, lines.State())
+    parser = parser_type(host, source, parser_type.state_type())
     document = decode_leniently(parser.decode, host.read(source.path))
     messages, document.messages = document.messages or [], None
     parser.handle(document, 0)
