@@ -1,36 +1,21 @@
 #!/usr/bin/env python3
-"""A scripted loopback model server that lets the real Claude Code, Codex and OpenCode run offline.
+"""A scripted loopback model server that lets the real agent CLIs run offline.
 
-Start: `fake_model.py --port 0 --log usage.jsonl` (prints PORT). Speaks Anthropic Messages, OpenAI Responses and
-Chat Completions. Request n always reports the same usage, and no two requests report the same. The log has one
-line per request; `complete: false` means the client hung up or got an error. Only Messages works unstreamed.
+Start: `fake_model.py --port 0 --log usage.jsonl` (prints PORT). Speaks Anthropic Messages, OpenAI
+Responses and Chat Completions, and the Gemini API. Request n always reports the same usage, and no
+two requests report the same. The log has one line per request; `complete: false` means the client
+hung up or got an error. Only Messages and Gemini work unstreamed.
 
 Keywords in the last user prompt run in order, one per request; without one the reply is plain text.
-  FAKE_WRITE[:path]  create a file (hello.txt)     FAKE_SHELL  run `touch ran.txt && echo shell-ok`
+  FAKE_WRITE[:path]  create a file (hello.txt)
+  FAKE_SHELL         run `touch ran.txt && echo shell-ok`
+  FAKE_SLEEP         run a 30 s shell command
   FAKE_AGENT[:fork]  spawn a subagent (:fork makes a Codex child inherit the history)
-  FAKE_SLOW          stream for 30 s               FAKE_SLEEP  run a 30 s shell command
+  FAKE_WAIT          have Codex wait for its subagent, as the others do unasked
+  FAKE_SLOW          stream for 30 s
   FAKE_400, FAKE_429, FAKE_500  fail with that status, retries included
 
-Run each CLI under `env -i HOME=<scratch> PATH=/usr/bin:/bin` with stdin closed or piped, plus:
-Claude Code  ANTHROPIC_BASE_URL=http://127.0.0.1:PORT ANTHROPIC_API_KEY=dummy CLAUDE_CODE_MAX_RETRIES=1
-             CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 DISABLE_AUTOUPDATER=1 DISABLE_TELEMETRY=1
-Codex        FAKE_KEY=dummy, and in ~/.codex/config.toml:
-    model = "gpt-5.5"
-    model_provider = "fake"
-    check_for_update_on_startup = false
-    analytics.enabled = false
-    features = { plugins = false, apps = false }
-    [model_providers.fake]
-    name = "fake"
-    base_url = "http://127.0.0.1:PORT/v1"
-    env_key = "FAKE_KEY"
-    request_max_retries = 0
-    stream_max_retries = 0
-OpenCode     OPENCODE_DISABLE_AUTOUPDATE=1 OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_DISABLE_DEFAULT_PLUGINS=1
-             OPENCODE_DISABLE_LSP_DOWNLOAD=1 npm_config_offline=true, and in ~/.config/opencode/opencode.json:
-    {"model": "anthropic/claude-sonnet-4-6", "share": "disabled", "permission": {"edit": "ask", "bash": "ask"},
-     "provider": {"anthropic": {"options": {"baseURL": "http://127.0.0.1:PORT/v1", "apiKey": "dummy"}}}}
-    The same options work for provider "openai" and for a custom one with "npm": "@ai-sdk/openai-compatible".
+tests/real_clis/clis.py has the environment and settings that point each CLI here.
 """
 
 import argparse
@@ -45,7 +30,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-KEYWORD = re.compile(r"FAKE_(WRITE|SHELL|SLEEP|AGENT|SLOW|400|429|500)(?::([\w./-]*\w))?")
+KEYWORD = re.compile(r"FAKE_(WRITE|SHELL|SLEEP|AGENT|WAIT|SLOW|400|429|500)(?::([\w./-]*\w))?")
 COMMANDS = {"SHELL": "touch ran.txt && echo shell-ok", "SLEEP": "sleep 30 && touch slept.txt"}
 ERRORS = {"400": "invalid_request_error", "429": "rate_limit_error", "500": "api_error"}
 SESSION_HEADERS = ("x-claude-code-session-id", "thread-id", "x-session-id")
@@ -64,8 +49,10 @@ class Usage:
     cache_write_1h: int
 
     @classmethod
-    def make(cls, n: int, anthropic: bool) -> "Usage":
-        writes = (200 + 11 * n, 50 + 5 * n) if anthropic else (20 + 2 * n, 0)
+    def make(cls, n: int, api: str) -> "Usage":
+        writes = (200 + 11 * n, 50 + 5 * n) if api == "messages" else (20 + 2 * n, 0)
+        if api.endswith("Content"):  # Gemini reports no cache writes.
+            writes = 0, 0
         return cls(100 + 7 * n, 40 + 3 * n, 10 + n, 1000 + 13 * n, *writes)
 
     def openai(self, inp: str, out: str) -> Json:
@@ -98,13 +85,13 @@ class Reply:
 
 def last_prompt(body: Json) -> tuple[str, int]:
     """Return the newest text a person typed and how many tool results follow it."""
-    items = body.get("messages") or body.get("input") or []
+    items = body.get("messages") or body.get("input") or body.get("contents") or []
     results = 0
     for item in reversed([{"role": "user", "content": items}] if isinstance(items, str) else items):
-        content = item.get("content") or []
+        content = item.get("content") or item.get("parts") or []
         for block in reversed([{"text": content}] if isinstance(content, str) else content):
             text = block.get("text", "").strip()
-            if block.get("type") == "tool_result":
+            if block.get("type") == "tool_result" or "functionResponse" in block:
                 results += 1
             elif (
                 item.get("role") == "user"
@@ -118,7 +105,7 @@ def last_prompt(body: Json) -> tuple[str, int]:
 
 
 def offered_tools(body: Json) -> dict[str, str | None]:
-    """Map each tool name to its namespace. Newer Codex models list their tools inside the input."""
+    """Each tool's namespace, by name. Newer Codex models list their tools inside the input."""
     inline = [
         tool
         for item in body.get("input", [])
@@ -126,9 +113,9 @@ def offered_tools(body: Json) -> dict[str, str | None]:
         for tool in item.get("tools", [])
     ]
     return {
-        inner.get("function", inner).get("name", ""): None if inner is tool else tool["name"]
+        inner.get("function", inner).get("name", ""): None if inner is tool else tool.get("name")
         for tool in body.get("tools", []) + inline
-        for inner in tool.get("tools", [tool])
+        for inner in tool.get("tools") or tool.get("functionDeclarations") or [tool]
     }
 
 
@@ -136,10 +123,13 @@ def tool_call(word: str, arg: str, offered: dict[str, str | None], n: int) -> Js
     """Pick whichever tool the calling CLI offers for this keyword."""
     path, line, child = arg or "hello.txt", "hello from the fake model\n", "Child task: say hello."
     options: Json = {}
-    if word == "WRITE":
+    if not word:  # A Gemini subagent has to hand in its answer through a tool.
+        options = {"complete_task": {"result": {"response": f"Fake reply {n}."}}}
+    elif word == "WRITE":
         patch = f"*** Begin Patch\n*** Add File: {path}\n+{line}*** End Patch"
         options = {
             "Write": {"file_path": path, "content": line},
+            "write_file": {"file_path": path, "content": line},
             "write": {"filePath": path, "content": line},
             "apply_patch": {"patchText": patch} if "bash" in offered else patch,
             "exec": f"text(await tools.apply_patch({json.dumps(patch)}))",
@@ -150,6 +140,7 @@ def tool_call(word: str, arg: str, offered: dict[str, str | None], n: int) -> Js
         options = {
             "Bash": shell,
             "bash": shell,
+            "run_shell_command": shell,
             "exec_command": cmd,
             "exec": f"text(await tools.exec_command({json.dumps(cmd)}))",
         }
@@ -160,10 +151,10 @@ def tool_call(word: str, arg: str, offered: dict[str, str | None], n: int) -> Js
             "Agent": {**task, "subagent_type": "general-purpose", "run_in_background": False},
             "task": {**task, "subagent_type": "general"},
             "spawn_agent": {"message": child, **spawn},
+            "invoke_agent": {"agent_name": "generalist", "prompt": child},
         }
-        if (
-            "exec_command" in offered
-        ):  # gpt-5.5 hides the tool behind a search but accepts a direct call
+        # gpt-5.5 hides the tool behind a search but accepts a direct call.
+        if "exec_command" in offered:
             return {
                 "name": "spawn_agent",
                 "namespace": "multi_agent_v1",
@@ -177,6 +168,14 @@ def tool_call(word: str, arg: str, offered: dict[str, str | None], n: int) -> Js
         ),
         None,
     )
+
+
+def wait_call(body: Json) -> Json | None:
+    """Codex's call that waits for the subagents it has spawned."""
+    outputs = " ".join(str(item.get("output")) for item in body.get("input", []))
+    targets = re.findall(r'"agent_id":"([^"]+)"', outputs)
+    call = {"name": "wait_agent", "namespace": "multi_agent_v1", "args": {"targets": targets}}
+    return call if targets else None
 
 
 def messages_events(r: Reply) -> Iterator[Json]:
@@ -321,7 +320,38 @@ def chat_events(r: Reply) -> Iterator[Json]:
     }
 
 
-APIS = {"messages": messages_events, "responses": responses_events, "completions": chat_events}
+def gemini_response(r: Reply, parts: list[Json], finished: bool = False) -> Json:
+    candidate = {"index": 0, "content": {"role": "model", "parts": parts}}
+    response = {"candidates": [candidate], "modelVersion": r.model, "responseId": r.id}
+    if finished:
+        u = r.usage
+        candidate["finishReason"] = "STOP"
+        response["usageMetadata"] = {
+            "promptTokenCount": u.input + u.cache_read,
+            "cachedContentTokenCount": u.cache_read,
+            "candidatesTokenCount": u.output - u.reasoning,
+            "thoughtsTokenCount": u.reasoning,
+            "totalTokenCount": u.input + u.cache_read + u.output,
+        }
+    return response
+
+
+def gemini_events(r: Reply) -> Iterator[Json]:
+    yield gemini_response(r, [{"text": f"**Planning** {THOUGHT}", "thought": True}])
+    yield from (gemini_response(r, [{"text": c}]) for c in r.chunks())
+    last: Json = {"text": ""}
+    if r.call:
+        last = {"functionCall": {"name": r.call["name"], "args": r.call["args"]}}
+    yield gemini_response(r, [{**last, "thoughtSignature": "ZmFrZQ=="}], finished=True)
+
+
+APIS = {
+    "messages": messages_events,
+    "responses": responses_events,
+    "completions": chat_events,
+    "streamGenerateContent": gemini_events,
+    "generateContent": gemini_events,
+}
 
 
 class Server(ThreadingHTTPServer):
@@ -357,7 +387,8 @@ class Handler(BaseHTTPRequestHandler):
         )
 
     def do_POST(self) -> None:
-        api = self.path.split("?")[0].rsplit("/", 1)[-1]
+        # Gemini's paths end in MODEL:METHOD.
+        model, _, api = self.path.split("?")[0].rsplit("/", 1)[-1].rpartition(":")
         try:
             body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))))
             (prompt, results), offered = last_prompt(body), offered_tools(body)
@@ -369,26 +400,32 @@ class Handler(BaseHTTPRequestHandler):
             self.server.counter += 1
             n = self.server.counter
         self.server.append(self.server.dump, {"n": n, "headers": dict(self.headers), "body": body})
-        steps = (
-            KEYWORD.findall(prompt) if offered else []
-        )  # title requests quote the prompt but offer no tools
+        # Title requests quote the prompt but offer no tools.
+        steps = KEYWORD.findall(prompt) if offered else []
         word, arg = steps[results] if results < len(steps) else ("", "")
+        call = tool_call(word, arg, offered, n)
+        if word == "WAIT":
+            call = wait_call(body)
         text = (
             f"<summary>Fake summary {n}.</summary>" if "<summary>" in prompt else f"Fake reply {n}."
         )
+        if "<state_snapshot>" in prompt:  # Gemini compresses its history.
+            text = f"<state_snapshot>Fake summary {n}.</state_snapshot>"
         reply = Reply(
             f"fake{n:06d}",
-            body.get("model", ""),
-            Usage.make(n, api == "messages"),
+            body.get("model", model),
+            Usage.make(n, api),
             text,
-            tool_call(word, arg, offered, n),
+            call,
             word == "SLOW",
         )
         status, complete = int(word) if word in ERRORS else 200, word not in ERRORS
         if word in ERRORS:
             self.fail(status, ERRORS[word])
-        elif body.get("stream"):
+        elif body.get("stream") or api == "streamGenerateContent":
             complete = self.stream(reply, api)
+        elif api == "generateContent":
+            self.send_json(200, gemini_response(reply, [{"text": text}], finished=True))
         else:  # Claude Code checks a newly chosen model with one unstreamed Messages request
             message = next(messages_events(reply))["message"]
             message["usage"]["output_tokens"] = reply.usage.output
@@ -411,6 +448,7 @@ class Handler(BaseHTTPRequestHandler):
                 "usage": asdict(reply.usage) if status == 200 else None,
             },
         )
+        return None
 
     def stream(self, reply: Reply, api: str) -> bool:
         """Send the reply as server-sent events; False if the client hung up first."""
