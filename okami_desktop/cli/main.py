@@ -114,6 +114,9 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument("id", metavar="ID", help="a session id, or its beginning")
     show.add_argument("--full", action="store_true", help="do not shorten tool output")
 
+    index = add("index", "read all new history now, at low priority")
+    index.add_argument("--json", action="store_true", help="print progress as JSON lines")
+
     doctor = add("doctor", "check tools, history sources and the data folder")
     for reporter in (usage_format, sessions, search, doctor):
         reporter.add_argument("--json", action="store_true", help="print JSON")

@@ -10,7 +10,6 @@ from multiprocessing.connection import Pipe, wait
 from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver, ObservedWatch
-from watchdog.observers.polling import PollingObserver
 
 from okami_desktop.runtime import system
 
@@ -29,62 +28,116 @@ CHANGES: list[type[events.FileSystemEvent]] = [
 ]
 
 
-class LocalWatch(events.FileSystemEventHandler):
+class LocalWatch:
     def __init__(self, on_path: Callable[[str], None], on_exit: Callable[[], None]) -> None:
-        self._on_path, self._on_exit = on_path, on_exit
-        self._observers: list[BaseObserver] = [Observer(), PollingObserver(timeout=POLL_S)]
-        self._watches: dict[tuple[str, bool, int], tuple[BaseObserver, ObservedWatch]] = {}
-        self._pids: frozenset[int] | None = frozenset()
-        self._woken, self._wake = Pipe(duplex=False)
-        self._observers[0].start()
-        threading.Thread(target=self._await_exits, name="process-watch", daemon=True).start()
-
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        for path in filter(None, (event.src_path, event.dest_path)):
-            self._on_path(os.fsdecode(path))
+        self._files, self._exits = _FileWatch(on_path), _ExitWatch(on_exit)
 
     def follow(self, paths: Iterable[str]) -> None:
-        wanted = set()
-        for path in paths:
-            # The folder above shows a path being made, replaced or removed.
+        self._files.follow(paths)
+
+    def follow_processes(self, pids: Iterable[int]) -> None:
+        self._exits.follow(frozenset(pids))
+
+    def close(self) -> None:
+        self._exits.follow(None)
+        self._files.close()
+
+
+class _FileWatch(events.FileSystemEventHandler):
+    def __init__(self, on_path: Callable[[str], None]) -> None:
+        self._on_path = on_path
+        self._paths: list[str] = []
+        self._observers: list[BaseObserver] = [Observer()]
+        self._watches: dict[tuple[str, bool], tuple[BaseObserver, ObservedWatch]] = {}
+        self._placing = threading.Lock()
+        self._closed = False
+        self._observers[0].start()
+
+    def follow(self, paths: Iterable[str]) -> None:
+        self._paths = list(paths)
+        self._place(None)
+
+    def close(self) -> None:
+        with self._placing:
+            self._closed = True
+        for observer in self._observers:
+            observer.stop()
+            observer.join()
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
+            is_above = any(_is_within(followed, path) for followed in self._paths)
+            if is_above and (event.is_directory or os.path.isdir(path)):
+                # A folder that we follow came or went. The observer is busy with this very call.
+                threading.Thread(target=self._place, args=(path,), daemon=True).start()
+            elif path.startswith(tuple(self._paths)):  # By prefix, which takes in a -wal file.
+                self._on_path(path)
+
+    def _place(self, changed: str | None) -> None:
+        with self._placing:
+            if self._closed:
+                return
+            stale = {key for key in self._watches if changed and _is_within(key[0], changed)}
+            placed = None
+            # Folders may appear while we work, before any watch could report them.
+            while (wanted := self._wanted()) != placed:
+                for key in stale | (self._watches.keys() - wanted):
+                    observer, watch = self._watches.pop(key)
+                    observer.unschedule(watch)
+                for key in wanted - self._watches.keys():
+                    self._schedule(*key)
+                placed, stale = wanted, set()
+        if changed:
+            self._on_path(changed)
+
+    def _wanted(self) -> set[tuple[str, bool]]:
+        """Each folder with all below it, and the folder above, which shows it come and go."""
+        wanted = {(path, True) for path in self._paths if os.path.isdir(path)}
+        for path in self._paths:
             above = os.path.dirname(path)
             while not os.path.isdir(above) and above != os.path.dirname(above):
                 above = os.path.dirname(above)
-            for folder, recursive in ((above, False), (path, True)):
-                with suppress(OSError):
-                    if os.path.isdir(folder):
-                        wanted.add((folder, recursive, os.stat(folder).st_ino))
-        for key in [key for key in self._watches if key not in wanted or not self._is_alive(key)]:
-            observer, watch = self._watches.pop(key)
-            observer.unschedule(watch)
-        for key in wanted - self._watches.keys():
-            self._schedule(key)
+            wanted.add((above, False))
+        return wanted
 
-    def _is_alive(self, key: tuple[str, bool, int]) -> bool:
-        """A watch ends with its folder, even if another takes the name and the inode."""
-        observer, watch = self._watches[key]
-        return any(each.watch == watch and each.is_alive() for each in observer.emitters)
+    def _schedule(self, folder: str, recursive: bool) -> None:
+        try:
+            self._schedule_on(self._observers[0], folder, recursive)
+        except OSError as error:  # Usually the kernel's limit on watches.
+            from watchdog.observers.polling import PollingObserver
 
-    def _schedule(self, key: tuple[str, bool, int]) -> None:
-        folder, recursive, _inode = key
-        for observer in self._observers:
-            try:
-                if not observer.is_alive():
-                    observer.start()
-                watch = observer.schedule(self, folder, recursive=recursive, event_filter=CHANGES)
-            except OSError as error:  # Usually the kernel's limit on watches.
-                log.warning("Cannot watch %s with %s: %s", folder, type(observer).__name__, error)
-            else:
-                self._watches[key] = observer, watch
-                return
+            log.warning("Polling %s, which cannot be watched: %s", folder, error)
+            if len(self._observers) == 1:
+                self._observers.append(PollingObserver(timeout=POLL_S))
+                self._observers[1].start()
+            with suppress(OSError):
+                self._schedule_on(self._observers[1], folder, recursive)
 
-    def follow_processes(self, pids: Iterable[int]) -> None:
-        wanted = frozenset(pids)
-        if self._pids is not None and wanted != self._pids:
-            self._pids = wanted
+    def _schedule_on(self, observer: BaseObserver, folder: str, recursive: bool) -> None:
+        # The closing separator makes the kernel follow a folder that is a link.
+        path = os.path.join(folder, "")
+        watch = observer.schedule(self, path, recursive=recursive, event_filter=CHANGES)
+        self._watches[folder, recursive] = observer, watch
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
+class _ExitWatch:
+    def __init__(self, on_exit: Callable[[], None]) -> None:
+        self._on_exit = on_exit
+        self._pids: frozenset[int] | None = frozenset()
+        self._woken, self._wake = Pipe(duplex=False)
+        threading.Thread(target=self._run, name="exit-watch", daemon=True).start()
+
+    def follow(self, pids: frozenset[int] | None) -> None:
+        """None ends the watch."""
+        if self._pids is not None and pids != self._pids:
+            self._pids = pids
             self._wake.send_bytes(b"!")
 
-    def _await_exits(self) -> None:
+    def _run(self) -> None:
         ended: set[int] = set()
         while (pids := self._pids) is not None:
             ended &= pids
@@ -98,11 +151,3 @@ class LocalWatch(events.FileSystemEventHandler):
                 self._woken.recv_bytes()
             if ready != [self._woken]:
                 self._on_exit()
-
-    def close(self) -> None:
-        self._pids = None
-        self._wake.send_bytes(b"!")
-        for observer in self._observers:
-            if observer.is_alive():
-                observer.stop()
-                observer.join()

@@ -1,0 +1,1 @@
+"""The window and all around it: wires the runtime to the views."""

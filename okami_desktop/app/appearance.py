@@ -1,0 +1,46 @@
+"""The theme and language in force."""
+
+from PySide6.QtCore import QLibraryInfo, QLocale, QTranslator
+from PySide6.QtWidgets import QApplication
+
+from okami_desktop.domain.settings import Settings
+from okami_desktop.i18n import set_language
+from okami_desktop.ui import formats
+from okami_desktop.ui.icons import icon
+from okami_desktop.ui.stylesheet import apply_theme
+
+
+class Appearance:
+    """A choice from the command line holds until the user changes that setting."""
+
+    def __init__(
+        self, app: QApplication, theme: str | None = None, language: str | None = None
+    ) -> None:
+        self._app, self.theme_override, self._language_override = app, theme, language
+        self._settings: Settings | None = None
+        self._applied: tuple[str, str, str] | None = None
+        self._translator = QTranslator(app)
+        app.setWindowIcon(icon("logo", "text", 32))
+
+    def apply(self, settings: Settings) -> bool:
+        """Whether anything changed that widgets read when they are built."""
+        earlier, self._settings = self._settings or settings, settings
+        if settings.theme != earlier.theme:
+            self.theme_override = None
+        if settings.language != earlier.language:
+            self._language_override = None
+        theme, language = (
+            self.theme_override or settings.theme,
+            self._language_override or settings.language,
+        )
+        if (theme, language, settings.timezone) == self._applied:
+            return False
+        self._applied = theme, language, settings.timezone
+        set_language(language)
+        formats.use_locale(language)
+        self._app.removeTranslator(self._translator)
+        folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+        if language != "en" and self._translator.load(QLocale(), "qtbase", "_", folder):
+            self._app.installTranslator(self._translator)
+        apply_theme(self._app, theme)
+        return True

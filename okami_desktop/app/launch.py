@@ -1,0 +1,88 @@
+"""Runs the app from the first paint to a clean exit."""
+
+import asyncio
+import gc
+import logging
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+import qasync
+from PySide6.QtWidgets import QApplication
+
+from okami_desktop.app.appearance import Appearance
+from okami_desktop.app.window import MainWindow
+from okami_desktop.runtime.background import explain
+from okami_desktop.runtime.core import Runtime
+from okami_desktop.runtime.data_folder import create_private
+
+# How long a query's thread may keep Python from the UI thread. The default is 5 ms at each turn.
+THREAD_TURN_S = 0.0003
+
+
+class Choices(NamedTuple):
+    """From the command line, for this run only."""
+
+    view: str | None = None
+    theme: str | None = None
+    language: str | None = None
+
+
+def run_app(
+    runtime: Runtime, choices: Choices, on_window: Callable[[MainWindow], object] | None = None
+) -> None:
+    sys.setswitchinterval(THREAD_TURN_S)
+    create_private(runtime.folder.log)
+    logging.basicConfig(filename=runtime.folder.log, format="%(asctime)s %(name)s: %(message)s")
+    app = QApplication(["okami", "-style", "fusion"])
+    app.setApplicationName("Okami")
+    app.setDesktopFileName("okami")
+    app.setQuitOnLastWindowClosed(False)
+    with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
+        runner.run(_run(app, runtime, choices, on_window))
+
+
+async def _run(
+    app: QApplication,
+    runtime: Runtime,
+    choices: Choices,
+    on_window: Callable[[MainWindow], object] | None,
+) -> None:
+    loop, quitting = asyncio.get_running_loop(), asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        with suppress(NotImplementedError):  # On Windows.
+            loop.add_signal_handler(number, quitting.set)
+    sys.excepthook = lambda _type, error, _trace: runtime.background.failures.emit(explain(error))
+    window = MainWindow(
+        runtime, Appearance(app, choices.theme, choices.language), quitting.set, choices.view
+    )
+    window.show()
+    runtime.start()
+    if on_window:
+        on_window(window)
+    try:
+        await runtime.first_board()
+        await _serve(runtime, window, quitting)
+    finally:
+        window.remember()
+        window.hide()
+        await runtime.stop()
+
+
+async def _serve(runtime: Runtime, window: MainWindow, quitting: asyncio.Event) -> None:
+    """What the first screen can do without."""
+    from okami_desktop.app.tray import Tray
+    from okami_desktop.runtime.api.control import ControlServer
+    from okami_desktop.runtime.api.handlers import handlers
+
+    loop = asyncio.get_running_loop()
+
+    def show_window(view_id: str) -> None:
+        loop.call_soon_threadsafe(window.present, view_id)
+
+    server = ControlServer(runtime.folder, handlers(runtime, show_window))
+    with closing(server), closing(Tray(runtime, window)):
+        gc.freeze()  # What start-up made stays, and a full collection over it would be a stall.
+        await quitting.wait()

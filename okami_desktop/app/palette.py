@@ -1,0 +1,174 @@
+"""Ctrl+K: finds any view, action or session."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+from shiboken6 import isValid
+
+from okami_desktop.domain.search import MAX_QUERY_LENGTH, fold
+from okami_desktop.domain.sessions import SessionFilter, SessionHit, SessionPage
+from okami_desktop.i18n import _
+from okami_desktop.ui import formats, theme
+from okami_desktop.ui.controls import Field
+from okami_desktop.ui.layout import STRETCH, Surface, column, row
+from okami_desktop.ui.loader import Loader
+from okami_desktop.ui.row_list import Line, Row, RowList
+from okami_desktop.ui.states import Message
+from okami_desktop.ui.text import Span
+from okami_desktop.ui.vocabulary import agent_tone
+from okami_desktop.views import VIEWS
+from okami_desktop.views.base import SessionPlace
+
+if TYPE_CHECKING:
+    from okami_desktop.app.window import MainWindow
+
+MOST_SESSIONS = 8
+ROW_HEIGHT = 36
+
+
+class Command(NamedTuple):
+    key: str
+    left: Sequence[Span]
+    note: str
+    icon: str
+    tone: str
+    run: Callable[[], object]
+
+
+class Palette(Surface):
+    def __init__(self, window: "MainWindow") -> None:
+        self._window, self._earlier_focus = window, window.focusWidget()
+        self.field = Field(_("Go to a view, run an action or search sessions"))
+        self.field.setObjectName("bare")
+        self.field.setFont(theme.font("prose"))
+        self.field.setMaxLength(MAX_QUERY_LENGTH)
+        self.list = RowList[Command](
+            _("Results"), attrgetter("key"), _describe, ROW_HEIGHT, ruled=False
+        )
+        self.list.keeps_selection = True
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.setFixedHeight(11 * ROW_HEIGHT)
+        top = Surface(row(self.field, margins=(6, 0, 6, 1)), sides="b")
+        self._panel = Surface(
+            column(top, self.list, gap=4, margins=(1, 1, 1, 5)), "card", "ltrb", "edge"
+        )
+        self._panel.setFixedWidth(720)
+        super().__init__(column(row(STRETCH, self._panel, STRETCH), STRETCH, margins=(0, 90, 0, 0)))
+        self._loader = Loader(
+            self, window.runtime.background, lambda cause: window.toast(cause, "danger")
+        )
+        self.field.textChanged.connect(self._search)
+        self.list.opened.connect(self._run)
+        self.setParent(window)
+        self.setGeometry(window.rect())
+        window.installEventFilter(self)
+        self._search("")
+        self.show()
+        self.field.setFocus()
+
+    def paint(self, painter: QPainter) -> None:
+        painter.fillRect(
+            self.rect(),
+            theme.color(
+                "rail" if theme.name == "dark" else "soft", 0.72 if theme.name == "dark" else 0.3
+            ),
+        )
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.Resize:
+            self.setGeometry(self._window.rect())
+        return False
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        self.list.step(1 if next else -1)
+        return True
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self._panel.geometry().contains(event.position().toPoint()):
+            self._close()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Up):
+            self.list.step(1 if event.key() == Qt.Key.Key_Down else -1)
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.list.current:
+            self._run(self.list.current)
+        elif event.key() == Qt.Key.Key_Escape:
+            self._close()
+
+    def _close(self) -> None:
+        self.hide()
+        self.deleteLater()
+        (
+            self._earlier_focus
+            if self._earlier_focus and isValid(self._earlier_focus)
+            else self._window.view
+        ).setFocus()
+
+    def _run(self, command: Command) -> None:
+        self._close()
+        command.run()
+
+    def _search(self, text: str) -> None:
+        words = fold(text).split()
+        commands = [
+            each
+            for each in self._actions()
+            if all(word in fold(each.left[0].text) for word in words)
+        ]
+        if words:
+            title = _("Search all sessions for “{text}”").format(text=text.strip())
+            run = partial(self._window.open_view, "sessions", SessionPlace(query=text))
+            commands.append(Command("search", [Span(title)], "", "search", "mute", run))
+        self._show(commands, None)
+        self.list.select(commands[0].key)
+        history = self._window.runtime.history
+        where = SessionFilter(text, as_you_type=True)
+        self._loader.load(
+            lambda: history.sessions.page(where, MOST_SESSIONS),
+            partial(self._show, commands),
+            drop_earlier=True,
+        )
+
+    def _show(self, commands: list[Command], page: SessionPage | None) -> None:
+        self.list.show_records(
+            [*commands, *map(self._session, page.hits if page else ())], Message("")
+        )
+
+    def _session(self, hit: SessionHit) -> Command:
+        session, snippet = hit.session, hit.snippet
+        left, place = [Span(session.name)], SessionPlace(session.id)
+        if snippet:
+            left.append(Span(snippet.text, "mute", "small", marks=snippet.marks))
+            place = SessionPlace(snippet.session, snippet.at_ms, self.field.text())
+        age = formats.age(session.updated_ms, self._window.runtime.zone)
+        run = partial(self._window.open_view, "sessions", place)
+        return Command(session.id, left, age, "messages-square", agent_tone(session.agent), run)
+
+    def _actions(self) -> Iterator[Command]:
+        window = self._window
+        for number, (view_id, entry) in enumerate(VIEWS.items(), start=1):
+            run = partial(window.open_view, view_id)
+            yield Command(
+                view_id, [Span(_(entry.title))], f"Ctrl+{number}", entry.icon, entry.accent, run
+            )
+        actions: list[tuple[str, str, str, Callable[[], object]]] = [
+            (_("Next agent that needs you"), "Ctrl+J", "circle-pause", window.open_next_need),
+            (_("Switch between dark and light theme"), "", "sun-moon", window.switch_theme),
+            (_("Settings"), "Ctrl+,", "settings", window.open_settings),
+            (_("Plans and budgets"), "", "gauge", partial(window.open_settings, "spending")),
+            (_("Look for new history now"), "", "refresh-cw", window.runtime.follower.notice),
+            *[(_("Explore the demo"), "", "play", window.open_demo)] * (not window.runtime.is_demo),
+            (_("Quit"), "Ctrl+Q", "power", window.quit_app),
+        ]
+        for title, keys, icon, action in actions:
+            yield Command(title, [Span(title)], keys, icon, "mute", action)
+
+
+def _describe(command: Command) -> Row:
+    return Row(
+        [Line(command.left, [Span(command.note, "mute", "small")])], command.icon, command.tone
+    )

@@ -1,0 +1,89 @@
+"""The dialog around the settings pages."""
+
+import asyncio
+from zoneinfo import available_timezones
+
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from okami_desktop.app.settings.pages import AlertsPage, GeneralPage, Page, PricesPage, SpendingPage
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.settings import Settings
+from okami_desktop.domain.usage import Grouping, UsageFilter
+from okami_desktop.i18n import _
+from okami_desktop.runtime.core import Runtime
+from okami_desktop.ui.controls import Button, Segments
+from okami_desktop.ui.dialogs import Dialog, answer
+from okami_desktop.ui.layout import Scrolling, column
+from okami_desktop.ui.text import Label
+
+
+class SettingsDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, runtime: Runtime, zones: list[str], unpriced: list[str]
+    ) -> None:
+        super().__init__(parent, _("Settings"), 760)
+        self._runtime = runtime
+        settings = runtime.settings.value
+        self.general = GeneralPage(settings, zones, runtime.folder.path)
+        self.alerts, self.spending = AlertsPage(settings), SpendingPage(settings)
+        self.prices = PricesPage(settings, unpriced)
+        self._pages: dict[str, Page] = {
+            "general": self.general,
+            "alerts": self.alerts,
+            "spending": self.spending,
+            "prices": self.prices,
+        }
+        self._tabs = Segments(
+            [(name, page.title) for name, page in self._pages.items()], self.show_page
+        )
+        self._stack = QStackedLayout()
+        for page in self._pages.values():
+            scrolling = Scrolling(column(page, margins=(0, 4, 0, 0)))
+            scrolling.setMinimumHeight(330)
+            self._stack.addWidget(scrolling)
+        self.problem = Label("", "small", "danger", wrap=True)
+        self.save = Button(_("Save"), lambda: runtime.background.start(self._save()), "primary")
+        self.save.setDefault(True)
+        self.fill(
+            column(self._tabs, (self._stack, 1), gap=14),
+            self.cancel_button(),
+            self.save,
+            note=self.problem,
+        )
+
+    def show_page(self, name: str) -> None:
+        self._tabs.select(name)
+        self._stack.setCurrentIndex(list(self._pages).index(name))
+
+    async def _save(self) -> None:
+        """On a mistake the dialog stays, with all that was typed."""
+        try:
+            await self._runtime.change_settings(self._edited())
+        except OkamiError as error:
+            self.problem.setText(str(error))
+        else:
+            self.accept()
+
+    def _edited(self) -> Settings:
+        settings = self._runtime.settings.value
+        for name, page in self._pages.items():
+            try:
+                settings = page.apply(settings)
+            except OkamiError:
+                self.show_page(name)
+                raise
+        return settings
+
+
+async def edit_settings(parent: QWidget, runtime: Runtime, page: str) -> None:
+    def suggestions() -> tuple[list[str], list[str]]:
+        models = runtime.history.usage(UsageFilter(), Grouping.MODEL).rows
+        return sorted(available_timezones()), [
+            row.key for row in models if row.usage.unpriced_tokens
+        ]
+
+    zones, unpriced = await asyncio.to_thread(suggestions)
+    if not any(dialog.isVisible() for dialog in parent.findChildren(SettingsDialog)):
+        dialog = SettingsDialog(parent, runtime, zones, unpriced)
+        dialog.show_page(page or "general")
+        await answer(dialog)

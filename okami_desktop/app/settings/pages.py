@@ -1,0 +1,248 @@
+"""The pages of the settings dialog."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Generic, Literal, TypeVar
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
+
+from okami_desktop.domain.errors import InvalidInputError
+from okami_desktop.domain.periods import find_zone
+from okami_desktop.domain.pricing import Rates
+from okami_desktop.domain.settings import Budgets, Notifications, Plan, Settings
+from okami_desktop.i18n import _
+from okami_desktop.runtime.agents import KINDS, agent_name
+from okami_desktop.ui.controls import Button, Field, MoneyField, Segments, Select
+from okami_desktop.ui.layout import STRETCH, Item, Surface, column, row
+from okami_desktop.ui.text import Label, Span, TextLine
+
+Editor = TypeVar("Editor", bound=QWidget)
+
+
+class Page(Surface):
+    def __init__(self, title: str, *parts: Item) -> None:
+        super().__init__(column(*parts, STRETCH, gap=10))
+        self.title = title
+
+    def apply(self, settings: Settings) -> Settings:
+        """Raises InvalidInputError, naming what has to change."""
+        raise NotImplementedError
+
+
+def _labelled(title: str, *parts: Item) -> QLayout:
+    label = Label(title, tone="soft")
+    label.setFixedWidth(170)
+    return row(label, *parts)
+
+
+def _advice(text: str) -> Label:
+    return Label(text, "small", "mute", wrap=True)
+
+
+class _Editors(Surface, Generic[Editor]):
+    """Rows that the user can add and remove."""
+
+    def __init__(
+        self, add_title: str, make_new: Callable[[], Editor], existing: Sequence[Editor]
+    ) -> None:
+        self.rows: list[Editor] = []
+        self._box = column(gap=6)
+        self.add_button = Button(
+            add_title, lambda: self.add(make_new()).setFocus(), icon_name="plus"
+        )
+        super().__init__(column(self._box, self.add_button))
+        for editor in existing:
+            self.add(editor)
+
+    def add(self, editor: Editor) -> Editor:
+        def remove() -> None:
+            self.rows.remove(editor)
+            line.deleteLater()
+
+        line = Surface(
+            row((editor, 1), Button("", remove, "ghost", icon_name="trash-2", hint=_("Remove")))
+        )
+        self.rows.append(editor)
+        self._box.addWidget(line)
+        return editor
+
+
+class GeneralPage(Page):
+    def __init__(self, settings: Settings, zones: list[str], folder: str) -> None:
+        self.theme = Segments[Literal["dark", "light", "system"]](
+            [("dark", _("Dark")), ("light", _("Light")), ("system", _("System"))],
+            lambda _value: None,
+        )
+        self.language = Segments[Literal["en", "pt"]](
+            [("en", "English"), ("pt", "Português")], lambda _value: None
+        )
+        self.theme.select(settings.theme)
+        self.language.select(settings.language)
+        self.zone = Field(_("Time zone"), settings.timezone, _("This computer's"))
+        self.zone.suggest(zones)
+        self.zone.setFixedWidth(280)
+        super().__init__(
+            _("General"),
+            _labelled(_("Theme"), self.theme, STRETCH),
+            _labelled(_("Language"), self.language, STRETCH),
+            _labelled(_("Time zone"), self.zone, STRETCH),
+            _labelled(
+                _("Data folder"),
+                (TextLine(Span(folder, "mute", "mono", is_path=True), height=30), 1),
+            ),
+        )
+
+    def apply(self, settings: Settings) -> Settings:
+        zone = find_zone(self.zone.text().strip())
+        return replace(
+            settings, theme=self.theme.value, language=self.language.value, timezone=str(zone or "")
+        )
+
+
+class AlertsPage(Page):
+    def __init__(self, settings: Settings) -> None:
+        wishes = settings.notifications
+        self.boxes = {
+            "waiting": QCheckBox(_("An agent waits for permission or an answer")),
+            "failed": QCheckBox(_("An agent fails")),
+            "finished": QCheckBox(_("An agent finishes")),
+            "limits": QCheckBox(_("A budget or plan limit nears")),
+        }
+        for name, box in self.boxes.items():
+            box.setChecked(getattr(wishes, name))
+        self.thresholds = Field(_("Thresholds"), ", ".join(map(str, wishes.thresholds)), "80, 100")
+        self.thresholds.setFixedWidth(140)
+        super().__init__(
+            _("Notifications"),
+            Label(_("Tell me when"), "caption", "soft"),
+            *self.boxes.values(),
+            _labelled(_("At these percentages"), self.thresholds, STRETCH),
+        )
+
+    def apply(self, settings: Settings) -> Settings:
+        words = re.findall(r"[^\s,;%]+", self.thresholds.text())
+        if not all(word.isdecimal() and 1 <= int(word) <= 100 for word in words):
+            raise InvalidInputError(
+                _("Percentages are whole numbers from 1 to 100, such as 80, 100.")
+            )
+        waiting, failed, finished, limits = (box.isChecked() for box in self.boxes.values())
+        thresholds = tuple(sorted(set(map(int, words))))
+        return replace(
+            settings, notifications=Notifications(waiting, failed, finished, limits, thresholds)
+        )
+
+
+class PlanEditor(Surface):
+    def __init__(self, plan: Plan) -> None:
+        self.name = Field(_("Name of the plan"), plan.name)
+        self.agent = Select(
+            _("Agent"), [(kind, agent_name(kind)) for kind in dict.fromkeys([*KINDS, plan.agent])]
+        )
+        self.agent.select(plan.agent)
+        self.agent.setFixedWidth(150)
+        self.price = MoneyField(_("Dollars a month"), plan.monthly_usd)
+        super().__init__(row((self.name, 1), self.agent, self.price, _advice(_("dollars a month"))))
+        self.setFocusProxy(self.name)
+
+    def plan(self) -> Plan:
+        return Plan(
+            self.name.text().strip() or agent_name(self.agent.value),
+            self.agent.value,
+            self.price.value(),
+        )
+
+
+class SpendingPage(Page):
+    def __init__(self, settings: Settings) -> None:
+        self.daily = MoneyField(_("Daily budget"), settings.budgets.daily_usd, none=_("none"))
+        self.monthly = MoneyField(_("Monthly budget"), settings.budgets.monthly_usd, none=_("none"))
+        self.plans = _Editors(
+            _("Add a plan"),
+            lambda: PlanEditor(Plan("", "claude", 20)),
+            [PlanEditor(plan) for plan in settings.plans],
+        )
+        unit = _("dollars, at API list prices")
+        super().__init__(
+            _("Plans and budgets"),
+            _labelled(_("Daily budget"), self.daily, (_advice(unit), 1)),
+            _labelled(_("Monthly budget"), self.monthly, (_advice(unit), 1)),
+            column(Label(_("Subscriptions"), "caption", "soft"), margins=(0, 12, 0, 0)),
+            _advice(_("Usage sets each against the list price of what its agent used this month.")),
+            self.plans,
+        )
+
+    def apply(self, settings: Settings) -> Settings:
+        plans = tuple(editor.plan() for editor in self.plans.rows)
+        return replace(
+            settings, budgets=Budgets(self.daily.value(), self.monthly.value()), plans=plans
+        )
+
+
+def _rate_titles() -> dict[str, str]:
+    return {
+        "input": _("Input"),
+        "output": _("Output"),
+        "cache_read": _("Cache read"),
+        "cache_write": _("Cache write"),
+    }
+
+
+class PriceEditor(Surface):
+    def __init__(self, model: str, rates: Rates, suggestions: list[str]) -> None:
+        self._rates = rates
+        self.model = Field(_("Model"), model)
+        self.model.suggest(suggestions)
+        self.fields = {
+            name: MoneyField(
+                title, getattr(rates, name) or 0, 4, _("as input") * name.startswith("cache")
+            )
+            for name, title in _rate_titles().items()
+        }
+        super().__init__(row((self.model, 1), *self.fields.values()))
+        self.setFocusProxy(self.model)
+
+    def rates(self) -> Rates:
+        """A field that was left alone keeps what config.toml says, to the digit."""
+        typed = {
+            name: field.value() or (None if name.startswith("cache") else 0.0)
+            for name, field in self.fields.items()
+            if field.value() != round(getattr(self._rates, name) or 0, 4)
+        }
+        return replace(self._rates, **typed)
+
+
+class PricesPage(Page):
+    def __init__(self, settings: Settings, unpriced: list[str]) -> None:
+        def new() -> PriceEditor:
+            taken = {editor.model.text() for editor in self.prices.rows}
+            return PriceEditor(
+                next((m for m in unpriced if m not in taken), ""), Rates(0, 0), unpriced
+            )
+
+        existing = [PriceEditor(model, rates, unpriced) for model, rates in settings.prices.items()]
+        self.prices: _Editors[PriceEditor] = _Editors(_("Add a price"), new, existing)
+        titles = [Label(title, "caption", "mute") for title in _rate_titles().values()]
+        for title in titles:
+            title.setFixedWidth(96)
+        missing = _("No known price: {models}").format(models=", ".join(unpriced))
+        super().__init__(
+            _("Prices"),
+            _advice(
+                _(
+                    "Dollars per million tokens. A price here replaces the bundled one for all "
+                    "dates."
+                )
+            ),
+            *[Label(missing, "small", "warning", wrap=True)] * bool(unpriced),
+            row((Label(_("Model"), "caption", "mute"), 1), *titles, margins=(0, 6, 36, 0)),
+            self.prices,
+        )
+
+    def apply(self, settings: Settings) -> Settings:
+        prices = {editor.model.text().strip(): editor.rates() for editor in self.prices.rows}
+        if "" in prices or len(prices) < len(self.prices.rows):
+            raise InvalidInputError(
+                _("Each price needs the name of a model, and each model one price.")
+            )
+        return replace(settings, prices=prices)

@@ -1,0 +1,109 @@
+"""The tray icon, and the alerts that reach the user outside the window."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+
+from okami_desktop.app.status_bar import summary
+from okami_desktop.app.window import MainWindow
+from okami_desktop.domain.alerts import Alert, need_label
+from okami_desktop.domain.conversation import one_line
+from okami_desktop.domain.status import Board
+from okami_desktop.i18n import _
+from okami_desktop.runtime.core import Runtime
+from okami_desktop.runtime.notifications import DesktopNotifier
+from okami_desktop.ui import theme
+from okami_desktop.ui.icons import pixmap
+from okami_desktop.ui.vocabulary import NEED_LOOKS
+from okami_desktop.views.base import SessionPlace
+
+MOST_LISTED = 8
+
+
+class Tray(QSystemTrayIcon):
+    def __init__(self, runtime: Runtime, window: MainWindow) -> None:
+        super().__init__(window)
+        self._runtime, self._window = runtime, window
+        self._notifier = DesktopNotifier(runtime.background)
+        self._open_latest: Callable[[], object] = window.present
+        self._has_dot: bool | None = None
+        self.menu = QMenu()
+        self.menu.aboutToShow.connect(self._fill_menu)
+        self._fill_menu()
+        self.setContextMenu(self.menu)
+        self.activated.connect(self._clicked)
+        self.messageClicked.connect(lambda: self._open_latest())
+        self._undo = ExitStack()
+        self._undo.callback(runtime.monitor.board.subscribe(self._refresh))
+        self._undo.callback(runtime.monitor.outlook.subscribe(self._refresh))
+        self._undo.callback(runtime.monitor.alerts.subscribe(self._announce))
+        window.closes_to_tray = lambda: self.isSystemTrayAvailable() and not runtime.is_demo
+        self.show()
+
+    def close(self) -> None:
+        self._undo.close()
+        self.hide()
+
+    def _refresh(self, _value: object) -> None:
+        lines = [self._title(), *(span.text for span in summary(self._runtime))]
+        if (text := " · ".join(lines)) != self.toolTip():
+            self.setToolTip(text)
+        has_dot = bool((self._runtime.monitor.board.value or Board()).needs)
+        if has_dot != self._has_dot:
+            self._has_dot = has_dot
+            self.setIcon(_icon(has_dot))
+
+    def _title(self) -> str:
+        return f"Okami · {_('Demo')}" if self._runtime.is_demo else "Okami"
+
+    def _fill_menu(self) -> None:
+        self.menu.clear()
+        self.menu.addAction(_("Open Okami"), lambda: self._window.present())
+        self.menu.addSeparator()
+        for need in (self._runtime.monitor.board.value or Board()).needs[:MOST_LISTED]:
+            title = f"{need_label(need.need)}: {one_line(need.session.name, 48)}".replace("&", "&&")
+            self.menu.addAction(title, partial(self._open_session, need.session.id))
+        self.menu.addSeparator()
+        self.menu.addAction(_("Quit"), lambda: self._window.quit_app())
+
+    def _clicked(self, reason: QSystemTrayIcon.ActivationReason) -> None:
+        if reason is QSystemTrayIcon.ActivationReason.Trigger:
+            self._window.present()
+
+    def _open_session(self, session_id: str) -> None:
+        self._window.present("sessions", SessionPlace(session_id))
+
+    def _announce(self, alert: Alert) -> None:
+        if not self._runtime.is_demo:  # Generated agents have no business interrupting anyone.
+            self._runtime.background.start(self._deliver(alert))
+
+    async def _deliver(self, alert: Alert) -> None:
+        """By the first way that works: the desktop's own, the tray's, or inside the window."""
+        window = self._window
+        place = SessionPlace(alert.session_id) if alert.session_id else None
+        open_it = partial(window.present, alert.view, place)
+        if not window.isActiveWindow():
+            if await self._notifier.notify(alert.title, alert.body, open_it):
+                return
+            if self.isSystemTrayAvailable():
+                self._open_latest = open_it
+                self.showMessage(alert.title, alert.body, self.icon())
+                return
+            QApplication.alert(window)
+        tone = NEED_LOOKS[alert.need][1] if alert.need else "warning"
+        window.toasts.show(f"{alert.title}\n{alert.body}", tone, open_it)
+
+
+def _icon(has_dot: bool) -> QIcon:
+    picture = QPixmap(pixmap("logo", "text", 64, 1.0))
+    if has_dot:
+        with QPainter(picture) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.fill("warning"))
+            painter.drawEllipse(36, 36, 28, 28)
+    return QIcon(picture)

@@ -1,0 +1,201 @@
+"""The main window."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from okami_desktop.app.appearance import Appearance
+from okami_desktop.app.rail import NARROW, WIDE, Rail
+from okami_desktop.app.status_bar import StatusBar
+from okami_desktop.domain.settings import Settings
+from okami_desktop.domain.status import Board
+from okami_desktop.i18n import _
+from okami_desktop.runtime.core import Runtime
+from okami_desktop.runtime.relaunch import start_okami
+from okami_desktop.ui import theme
+from okami_desktop.ui.layout import clear, column, row
+from okami_desktop.ui.states import Banner
+from okami_desktop.ui.toasts import Toasts
+from okami_desktop.views import VIEWS
+from okami_desktop.views.base import Context, Follows, Place, SessionPlace, View
+
+WIDE_RAIL_FROM = 1200
+
+
+class Body(Follows):
+    """All that shows in the window. It is built anew when the theme, language or zone changes."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__()
+        runtime = window.runtime
+        self.views: dict[str, View] = {}
+        self.rail, self.status = Rail(window, window.open_palette), StatusBar(runtime)
+        self.stack, self.demo = QStackedLayout(), Banner("magenta", "play")
+        self.failures = [Banner("danger", "circle-alert") for _each in range(3)]
+        pages = column(self.demo, *self.failures, (self.stack, 1), gap=0)
+        self.setLayout(column((row(self.rail, (pages, 1), gap=0), 1), self.status, gap=0))
+        if runtime.is_demo:
+            self.demo.say(
+                _("Demo"), _("These agents and figures are generated. Nothing here is yours.")
+            )
+        titles = (
+            _("Settings ignored"),
+            _("History is not being updated"),
+            _("Live status is unknown"),
+        )
+        sources = runtime.settings_failure, runtime.follower.failure, runtime.monitor.failure
+        for banner, title, source in zip(self.failures, titles, sources, strict=True):
+            self.follow(source, partial(_report, banner, title))
+        self.follow(
+            runtime.monitor.board,
+            lambda board: self.rail.set_badge("overview", len((board or Board()).needs)),
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.rail.setFixedWidth(WIDE if self.width() >= WIDE_RAIL_FROM else NARROW)
+
+
+def _report(banner: Banner, title: str, cause: str) -> None:
+    banner.say(title if cause else "", cause)
+
+
+class MainWindow(QWidget):
+    def __init__(
+        self,
+        runtime: Runtime,
+        appearance: Appearance,
+        quit_app: Callable[[], object],
+        view_id: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.runtime, self.quit_app, self._appearance = runtime, quit_app, appearance
+        self.closes_to_tray: Callable[[], bool] = lambda: False
+        self._memory = QSettings(runtime.folder.window, QSettings.Format.IniFormat)
+        self.view_id = view_id or str(self._memory.value("view"))
+        self.toasts = Toasts(self)
+        self._box = column()
+        self.setLayout(self._box)
+        self.setMinimumSize(960, 600)
+        if not self.restoreGeometry(
+            QByteArray.fromHex(str(self._memory.value("geometry", "")).encode())
+        ):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        appearance.apply(runtime.settings.value)
+        self._build()
+        self._add_shortcuts()
+        runtime.settings.subscribe(self._settings_changed)
+        runtime.background.failures.subscribe(lambda cause: self.toast(cause, "danger"))
+
+    @property
+    def view(self) -> View:
+        return self.body.views[self.view_id]
+
+    def open_view(self, view_id: str, place: Place | None = None) -> None:
+        self.view_id = view_id if view_id in VIEWS else "overview"
+        body = self.body
+        if self.view_id not in body.views:
+            body.views[self.view_id] = VIEWS[self.view_id].build(Context(self.runtime, self))
+            body.stack.addWidget(self.view)
+        if place:
+            self.view.go_to(place)
+        body.stack.setCurrentWidget(self.view)
+        body.rail.select(self.view_id)
+        self.view.setFocus()
+        self.setWindowTitle(
+            " · ".join(["Okami", *[_("Demo")] * self.runtime.is_demo, _(VIEWS[self.view_id].title)])
+        )
+
+    def open_palette(self) -> None:
+        from okami_desktop.app.palette import Palette
+
+        if not any(palette.isVisible() for palette in self.findChildren(Palette)):
+            Palette(self)
+
+    def open_settings(self, page: str = "") -> None:
+        from okami_desktop.app.settings.dialog import edit_settings
+
+        self.runtime.background.start(edit_settings(self, self.runtime, page))
+
+    def open_demo(self) -> None:
+        self.toast(_("The demo opens in a window of its own."))
+        self.runtime.background.start(
+            asyncio.to_thread(start_okami, ["--demo"], self.runtime.host.environ, piped=False)
+        )
+
+    def open_next_need(self) -> None:
+        needs = [
+            need.session.id
+            for need in (self.runtime.monitor.board.value or Board()).needs
+            if need.session.row
+        ]
+        place = self.view.place()
+        shown = place.session_id if isinstance(place, SessionPlace) else ""
+        if needs:
+            self.open_view(
+                "sessions",
+                SessionPlace(needs[(needs.index(shown) + 1) % len(needs) if shown in needs else 0]),
+            )
+        else:
+            self.toast(_("Nothing needs you"))
+
+    def switch_theme(self) -> None:
+        other = replace(
+            self.runtime.settings.value, theme="light" if theme.name == "dark" else "dark"
+        )
+        self._appearance.theme_override = None
+        self._settings_changed(other)
+        self.runtime.background.start(self.runtime.change_settings(other))
+
+    def toast(self, text: str, tone: str = "success") -> None:
+        self.toasts.show(text, tone)
+
+    def present(self, view_id: str = "", place: Place | None = None) -> None:
+        if view_id:
+            self.open_view(view_id, place)
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def remember(self) -> None:
+        self._memory.setValue("geometry", bytes(self.saveGeometry().data()).hex())
+        self._memory.setValue("view", self.view_id)
+        self._memory.sync()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        # A close that does not come from the window's own button is the system quitting us.
+        if not (event.spontaneous() and self.closes_to_tray()):
+            self.quit_app()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.toasts.arrange()
+
+    def _build(self, place: Place | None = None) -> None:
+        clear(self._box)
+        self.body = Body(self)
+        self._box.addWidget(self.body)
+        self.open_view(self.view_id, place)
+        self.toasts.arrange()
+
+    def _settings_changed(self, settings: Settings) -> None:
+        if self._appearance.apply(settings):
+            self._build(self.view.place())
+
+    def _add_shortcuts(self) -> None:
+        keys: dict[str, Callable[[], object]] = {
+            "Ctrl+K": self.open_palette,
+            "Ctrl+J": self.open_next_need,
+            "Ctrl+,": self.open_settings,
+            "Ctrl+Q": self.quit_app,
+        }
+        keys |= {
+            f"Ctrl+{n}": partial(self.open_view, view_id)
+            for n, view_id in enumerate(VIEWS, start=1)
+        }
+        for sequence, action in keys.items():
+            QShortcut(QKeySequence(sequence), self, lambda action=action: action())

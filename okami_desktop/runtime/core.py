@@ -1,0 +1,146 @@
+"""The services of the process that owns a data folder, wired to the changes on its host."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.health import Tool
+from okami_desktop.domain.periods import Zone, find_zone
+from okami_desktop.domain.sessions import Session
+from okami_desktop.domain.settings import Settings
+from okami_desktop.domain.status import Board
+from okami_desktop.runtime.agents import KINDS
+from okami_desktop.runtime.background import Background
+from okami_desktop.runtime.data_folder import DataFolder
+from okami_desktop.runtime.history.follower import Follower
+from okami_desktop.runtime.history.prices import Prices
+from okami_desktop.runtime.history.service import History
+from okami_desktop.runtime.hosts.base import Host, Watch
+from okami_desktop.runtime.observable import Observable
+from okami_desktop.runtime.settings import load_settings, save_settings
+from okami_desktop.runtime.status.monitor import Monitor
+
+
+class Runtime:
+    def __init__(self, folder: DataFolder, host: Host, *, is_demo: bool = False) -> None:
+        """Blocks briefly, and raises if the store cannot be used."""
+        self.folder, self.host, self.is_demo = folder, host, is_demo
+        self.settings = Observable(Settings())
+        self.settings_failure = Observable("")
+        try:
+            self.settings.set(load_settings(folder.settings))
+        except OkamiError as error:  # A typing mistake should not lock the user out of the window.
+            self.settings_failure.set(str(error))
+        self.history = History(folder.history, host, Prices(self.settings.value.prices))
+        with self.history.connection():
+            pass
+        self.background = Background()
+        self.follower = Follower(self.history)
+        self.monitor = Monitor(self.history, folder.state, self.settings)
+        self.tools: Observable[list[Tool] | None] = Observable(None)
+        self.minute = Observable(0)  # Ages, "today" and stale evidence all move with the clock.
+        self._watch: Watch | None = None
+        self._presence_paths: list[str] = []
+        self._settings_due = asyncio.Event()
+
+    @property
+    def zone(self) -> Zone:
+        return find_zone(self.settings.value.timezone)
+
+    def start(self) -> None:
+        for source in (self.follower.revision, self.settings, self.minute):
+            source.subscribe(lambda _value: self.monitor.refresh())
+        for work in (self.monitor.run, self.monitor.announce, self._tick, self._follow_host):
+            self.background.start(work())
+
+    async def stop(self) -> None:
+        await self.background.stop()
+        if self._watch:
+            await asyncio.to_thread(self._watch.close)
+        await asyncio.to_thread(self.history.close)
+
+    async def change_settings(self, new: Settings) -> None:
+        await asyncio.to_thread(save_settings, self.folder.settings, self.settings.value, new)
+        await self._reload_settings()
+
+    async def check_tools(self) -> None:
+        from okami_desktop.runtime.tools import find_tools
+
+        self.tools.set(await asyncio.to_thread(find_tools, self.host, self.settings.value.commands))
+
+    async def forget(self, session: Session) -> None:
+        await asyncio.to_thread(lambda: self.history.sessions.forget(session))
+        self.follower.touch()
+
+    async def _tick(self) -> None:
+        while True:
+            await asyncio.sleep(60 - time.time() % 60)
+            self.minute.set(int(time.time() / 60 + 0.5))
+
+    async def _follow_host(self) -> None:
+        await self.first_board()
+        loop = asyncio.get_running_loop()
+        watch = self._watch = await asyncio.to_thread(
+            self.host.watch,
+            partial(_call_on, loop, self._on_change),
+            partial(_call_on, loop, self.monitor.refresh),
+        )
+        self.monitor.board.subscribe(
+            lambda board: watch.follow_processes(a.presence.pid for a in (board or Board()).agents)
+        )
+        # Watching comes before the first scan, so that nothing falls between the two.
+        await asyncio.to_thread(self._place_watches, watch)
+        self.background.start(self._follow_settings())
+        await self.follower.run()
+
+    async def first_board(self) -> None:
+        """Threads share one interpreter, so the first screen gets it to itself."""
+        ready = asyncio.Event()
+        undo = [
+            source.subscribe(lambda value: ready.set() if value else None)
+            for source in (self.monitor.outlook, self.monitor.failure)
+        ]
+        await ready.wait()
+        for unsubscribe in undo:
+            unsubscribe()
+
+    def _place_watches(self, watch: Watch) -> None:
+        kinds, host = KINDS.values(), self.host
+        self._presence_paths = [path for kind in kinds for path in kind.presence_locations(host)]
+        history_paths = [path for kind in kinds for path in kind.locations(host)]
+        watch.follow([*history_paths, *self._presence_paths, self.folder.settings])
+
+    def _on_change(self, path: str) -> None:
+        if path.startswith(self.folder.settings):
+            self._settings_due.set()
+        elif any(self.host.contains(folder, path) for folder in self._presence_paths):
+            self.monitor.refresh()
+        elif not path.endswith("-shm"):  # Merely reading a database touches its shared memory.
+            self.follower.notice(path)
+
+    async def _follow_settings(self) -> None:
+        while True:
+            await self._settings_due.wait()
+            await asyncio.sleep(0.1)  # An editor empties the file before it writes.
+            self._settings_due.clear()
+            await self._reload_settings()
+
+    async def _reload_settings(self) -> None:
+        try:
+            settings = await asyncio.to_thread(load_settings, self.folder.settings)
+        except OkamiError as error:
+            self.settings_failure.set(str(error))
+            return
+        self.settings_failure.set("")
+        if settings.prices != self.history.prices.overrides:
+            self.history.prices = await asyncio.to_thread(Prices, settings.prices)
+            self.follower.notice()
+        self.settings.set(settings)
+
+
+def _call_on(loop: asyncio.AbstractEventLoop, callback: Callable[..., None], *values: str) -> None:
+    with suppress(RuntimeError):  # The loop has closed.
+        loop.call_soon_threadsafe(callback, *values)

@@ -1,0 +1,41 @@
+"""Sets the demo up afresh in a data folder of its own."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from glob import escape, glob
+
+from msgspec.structs import replace
+
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.settings import Settings
+from okami_desktop.runtime.data_folder import DataFolder
+from okami_desktop.runtime.demo.feeder import DEMO_SETTINGS, Demo
+from okami_desktop.runtime.hosts.local import LocalHost
+from okami_desktop.runtime.settings import load_settings, save_settings
+
+# All else is left out, so that no variable can lead a reader to the user's real history.
+KEPT_VARIABLES = ("PATH", "LANG", "TZ", "SYSTEMROOT")
+
+
+@contextmanager
+def staged_demo(folder: DataFolder, own: DataFolder) -> Iterator[LocalHost]:
+    home = os.path.join(folder.path, "home")
+    shutil.rmtree(home, ignore_errors=True)
+    for path in (folder.history, folder.state, folder.settings):
+        for stale in glob(escape(path) + "*"):
+            os.unlink(stale)
+    os.mkdir(home)
+    settings = DEMO_SETTINGS
+    with suppress(OkamiError):
+        user = load_settings(own.settings)
+        settings = replace(settings, theme=user.theme, language=user.language)
+    save_settings(folder.settings, Settings(), settings)
+    demo = Demo(home)
+    demo.start()
+    try:
+        kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
+        yield LocalHost(kept | {"HOME": home, "USERPROFILE": home})
+    finally:
+        demo.stop()

@@ -1,0 +1,87 @@
+"""Desktop notifications on Linux, over D-Bus. Elsewhere the tray icon shows them."""
+
+import asyncio
+import html
+import os
+from collections.abc import Callable
+from typing import Any
+
+from okami_desktop.assets import asset_path
+from okami_desktop.i18n import _
+from okami_desktop.runtime import system
+from okami_desktop.runtime.background import Background
+
+SERVICE = "org.freedesktop.Notifications"
+TIMEOUT_S = 3
+
+
+class DesktopNotifier:
+    def __init__(self, background: Background) -> None:
+        self._background = background
+        self._router: Any = None
+        self._on_click: dict[int, Callable[[], object]] = {}
+        self._connecting = asyncio.Lock()
+
+    async def notify(self, title: str, body: str, on_click: Callable[[], object]) -> bool:
+        """False if no notification service took it."""
+        if not (system.LINUX and os.environ.get("DBUS_SESSION_BUS_ADDRESS")):
+            return False
+        from jeepney import DBusErrorResponse
+        from jeepney.io.common import RouterClosed
+
+        try:
+            async with asyncio.timeout(TIMEOUT_S):
+                await self._connect()
+                (abilities,) = await self._call("GetCapabilities")
+                text = html.escape(body, quote=False) if "body-markup" in abilities else body
+                details = (
+                    asset_path("logo.svg"),
+                    title,
+                    text.replace("\0", ""),
+                    ["default", _("Open")],
+                )
+                (number,) = await self._call(
+                    "Notify", "susssasa{sv}i", ("Okami", 0, *details, {}, -1)
+                )
+        except (OSError, EOFError, RuntimeError, ValueError, DBusErrorResponse, RouterClosed):
+            return False
+        self._on_click[number] = on_click
+        return True
+
+    async def _connect(self) -> None:
+        from jeepney import MatchRule, message_bus
+        from jeepney.io.asyncio import DBusRouter, open_dbus_connection
+
+        async with self._connecting:
+            if self._router is None:
+                router = DBusRouter(await open_dbus_connection())
+                rule = MatchRule(type="signal", interface=SERVICE)
+                await router.send_and_get_reply(message_bus.AddMatch(rule))
+                self._router = router
+                self._background.start(self._listen(rule))
+
+    async def _call(
+        self, method: str, signature: str | None = None, values: tuple[object, ...] = ()
+    ) -> Any:
+        from jeepney import DBusAddress, new_method_call
+        from jeepney.wrappers import unwrap_msg
+
+        address = DBusAddress("/org/freedesktop/Notifications", SERVICE, SERVICE)
+        return unwrap_msg(
+            await self._router.send_and_get_reply(
+                new_method_call(address, method, signature, values)
+            )
+        )
+
+    async def _listen(self, rule: Any) -> None:
+        from jeepney import HeaderFields
+
+        async with self._router:
+            with self._router.filter(rule, bufsize=64) as signals:
+                while True:
+                    signal = await signals.get()
+                    name = signal.header.fields[HeaderFields.member]
+                    if name in ("ActionInvoked", "NotificationClosed"):
+                        on_click = self._on_click.pop(signal.body[0], None)
+                        if on_click and name == "ActionInvoked":
+                            on_click()

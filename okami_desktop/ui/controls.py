@@ -1,0 +1,166 @@
+"""Buttons and inputs."""
+
+from collections.abc import Callable, Iterable
+from typing import Generic, Literal, TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QButtonGroup,
+    QComboBox,
+    QCompleter,
+    QDoubleSpinBox,
+    QFrame,
+    QLineEdit,
+    QPushButton,
+    QSizePolicy,
+    QStyledItemDelegate,
+)
+
+from okami_desktop.i18n import _
+from okami_desktop.ui import theme
+from okami_desktop.ui.icons import icon
+from okami_desktop.ui.layout import row
+from okami_desktop.ui.text import tooltip
+
+T = TypeVar("T")
+Kind = Literal["plain", "primary", "danger", "ghost", "segment", "chip"]
+
+
+class Button(QPushButton):
+    def __init__(
+        self,
+        text: str,
+        on_click: Callable[[], object],
+        kind: Kind = "plain",
+        *,
+        icon_name: str = "",
+        hint: str = "",
+    ) -> None:
+        super().__init__(" " * bool(icon_name and text) + text.replace("&", "&&"))
+        self.setProperty("kind", kind)
+        self.setFont(theme.font("small" if kind in ("ghost", "chip") else "strong"))
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        # The focus ring is for the keyboard; a click leaves the focus where it was.
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.setAutoDefault(False)
+        self.setAccessibleName(text or hint)
+        self.setToolTip(tooltip(hint))
+        if icon_name:
+            self.setIcon(icon(icon_name, "on_accent" if kind in ("primary", "danger") else "soft"))
+            self.setIconSize(QSize(14, 14))
+        self.clicked.connect(lambda: on_click())
+
+
+class Segments(QFrame, Generic[T]):
+    """A choice among a few values, all in sight. Only the user's own choice is reported."""
+
+    def __init__(self, options: Iterable[tuple[T, str]], on_choice: Callable[[T], object]) -> None:
+        super().__init__()
+        self.setObjectName("segments")
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self._group = QButtonGroup(self)
+        self.buttons = {value: self._button(value, text, on_choice) for value, text in options}
+        self.setLayout(row(*self.buttons.values(), gap=0, margins=(2, 2, 2, 2)))
+        self.select(next(iter(self.buttons)))
+
+    @property
+    def value(self) -> T:
+        return next(value for value, button in self.buttons.items() if button.isChecked())
+
+    def select(self, value: T | None) -> None:
+        self._group.setExclusive(False)
+        for each, button in self.buttons.items():
+            button.setChecked(each == value)
+        self._group.setExclusive(True)
+
+    def _button(self, value: T, text: str, on_choice: Callable[[T], object]) -> Button:
+        button = Button(text, lambda: on_choice(value), "segment")
+        button.setCheckable(True)
+        self._group.addButton(button)
+        return button
+
+
+class Select(QComboBox, Generic[T]):
+    """A choice from a list. Only the user's own choice is reported."""
+
+    def __init__(
+        self,
+        name: str,
+        options: Iterable[tuple[T, str]],
+        on_choice: Callable[[T], object] = lambda value: None,
+    ) -> None:
+        super().__init__()
+        self._options: list[tuple[T, str]] = []
+        self.setAccessibleName(name)
+        self.setItemDelegate(QStyledItemDelegate(self))  # The default one ignores the style sheet.
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(5)
+        self.setMaxVisibleItems(14)
+        self.set_options(options)
+        self.activated.connect(lambda: on_choice(self.value))
+
+    @property
+    def value(self) -> T:
+        return self._options[self.currentIndex()][0]
+
+    def select(self, value: T) -> None:
+        values = [each for each, _text in self._options]
+        self.setCurrentIndex(values.index(value) if value in values else 0)
+
+    def set_options(self, options: Iterable[tuple[T, str]]) -> None:
+        options = list(options)
+        if options != self._options and not (self._options and self.view().isVisible()):
+            chosen = self.value if self._options else options[0][0]
+            self._options = options
+            self.clear()
+            self.addItems([text for _value, text in options])
+            self.select(chosen)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 420))
+        super().showPopup()
+
+
+class Field(QLineEdit):
+    def __init__(self, name: str, text: str = "", placeholder: str = "") -> None:
+        super().__init__(text)
+        self.setAccessibleName(name)
+        self.setPlaceholderText(placeholder or name)
+
+    def suggest(self, words: list[str]) -> None:
+        completer = QCompleter(words, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        if popup := completer.popup():
+            popup.setObjectName("completions")
+            popup.setItemDelegate(QStyledItemDelegate(popup))
+        self.setCompleter(completer)
+
+
+class SearchField(Field):
+    def __init__(self, placeholder: str) -> None:
+        super().__init__(placeholder)
+        self.addAction(icon("search", "mute", 16), QLineEdit.ActionPosition.LeadingPosition)
+        erase = self.addAction(icon("x", "mute", 16), QLineEdit.ActionPosition.TrailingPosition)
+        erase.setText(_("Clear"))
+        erase.setVisible(False)
+        erase.triggered.connect(self.clear)
+        self.textChanged.connect(lambda text: erase.setVisible(bool(text)))
+
+
+class MoneyField(QDoubleSpinBox):
+    """Dollars. With a word for it, the lowest value means that there is no amount."""
+
+    def __init__(self, name: str, usd: float, decimals: int = 2, none: str = "") -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.setFont(theme.font("mono"))
+        self.setDecimals(decimals)
+        self.setRange(0, 1e7)
+        self.setSpecialValueText(none)
+        self.setValue(usd)
+        self.setFixedWidth(96)

@@ -1,0 +1,63 @@
+"""Dialogs that are awaited. None runs a loop of its own, which would freeze other tasks."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+from okami_desktop.i18n import _
+from okami_desktop.ui.controls import Button, Kind
+from okami_desktop.ui.layout import STRETCH, Part, Surface, column, row
+from okami_desktop.ui.text import Label
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, width: int) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle(title)
+        self.setMinimumWidth(min(width, parent.window().width() - 40))
+
+    def fill(self, body: Part, *buttons: Button, note: QWidget | None = None) -> None:
+        heading = Label(self.windowTitle(), "heading", wrap=True)
+        content = column(heading, (body, 1), gap=14, margins=(22, 20, 22, 20))
+        actions = row((note, 1) if note else STRETCH, *buttons, margins=(22, 12, 22, 12))
+        self.setLayout(column((content, 1), Surface(actions, "rail", "t"), gap=0))
+
+    def cancel_button(self, text: str = "") -> Button:
+        return Button(text or _("Cancel"), self.reject)
+
+    def accept_button(self, text: str, kind: Kind = "primary") -> Button:
+        button = Button(text, self.accept, kind)
+        button.setDefault(kind == "primary")  # Enter never destroys anything.
+        return button
+
+
+async def answer(dialog: QDialog) -> bool:
+    """Show a dialog until it closes. Read its fields at once: it is deleted soon after."""
+    closed: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+    dialog.finished.connect(lambda code: None if closed.done() else closed.set_result(bool(code)))
+    dialog.open()
+    try:
+        return await closed
+    finally:
+        dialog.deleteLater()
+
+
+async def confirm(parent: QWidget, title: str, consequence: str, action: str) -> bool:
+    dialog = Dialog(parent, title, 460)
+    body = Label(consequence, "body", "soft", wrap=True)
+    dialog.fill(body, dialog.cancel_button(), dialog.accept_button(action, "danger"))
+    return await answer(dialog)
+
+
+async def choose_file(parent: QWidget, title: str, save_as: str = "") -> str:
+    """A file to open or, given a name to suggest, one to write. Empty if cancelled."""
+    dialog = QFileDialog(parent.window(), title, str(Path.home()))
+    dialog.setFileMode(
+        QFileDialog.FileMode.AnyFile if save_as else QFileDialog.FileMode.ExistingFile
+    )
+    if save_as:
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(save_as.rpartition(".")[2])
+        dialog.selectFile(save_as)
+    return dialog.selectedFiles()[0] if await answer(dialog) else ""

@@ -1,0 +1,62 @@
+"""A headline figure that leads to its details."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QRect, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy
+
+from okami_desktop.ui import theme
+from okami_desktop.ui.text import Span, paint_line, tooltip
+
+
+class Tile(QAbstractButton):
+    def __init__(self, title: str, accent: str, on_click: Callable[[], object]) -> None:
+        super().__init__()
+        self._title, self._accent = title, accent
+        self.figure = ""
+        self._notes: Sequence[Span] = ()
+        self._trend: Sequence[float] = ()
+        self.setFixedHeight(96)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setAccessibleName(title)
+        self.clicked.connect(lambda: on_click())
+
+    def show_figure(
+        self, figure: str, notes: Sequence[Span], hint: str = "", trend: Sequence[float] = ()
+    ) -> None:
+        if (figure, notes, trend) != (self.figure, self._notes, self._trend):
+            self.figure, self._notes, self._trend = figure, notes, trend
+            self.setAccessibleDescription(" ".join([figure, *(note.text for note in notes)]))
+            self.update()
+        self.setToolTip(tooltip(hint))
+
+    def sizeHint(self) -> QSize:
+        return QSize(160, 96)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        width, inner = self.width(), self.width() - 28
+        with QPainter(self) as painter:
+            edge = "cyan" if self.hasFocus() else "edge" if self.underMouse() else "line"
+            painter.fillRect(self.rect(), theme.color(edge))
+            painter.fillRect(self.rect().adjusted(1, 1, -1, -1), theme.color("card"))
+            painter.fillRect(0, 0, 36, 2, theme.fill(self._accent))
+            paint_line(painter, QRect(14, 12, inner, 16), [Span(self._title, "soft", "caption")])
+            if not self.figure:
+                painter.fillRect(14, 40, inner // 2, 18, theme.color("raised"))
+                return
+            figure = Span(self.figure, "text", "figure")
+            paint_line(painter, QRect(14, 30, inner, 36), [figure])
+            paint_line(painter, QRect(14, 68, inner, 18), self._notes)
+            left, top = width - 14 - 6 * len(self._trend), max(self._trend, default=0)
+            for index, value in enumerate(
+                self._trend if top and left > figure.width() + 24 else ()
+            ):
+                height = max(round(26 * value / top), 1)
+                opacity = 1 if index == len(self._trend) - 1 else 0.35
+                painter.fillRect(
+                    left + 6 * index + 2, 59 - height, 4, height, theme.fill(self._accent, opacity)
+                )

@@ -1,0 +1,146 @@
+"""Cuts a transcript into blocks, each small enough to lay out within a frame. No Qt here."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, auto
+from heapq import merge
+
+from msgspec import Struct
+
+from okami_desktop.domain.conversation import Action, Entry, Role, Step
+from okami_desktop.domain.markdown_export import fence_marks, open_fence
+from okami_desktop.domain.sessions import Session, Transcript
+
+PIECE_CHARACTERS = 2000
+PIECE_LINES = 50
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f]")
+
+Key = tuple[object, ...]
+
+
+class Kind(Enum):
+    SPEAKER = auto()  # Who speaks next, and when.
+    PROMPT = auto()
+    ANSWER = auto()
+    FOLD = auto()  # One line for a thought or a tool call.
+    SUBAGENT = auto()
+    THOUGHT = auto()
+    CODE = auto()
+    OMITTED = auto()  # Says that the rest of a tool's output is gone with its file.
+    NOTICE = auto()
+
+
+class Block(Struct, frozen=True, gc=False):
+    key: Key
+    kind: Kind
+    depth: int  # How many subagents deep.
+    session: Session
+    step: Step | None = None
+    text: str = ""
+    language: str | None = None  # None is Markdown.
+    is_open: bool = False
+    is_first: bool = True  # Of the pieces of one text.
+    is_last: bool = True
+
+    @property
+    def weight(self) -> int:
+        """A guess at its height, for the scroll bar."""
+        return 28 + len(self.text) // 5 + 10 * self.text.count("\n")
+
+
+class Cutter:
+    def __init__(
+        self,
+        opened: frozenset[Key],
+        load: Callable[[str], Transcript],
+        whole_output: Callable[[Session, Entry], Entry],
+    ) -> None:
+        self._opened, self._load, self._whole_output = opened, load, whole_output
+
+    def blocks(self, transcript: Transcript, depth: int = 0) -> Iterator[Block]:
+        session, agent_speaks = transcript.session, False
+        # A subagent shows where it began, which is right after the call that started it.
+        items: list[Sequence[Step | Session]] = [transcript.steps, transcript.subagents]
+        for item in merge(*items, key=_time):
+            if isinstance(item, Session):
+                key = subagent_key(item.id)
+                yield Block(key, Kind.SUBAGENT, depth, item, is_open=key in self._opened)
+                if key in self._opened:
+                    yield from self.blocks(self._load(item.id), depth + 1)
+                continue
+            role, key = item.entry.role, step_key(session, item)
+            if role is Role.PROMPT or (role is not Role.NOTICE and not agent_speaks):
+                agent_speaks = role is not Role.PROMPT
+                yield Block((*key, "speaker"), Kind.SPEAKER, depth, session, item)
+            yield from self._step(key, depth, session, item)
+
+    def _step(self, key: Key, depth: int, session: Session, step: Step) -> Iterator[Block]:
+        def text(part: str, kind: Kind, words: str, language: str | None = None) -> Iterator[Block]:
+            pieces = cut(words, is_markdown=language is None)
+            for index, piece in enumerate(pieces):
+                ends = index == 0, index == len(pieces) - 1
+                yield Block(
+                    (*key, part, index), kind, depth, session, step, piece, language, False, *ends
+                )
+
+        entry = step.entry
+        if entry.role in (Role.PROMPT, Role.ANSWER):
+            yield from text(
+                "", Kind.PROMPT if entry.role is Role.PROMPT else Kind.ANSWER, entry.text
+            )
+            return
+        is_open = key in self._opened
+        yield Block(
+            key,
+            Kind.NOTICE if entry.role is Role.NOTICE else Kind.FOLD,
+            depth,
+            session,
+            step,
+            is_open=is_open,
+        )
+        if not is_open:
+            return
+        if entry.role is Role.THINKING:
+            yield from text("", Kind.THOUGHT, entry.text)
+            return
+        language = {Action.RUN: "bash", Action.EDIT: "diff"}.get(entry.action, "")
+        yield from text("call", Kind.CODE, entry.text or entry.target, language)
+        if step.result:
+            result = self._whole_output(session, step.result)
+            yield from text("output", Kind.CODE, result.text.rstrip(), "")
+            if result.omitted:
+                yield Block((*key, "omitted"), Kind.OMITTED, depth, session, step)
+
+
+def step_key(session: Session, step: Step) -> Key:
+    return session.id, step.entry.identity
+
+
+def subagent_key(session_id: str) -> Key:
+    return (session_id,)
+
+
+def _time(item: Step | Session) -> int:
+    return item.started_ms if isinstance(item, Session) else item.entry.at_ms
+
+
+def cut(text: str, *, is_markdown: bool) -> list[str]:
+    """Markdown is cut between paragraphs if it can be. A cut code block is closed and reopened."""
+    text = _ESCAPES.sub("", text)
+    if len(text) <= PIECE_CHARACTERS and text.count("\n") <= PIECE_LINES:
+        return [text] if text else []
+    pieces: list[str] = []
+    lines: list[str] = []
+    size, opener = 0, ""
+    for whole in text.split("\n"):
+        for start in range(0, len(whole) or 1, PIECE_CHARACTERS):
+            line = whole[start : start + PIECE_CHARACTERS]
+            fullness = max(size / PIECE_CHARACTERS, len(lines) / PIECE_LINES)
+            is_seam = not is_markdown or (not opener and lines[-1:] == [""] and line[:1].strip())
+            if fullness >= 2 or (fullness >= 1 and is_seam):
+                pieces.append("\n".join([*lines, fence_marks(opener)] if opener else lines))
+                lines, size = [opener] if opener else [], 0
+            lines.append(line)
+            size += len(line)
+            opener = open_fence([line], opener) if is_markdown else ""
+    return [*pieces, "\n".join(lines)]

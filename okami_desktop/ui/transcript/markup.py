@@ -1,0 +1,120 @@
+"""Agent text as HTML for Qt. Nothing in the text can become a tag or load an image."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from html import escape
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from pygments import token
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
+
+from okami_desktop.ui import theme
+
+LONGEST_HIGHLIGHTED_LINE = 500
+# The first that a token belongs to gives its colour.
+_TOKEN_TONES = (
+    (token.Comment, "mute"),
+    (token.Keyword.Type, "cyan"),
+    (token.Keyword, "violet"),
+    (token.Operator.Word, "violet"),
+    (token.String, "success"),
+    (token.Number, "orange"),
+    (token.Name.Function, "cyan"),
+    (token.Name.Class, "cyan"),
+    (token.Name.Tag, "cyan"),
+    (token.Name.Builtin, "warning"),
+    (token.Name.Decorator, "warning"),
+    (token.Name.Variable, "orange"),
+)
+
+
+def style_sheet() -> str:
+    tone = theme.hex_color
+    return f"""
+        p, ul, ol, table, blockquote {{ margin-top: 0; margin-bottom: 8px; }}
+        p, li {{ line-height: 118%; }}
+        h1, h2, h3, h4, h5, h6 {{ font-size: 15px; font-weight: 600; margin: 6px 0; }}
+        strong, th {{ font-weight: 600; }}
+        a {{ color: {tone("cyan")}; }}
+        blockquote {{ color: {tone("mute")}; margin-left: 14px; }}
+        code, pre {{ font-family: '{theme.MONO}'; font-size: 12px; }}
+        code {{ background-color: {tone("raised")}; }}
+        pre {{ white-space: pre-wrap; margin: 0; }}
+        table {{ border-collapse: collapse; }}
+        table.code td {{
+            border: 1px solid {tone("line")}; background-color: {tone("card")}; padding: 9px;
+        }}
+        table.grid td, table.grid th {{ border: 1px solid {tone("line")}; padding: 4px 10px; }}
+        table.grid th {{ background-color: {tone("raised")}; text-align: left; }}
+    """
+
+
+@lru_cache(maxsize=512)
+def to_html(text: str, language: str | None, theme_name: str) -> str:
+    """Markdown if there is no language; else code, or plain text for an empty one."""
+    if language is None:
+        return str(_markdown().render(text))
+    return _diff(text) if language == "diff" else f"<pre>{_highlight(text, language)}</pre>"
+
+
+@lru_cache(maxsize=64)
+def lexer(language: str) -> Lexer | None:
+    """The first use of a language is slow, so it is made off the UI thread."""
+    try:
+        return get_lexer_by_name(language, stripnl=False, ensurenl=False) if language else None
+    except ClassNotFound:
+        return None
+
+
+def fence_language(info: str) -> str:
+    return next(iter(info.lstrip("`~").lower().split()), "")
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    parser = MarkdownIt("js-default", {"breaks": True}).disable("image")
+    parser.add_render_rule("fence", _render_code)
+    parser.add_render_rule("code_block", _render_code)
+    parser.add_render_rule("table_open", lambda *_rule: '<table class="grid">')
+    return parser
+
+
+def _render_code(_renderer: Any, tokens: Sequence[Token], index: int, *_rest: Any) -> str:
+    code = to_html(
+        tokens[index].content.rstrip("\n"), fence_language(tokens[index].info), theme.name
+    )
+    return f'<table class="code" width="100%"><tr><td>{code}</td></tr></table>'
+
+
+def _highlight(code: str, language: str) -> str:
+    found = lexer(language)
+    if found is None or max(map(len, code.split("\n"))) > LONGEST_HIGHLIGHTED_LINE:
+        return escape(code)
+    return "".join(
+        f'<span style="color: {theme.hex_color(tone)}">{escape(text)}</span>'
+        if (tone := _token_tone(kind))
+        else escape(text)
+        for kind, text in found.get_tokens(code)
+    )
+
+
+@cache
+def _token_tone(kind: Any) -> str:
+    return next((tone for family, tone in _TOKEN_TONES if kind in family), "")
+
+
+def _diff(text: str) -> str:
+    lines = []
+    for line in text.split("\n"):
+        style = f"color: {theme.hex_color('soft')}"
+        if line.startswith(("@@", "*** ")):
+            style = f"color: {theme.hex_color('mute')}"
+        elif tone := {"+": "success", "-": "danger"}.get(line[:1]):
+            tint = theme.fill(tone, 0.12).name(theme.fill(tone).NameFormat.HexArgb)
+            style = f"color: {theme.hex_color(tone)}; background-color: {tint}"
+        lines.append(f'<pre style="{style}">{escape(line) or " "}</pre>')
+    return "".join(lines)

@@ -1,0 +1,31 @@
+"""The views. To add one, subclass View in a module of its own and give it a row here."""
+
+from importlib import import_module
+from typing import NamedTuple
+
+from okami_desktop.i18n import N_
+from okami_desktop.views.base import Context, View
+
+
+class ViewEntry(NamedTuple):
+    title: str
+    icon: str
+    accent: str
+    module: str  # Imported on the first visit.
+    class_name: str
+
+    def build(self, context: Context) -> View:
+        view: View = getattr(import_module(f"{__name__}.{self.module}"), self.class_name)(context)
+        return view
+
+
+VIEWS = {
+    "overview": ViewEntry(
+        N_("Overview"), "layout-dashboard", "orange", "overview.view", "OverviewView"
+    ),
+    "usage": ViewEntry(N_("Usage"), "chart-column", "cyan", "usage.view", "UsageView"),
+    "sessions": ViewEntry(
+        N_("Sessions"), "messages-square", "magenta", "sessions.view", "SessionsView"
+    ),
+    "cli": ViewEntry(N_("CLIs"), "terminal", "success", "tools", "ToolsView"),
+}

@@ -1,0 +1,1 @@
+"""Overview: what needs the user, what is running, and how today is going."""

@@ -1,0 +1,43 @@
+"""The history that Overview shows, read in one go. Blocks."""
+
+from msgspec import Struct
+
+from okami_desktop.domain import periods
+from okami_desktop.domain.health import SourceHealth
+from okami_desktop.domain.periods import Zone
+from okami_desktop.domain.recent_days import last_days_ms
+from okami_desktop.domain.sessions import Session, SessionFilter
+from okami_desktop.domain.usage import Grouping, PlanLimit, Usage, UsageFilter, UsageReport
+from okami_desktop.runtime.history.service import History
+from okami_desktop.runtime.history.summaries import TwoDays, read_two_days
+
+TREND_DAYS = 14
+MIX_DAYS = 7
+RECENT_SESSIONS = 20
+
+
+class Snapshot(Struct, frozen=True):
+    days: TwoDays
+    trend: list[Usage]
+    models: UsageReport
+    limits: list[PlanLimit]
+    sources: list[SourceHealth]
+    recent: list[Session]
+
+
+def last_days(count: int, zone: Zone) -> UsageFilter:
+    return UsageFilter(*last_days_ms(count, zone))
+
+
+def read_snapshot(history: History, zone: Zone) -> Snapshot:
+    fortnight = last_days(TREND_DAYS, zone)
+    daily = {row.key: row.usage for row in history.usage(fortnight, Grouping.DAY, zone).rows}
+    keys = periods.period_keys(fortnight.start_ms or 0, fortnight.end_ms or 0, Grouping.DAY, zone)
+    return Snapshot(
+        read_two_days(history, zone, periods.now_ms()),
+        [daily.get(key, Usage()) for key in keys],
+        history.usage(last_days(MIX_DAYS, zone), Grouping.MODEL),
+        history.plan_limits(),
+        history.health(),
+        [hit.session for hit in history.sessions.page(SessionFilter(), RECENT_SESSIONS).hits],
+    )

@@ -1,0 +1,241 @@
+"""The Overview page."""
+
+from functools import partial
+from operator import attrgetter
+
+from msgspec.structs import replace
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QStackedLayout
+
+from okami_desktop.domain.sessions import Session
+from okami_desktop.domain.status import Attention, Board, LiveAgent, Status
+from okami_desktop.domain.usage import PlanLimit, Usage, UsageRow
+from okami_desktop.i18n import _, ngettext
+from okami_desktop.ui.controls import Button
+from okami_desktop.ui.layout import (
+    PAGE_MARGINS,
+    SPACE,
+    STRETCH,
+    Card,
+    Scrolling,
+    Surface,
+    column,
+    row,
+)
+from okami_desktop.ui.row_list import RowList
+from okami_desktop.ui.states import Banner, Message, Splash
+from okami_desktop.ui.text import Label
+from okami_desktop.ui.vocabulary import relative_path
+from okami_desktop.views.base import Context, SessionPlace, UsagePlace, View, header
+from okami_desktop.views.overview import rows
+from okami_desktop.views.overview.snapshot import MIX_DAYS, Snapshot, last_days, read_snapshot
+from okami_desktop.views.overview.today import Today
+
+THREE_COLUMNS_FROM = 1080
+
+
+class OverviewView(View):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.snapshot: Snapshot | None = None
+        self._loader, self._is_wide = self.loader(), False
+        self.today = Today(context)
+        self._build_lists()
+        self.clash = Banner("warning", "triangle-alert")
+        self._grid = QGridLayout()
+        self._grid.setSpacing(SPACE)
+        self._arrange(is_wide=True)
+        page = column(
+            self.today.tiles, self.clash, (self._grid, 1), gap=SPACE, margins=PAGE_MARGINS
+        )
+        self._pages = QStackedLayout()
+        self._pages.addWidget(Scrolling(page))
+        note = Label(_("Costs are API list prices"), "small", "mute")
+        self.setLayout(column(header(_("Overview"), STRETCH, note), (self._pages, 1), gap=0))
+        self.follow(self.runtime.follower.revision, self._load)
+        self.follow(self.runtime.follower.is_caught_up, self._choose_page)
+        self.follow(self.runtime.minute, self._tick)
+        self.follow(self.runtime.monitor.board, self._show_board)
+
+    def _build_lists(self) -> None:
+        zone, by_session = self.runtime.zone, attrgetter("session.id")
+        self.needs = RowList[Attention](
+            _("Needs you"), by_session, partial(rows.need_row, zone=zone), 70
+        )
+        self.agents = RowList[LiveAgent](_("Live agents"), by_session, rows.agent_row, 70)
+        self.recent = RowList[Session](
+            _("Recent sessions"), attrgetter("id"), partial(rows.recent_row, zone=zone), 50
+        )
+        self.limits = RowList[PlanLimit](
+            _("Plan limits"),
+            attrgetter("agent", "name", "window_minutes"),
+            partial(rows.limit_row, zone=zone),
+            38,
+            ruled=False,
+        )
+        self.models = RowList[tuple[UsageRow, Usage]](
+            _("Model mix"), lambda model: model[0].key, rows.model_row, 38, ruled=False
+        )
+        self.sources = RowList(_("Sources"), attrgetter("agent"), rows.source_row, 28, ruled=False)
+        self.limits.is_clickable = False
+        self.needs.opened.connect(lambda attention: self._open(attention.session))
+        self.agents.opened.connect(lambda agent: self._open(agent.session))
+        self.recent.opened.connect(self._open)
+        self.models.opened.connect(lambda model: self._open_model(model[0].key))
+        self.sources.opened.connect(lambda: self.shell.open_view("cli"))
+        self.mark_seen = Button(_("Mark as seen"), self._mark_all_seen, "ghost", icon_name="check")
+        self._needs_card = Card(_("Needs you"), self.needs, self.mark_seen)
+        self.mark_seen.hide()
+        self._agents_card = Card(_("Live agents"), self.agents)
+        self._recent_card = Card(_("Recent sessions"), self.recent)
+        mix, sources = Card(_("Model mix"), self.models), Card(_("Sources"), self.sources)
+        mix.set_note(_("tokens, last {count} days").format(count=MIX_DAYS))
+        self._side_cards = Card(_("Plan limits"), self.limits), mix, sources
+
+    def _arrange(self, *, is_wide: bool) -> None:
+        """Three columns that fill the window, or two that scroll."""
+        if is_wide == self._is_wide:
+            return
+        self._is_wide, grid = is_wide, self._grid
+        cards = (
+            self._needs_card,
+            self._agents_card,
+            self.today.activity,
+            self._recent_card,
+            *self._side_cards,
+        )
+        wide = (0, 0, 2), (0, 1, 2), (2, 0, 2), (2, 1, 2), (0, 2, 1), (1, 2, 2), (3, 2, 1)
+        narrow = (0, 0, 1), (0, 1, 1), (1, 0, 1), (1, 1, 1), (2, 0, 1), (2, 1, 2), (3, 0, 1)
+        for card, (line, place, lines) in zip(cards, wide if is_wide else narrow, strict=True):
+            grid.removeWidget(card)
+            grid.addWidget(card, line, place, lines, 1)
+        heights = (
+            ((204, 0), (70, 8), (60, 1), (160, 0))
+            if is_wide
+            else ((330, 3), (240, 1), (204, 0), (160, 0))
+        )
+        for line, (least, share) in enumerate(heights):
+            grid.setRowMinimumHeight(line, least)
+            grid.setRowStretch(line, share)
+        for place, share in enumerate((10, 10, 7 if is_wide else 0)):
+            grid.setColumnStretch(place, share)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange(is_wide=self.width() >= THREE_COLUMNS_FROM)
+
+    def _load(self, _revision: int = 0) -> None:
+        self._loader.load(
+            partial(read_snapshot, self.runtime.history, self.runtime.zone), self._show
+        )
+
+    def _tick(self, _minute: int) -> None:
+        if self.snapshot:
+            self._load()
+            self.update()
+
+    def _show(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.today.show(snapshot)
+        self._show_recent()
+        self.limits.show_records(
+            snapshot.limits,
+            Message(
+                _("No limits recorded"),
+                _("Claude Code and Codex record them when you use a subscription."),
+                "gauge",
+            ),
+        )
+        models = sorted(snapshot.models.rows, key=lambda model: -model.usage.tokens)
+        self.models.show_records(
+            [(model, snapshot.models.totals) for model in models],
+            Message(_("No requests this week"), _("Usage has the earlier days."), "chart-column"),
+        )
+        self.sources.show_records(snapshot.sources, Message(""))
+        self._choose_page()
+
+    def _show_recent(self) -> None:
+        if self.snapshot:
+            live = {agent.session.row for agent in self.agents.records}
+            empty = Message(
+                _("No earlier sessions"), _("They appear here as they end."), "messages-square"
+            )
+            self.recent.show_records([s for s in self.snapshot.recent if s.row not in live], empty)
+
+    def _show_board(self, board: Board | None) -> None:
+        if board is None:
+            return
+        self.needs.show_records(
+            board.needs,
+            Message(
+                _("Nothing needs you"),
+                _("Permission requests, questions, failures and finished work land here."),
+                "circle-check",
+                "success",
+            ),
+        )
+        is_blocked = any(need.blocks_agent for need in board.needs)
+        self._needs_card.set_note(str(len(board.needs) or ""), "warning" * is_blocked)
+        self.mark_seen.setVisible(not all(need.blocks_agent for need in board.needs))
+        self.agents.show_records(
+            board.agents,
+            Message(
+                _("No agent is running"),
+                _("Start one in any terminal and it shows up here."),
+                "terminal",
+            ),
+        )
+        working = sum(agent.status is Status.WORKING for agent in board.agents)
+        note = _("{working} of {count} working").format(working=working, count=len(board.agents))
+        self._agents_card.set_note(note if board.agents else "")
+        self._show_clashes(board)
+        self._show_recent()
+        self._choose_page()
+
+    def _show_clashes(self, board: Board) -> None:
+        count = len(board.clashes)
+        title = ngettext(
+            "Two agents edit the same file", "Agents edit the same {count} files", count
+        )
+        details = (
+            f"{relative_path(clash.path, clash.sessions[0].project)}:  "
+            + "  +  ".join(each.name for each in clash.sessions)
+            for clash in board.clashes
+        )
+        self.clash.say(title.format(count=count) if count else "", "\n".join(details))
+
+    def _choose_page(self, _is_caught_up: bool = False) -> None:
+        snapshot, board = self.snapshot, self.runtime.monitor.board.value
+        is_bare = bool(
+            snapshot
+            and self.runtime.follower.is_caught_up.value
+            and not (snapshot.recent or (board and board.agents))
+            and not any(source.unreadable or source.skipped_lines for source in snapshot.sources)
+        )
+        if is_bare and self._pages.count() == 1:
+            self._pages.addWidget(self._first_start())
+        self._pages.setCurrentIndex(int(is_bare))
+
+    def _first_start(self) -> Splash:
+        self.demo_button = Button(
+            _("Explore the demo"), self.shell.open_demo, "primary", icon_name="play"
+        )
+        check = Button(_("See where Okami looks"), lambda: self.shell.open_view("cli"))
+        advice = _(
+            "Run Claude Code, Codex, OpenCode or Gemini CLI in any terminal, and its work appears "
+            "here at once. There is nothing to set up, and nothing leaves this machine."
+        )
+        actions = Surface(row(STRETCH, self.demo_button, check, STRETCH, margins=(0, 8, 0, 0)))
+        return Splash(Message(_("No agent history yet"), advice, "logo"), actions)
+
+    def _open(self, session: Session) -> None:
+        if session.row:
+            self.shell.open_view("sessions", SessionPlace(session.id))
+
+    def _open_model(self, model: str) -> None:
+        self.shell.open_view(
+            "usage", UsagePlace(replace(last_days(MIX_DAYS, self.runtime.zone), model=model))
+        )
+
+    def _mark_all_seen(self) -> None:
+        results = [need.session for need in self.needs.records if not need.blocks_agent]
+        self.runtime.background.start(self.runtime.monitor.mark_seen(results))

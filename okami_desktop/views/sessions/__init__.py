@@ -1,0 +1,1 @@
+"""Sessions: all history, to filter, search and read."""

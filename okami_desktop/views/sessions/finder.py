@@ -1,0 +1,187 @@
+"""The left of Sessions: a search, its filters, and the sessions found."""
+
+from collections import Counter
+from functools import partial
+from operator import attrgetter
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+
+from okami_desktop.domain.recent_days import last_days_ms
+from okami_desktop.domain.search import MAX_QUERY_LENGTH
+from okami_desktop.domain.sessions import SessionFilter, SessionHit, SessionPage, base_name
+from okami_desktop.domain.status import Board, Status
+from okami_desktop.i18n import _, ngettext
+from okami_desktop.runtime.agents import KINDS
+from okami_desktop.runtime.history.service import History
+from okami_desktop.ui import formats
+from okami_desktop.ui.controls import SearchField, Segments, Select
+from okami_desktop.ui.layout import STRETCH, column, row
+from okami_desktop.ui.row_list import Line, Row, RowList
+from okami_desktop.ui.states import Message
+from okami_desktop.ui.text import Label, Span
+from okami_desktop.ui.vocabulary import place_spans, status_span
+from okami_desktop.views.base import Context, View, header
+
+PAGE = 30
+PLAIN_HEIGHT, SNIPPET_HEIGHT = 54, 72
+LIVE = -1
+
+
+class Finder(View):
+    found = Signal(bool)  # Whether the filter is a new one.
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.page: SessionPage | None = None
+        self.shown_filter = SessionFilter()
+        self._limit, self._loader = PAGE, self.loader()
+        self.search = SearchField(_("Search prompts, answers, thinking and tool calls"))
+        self.search.setMaxLength(MAX_QUERY_LENGTH)
+        self.search.textChanged.connect(self._filter_changed)
+        agents = [(None, _("All agents")), *((kind.id, kind.name) for kind in KINDS.values())]
+        times = [
+            (None, _("Any time")),
+            (LIVE, _("Live now")),
+            (1, _("Today")),
+            (7, _("7 days")),
+            (30, _("30 days")),
+        ]
+        self.agent = Select[str | None](_("Agent"), agents, self._filter_changed)
+        self.project = Select[str | None](
+            _("Project"), [(None, _("All projects"))], self._filter_changed
+        )
+        self.time = Select[int | None](_("Time"), times, self._filter_changed)
+        self.scope = Segments(
+            [(False, _("Everything")), (True, _("Conversation"))], self._filter_changed
+        )
+        self.count = Label("", "body", "mute")
+        self.list = RowList[SessionHit](
+            _("Sessions"), attrgetter("session.id"), self._describe, PLAIN_HEIGHT
+        )
+        self.list.keeps_selection = True
+        self.list.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.list.verticalScrollBar().valueChanged.connect(self._load_more)
+        filters = row((self.agent, 1), (self.project, 1), (self.time, 1), gap=6)
+        controls = column(self.search, filters, gap=6, margins=(14, 0, 14, 12))
+        self.setLayout(
+            column(
+                header(_("Sessions"), self.count, STRETCH, self.scope),
+                controls,
+                (self.list, 1),
+                gap=0,
+            )
+        )
+        self.scope.hide()
+        self.follow(self.runtime.follower.revision, self._load)
+        self.follow(self.runtime.monitor.board, self._board_changed)
+        self.follow(self.runtime.minute, lambda _minute: self.list.viewport().update())
+
+    def reset(self, query: str) -> None:
+        for select in (self.agent, self.project, self.time):
+            select.setCurrentIndex(0)
+        self.search.setText(query)
+        self._filter_changed()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """What the search field has no use for."""
+        if event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Up):
+            self.list.step(1 if event.key() == Qt.Key.Key_Down else -1)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.search.clear()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.list.setFocus()
+        else:
+            event.ignore()
+
+    def _filter(self) -> SessionFilter:
+        days, board = self.time.value, self.runtime.monitor.board.value or Board()
+        return SessionFilter(
+            self.search.text(),
+            self.scope.value,
+            as_you_type=True,
+            agent=self.agent.value,
+            project=self.project.value,
+            since_ms=last_days_ms(days, self.runtime.zone)[0] if days and days != LIVE else None,
+            rows=frozenset(agent.session.row for agent in board.agents) if days == LIVE else None,
+        )
+
+    def _filter_changed(self, _value: object = None) -> None:
+        self._limit = PAGE
+        self.scope.setVisible(bool(self.search.text().strip()))
+        self._load()
+
+    def _board_changed(self, _board: Board | None) -> None:
+        self.list.viewport().update()
+        if self.time.value == LIVE:
+            self._load()
+
+    def _load_more(self, scrolled: int) -> None:
+        bar, page = self.list.verticalScrollBar(), self.page
+        if (
+            page
+            and self._limit <= len(page.hits) < page.total
+            and scrolled > bar.maximum() - bar.pageStep()
+        ):
+            self._limit *= 2
+            self._load()
+
+    def _load(self, _revision: int = 0) -> None:
+        self._loader.load(
+            partial(_read, self.runtime.history, self._filter(), self._limit), self._show
+        )
+
+    def _show(self, found: tuple[SessionFilter, SessionPage, list[str]]) -> None:
+        where, self.page, projects = found
+        is_new, self.shown_filter = where != self.shown_filter, where
+        names = Counter(map(base_name, projects))
+        options = (
+            (path, path if names[base_name(path)] > 1 else base_name(path))
+            for path in projects
+            if path
+        )
+        self.project.set_options([(None, _("All projects")), *options])
+        is_search, total = bool(where.text.strip()), self.page.total
+        words = ngettext("{count} match", "{count} matches", total) if is_search else "{count}"
+        self.count.setText(words.format(count=formats.number(total)))
+        empty = Message(
+            _("No sessions yet"),
+            _("Run an agent CLI in any terminal and it shows up here."),
+            "messages-square",
+        )
+        if projects:
+            empty = Message(
+                _("No session matches"), _("Try fewer words, or widen the filters."), "search"
+            )
+        if self.runtime.follower.progress.value:
+            empty = Message(
+                _("Still indexing"), _("Results fill in as history is read."), "refresh-cw"
+            )
+        self.list.set_row_height(SNIPPET_HEIGHT if is_search else PLAIN_HEIGHT)
+        self.list.show_records(self.page.hits, empty)
+        if is_new:
+            self.list.scrollToTop()
+        self.found.emit(is_new)
+
+    def _describe(self, hit: SessionHit) -> Row:
+        session, board = hit.session, self.runtime.monitor.board.value or Board()
+        status = board.status_of(session)
+        age = Span(formats.age(session.updated_ms, self.runtime.zone), "mute", "small")
+        lines = [
+            Line(
+                [Span(session.name, style="strong")],
+                [age if status is Status.ENDED else status_span(status)],
+            ),
+            Line(place_spans(session), [Span(formats.cost(session.usage), "mute", "mono")]),
+        ]
+        if hit.snippet:
+            lines.insert(
+                1, Line([Span(hit.snippet.text, "soft", "small", marks=hit.snippet.marks)])
+            )
+        return Row(lines)
+
+
+def _read(
+    history: History, where: SessionFilter, limit: int
+) -> tuple[SessionFilter, SessionPage, list[str]]:
+    return where, history.sessions.page(where, limit), history.sessions.projects()

@@ -1,0 +1,163 @@
+"""The right of Sessions: one conversation, and what can be done with it."""
+
+import asyncio
+import re
+
+from PySide6.QtGui import QKeySequence, QShortcut
+
+from okami_desktop.domain.search import Term
+from okami_desktop.domain.sessions import Session, Transcript
+from okami_desktop.domain.status import Board
+from okami_desktop.domain.usage import UsageFilter
+from okami_desktop.i18n import _
+from okami_desktop.runtime.exports import write_export
+from okami_desktop.ui import formats
+from okami_desktop.ui.controls import Button
+from okami_desktop.ui.dialogs import choose_file, confirm
+from okami_desktop.ui.layout import Surface, column, row
+from okami_desktop.ui.states import Banner, Message
+from okami_desktop.ui.text import Label, Span, TextLine, tooltip
+from okami_desktop.ui.transcript.reader import Reader, Spotlight
+from okami_desktop.ui.vocabulary import place_spans, status_span
+from okami_desktop.views.base import Context, UsagePlace, View
+
+
+class Inspector(View):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        start = self.runtime.background.start
+        self.session: Session | None = None
+        self.reader = Reader(self.runtime.history, self.runtime.background)
+        self.reader.zone = self.runtime.zone
+        self.reader.loaded.connect(self._show_transcript)
+        self.title, self.facts = TextLine(height=28), TextLine()
+        self.resume = Button(_("Copy resume command"), self._copy_resume, icon_name="copy")
+        self.export = Button(
+            "", lambda: start(self._export()), icon_name="download", hint=_("Export as Markdown")
+        )
+        self.forget = Button(
+            "", lambda: start(self._forget()), icon_name="trash-2", hint=_("Forget this session")
+        )
+        self.cost = Button("", self._open_usage, "ghost", hint=_("Show its requests"))
+        self.match_count = Label("", "small", "soft")
+        self._matches = Surface(
+            row(
+                self.match_count,
+                Button(
+                    "",
+                    lambda: self._step(-1),
+                    "ghost",
+                    icon_name="chevron-up",
+                    hint=_("Previous match"),
+                ),
+                Button(
+                    "",
+                    lambda: self._step(1),
+                    "ghost",
+                    icon_name="chevron-down",
+                    hint=_("Next match"),
+                ),
+                gap=2,
+            )
+        )
+        top = row((self.title, 1), self.resume, self.export, self.forget, gap=6)
+        below = row((self.facts, 1), self._matches, self.cost)
+        self._head = Surface(column(top, below, gap=4, margins=(22, 14, 16, 10)), sides="b")
+        self.gone = Banner("cyan", "info")
+        self.setLayout(column(self._head, self.gone, (self.reader, 1), gap=0))
+        QShortcut(QKeySequence("F3"), self, lambda: self._step(1))
+        QShortcut(QKeySequence("Shift+F3"), self, lambda: self._step(-1))
+        self.close_session()
+        self.follow(self.runtime.follower.revision, lambda _revision: self.reader.refresh())
+        self.follow(self.runtime.monitor.board, lambda _board: self._show_facts())
+
+    def open_session(
+        self, session: Session, terms: list[Term], spotlight: Spotlight | None
+    ) -> None:
+        if self.session is None or self.session.id != session.id:
+            self.gone.say("")
+        self.session = session
+        self._head.show()
+        self._matches.hide()
+        self._show_facts()
+        self.reader.open(session.id, terms, spotlight)
+
+    def close_session(self) -> None:
+        self.session = None
+        self._head.hide()
+        self.gone.say("")
+        self.reader.close_session(
+            Message(
+                _("No session selected"), _("Choose one on the left to read it."), "messages-square"
+            )
+        )
+
+    def mark_seen(self) -> None:
+        board, session = self.runtime.monitor.board.value or Board(), self.session
+        if session and any(
+            need.session.row == session.row and not need.blocks_agent for need in board.needs
+        ):
+            self.runtime.background.start(self.runtime.monitor.mark_seen([session]))
+
+    def _show_transcript(self, transcript: Transcript) -> None:
+        self.session = transcript.session
+        is_gone = not transcript.paths and bool(transcript.steps)
+        self.gone.say(
+            _("Kept by Okami") * is_gone,
+            _("The CLI no longer has this session, so it cannot be resumed."),
+        )
+        self.resume.setEnabled(not is_gone)
+        self._show_facts()
+        self._show_matches()
+
+    def _show_facts(self) -> None:
+        if (session := self.session) is None:
+            return
+        status = (self.runtime.monitor.board.value or Board()).status_of(session)
+        started = Span(formats.moment(session.started_ms, self.runtime.zone), "mute", "small")
+        self.title.show_spans([Span(session.name, style="heading")])
+        self.title.setToolTip(tooltip(session.name))
+        self.facts.show_spans([status_span(status), *place_spans(session), started])
+        self.facts.setToolTip(tooltip(f"{session.project}\n{session.id}"))
+        usage = _("{tokens} tokens").format(tokens=formats.compact(session.usage.tokens))
+        self.cost.setText(f"{usage} · {formats.cost(session.usage)}")
+
+    def _show_matches(self) -> None:
+        count, number = len(self.reader.matches), self.reader.match_number + 1
+        self.match_count.setText(_("{number} of {count}").format(number=number or "–", count=count))
+        self._matches.setVisible(bool(count))
+
+    def _step(self, direction: int) -> None:
+        self.reader.step_match(direction)
+        self._show_matches()
+
+    def _open_usage(self) -> None:
+        if self.session:
+            self.shell.open_view("usage", UsagePlace(UsageFilter(session=self.session.id), None))
+
+    def _copy_resume(self) -> None:
+        if self.session:
+            line = self.runtime.history.sessions.resume_line(self.session)
+            self.copy(line, _("Copied: {text}").format(text=line))
+
+    async def _export(self) -> None:
+        if (session := self.session) is None:
+            return
+        name = re.sub(r"\W+", "-", session.title.lower())[:60].strip("-") or "session"
+        if path := await choose_file(self, _("Export as Markdown"), f"{name}.md"):
+            await asyncio.to_thread(
+                write_export, path, self.runtime.history.sessions.markdown(session.id, full=True)
+            )
+            self.shell.toast(_("Saved {path}").format(path=path))
+
+    async def _forget(self) -> None:
+        if (session := self.session) is None:
+            return
+        consequence = _(
+            "Okami erases its copy of “{title}” and takes its usage out of every total. The "
+            "agent's own files stay. This cannot be undone."
+        ).format(title=session.name)
+        if await confirm(self, _("Forget this session?"), consequence, _("Forget")):
+            self.close_session()
+            await self.runtime.forget(session)
+            self.shell.toast(_("The session is forgotten."))

@@ -1,0 +1,1 @@
+"""Usage: tokens and cost, from the totals down to the transcript line."""
