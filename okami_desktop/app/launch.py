@@ -5,7 +5,6 @@ import gc
 import logging
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import NamedTuple
 
@@ -30,9 +29,7 @@ class Choices(NamedTuple):
     language: str | None = None
 
 
-def run_app(
-    runtime: Runtime, choices: Choices, on_window: Callable[[MainWindow], object] | None = None
-) -> None:
+def run_app(runtime: Runtime, choices: Choices) -> None:
     sys.setswitchinterval(THREAD_TURN_S)
     create_private(runtime.folder.log)
     logging.basicConfig(filename=runtime.folder.log, format="%(asctime)s %(name)s: %(message)s")
@@ -41,15 +38,10 @@ def run_app(
     app.setDesktopFileName("okami")
     app.setQuitOnLastWindowClosed(False)
     with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
-        runner.run(_run(app, runtime, choices, on_window))
+        runner.run(_run(app, runtime, choices))
 
 
-async def _run(
-    app: QApplication,
-    runtime: Runtime,
-    choices: Choices,
-    on_window: Callable[[MainWindow], object] | None,
-) -> None:
+async def _run(app: QApplication, runtime: Runtime, choices: Choices) -> None:
     loop, quitting = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):  # On Windows.
@@ -60,8 +52,6 @@ async def _run(
     )
     window.show()
     runtime.start()
-    if on_window:
-        on_window(window)
     try:
         await runtime.first_board()
         await _serve(runtime, window, quitting)

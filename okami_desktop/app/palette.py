@@ -26,7 +26,7 @@ from okami_desktop.views.base import SessionPlace
 if TYPE_CHECKING:
     from okami_desktop.app.window import MainWindow
 
-MOST_SESSIONS = 8
+MOST_SESSIONS = 10
 ROW_HEIGHT = 36
 
 

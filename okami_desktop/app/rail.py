@@ -57,9 +57,9 @@ class RailItem(QAbstractButton):
                 )
             if self.badge:
                 box = QRect(self.width() - 30, 9, 21, 16) if is_wide else QRect(22, 1, 18, 14)
-                painter.fillRect(box, theme.color("warning"))
+                painter.fillRect(box, theme.fill("warning"))
                 painter.setFont(theme.font("caption"))
-                painter.setPen(theme.color("on_accent"))
+                painter.setPen(theme.DARK["on_accent"])
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(min(self.badge, 99)))
 
 

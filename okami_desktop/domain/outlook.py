@@ -11,7 +11,7 @@ PACE_MS = 14 * DAY_MS  # Whole weeks, so that weekends weigh what they should.
 class Outlook(Struct, frozen=True):
     today: Usage
     month: Usage
-    month_by_agent: dict[str, Usage]
+    by_agent: dict[str, Usage]  # Over the last 30 days: a plan's worth, on any day of the month.
     forecast_usd: float | None  # None until there is a day of history to go by.
     day_end_ms: int
     month_end_ms: int

@@ -21,7 +21,8 @@ class Dialog(QDialog):
         heading = Label(self.windowTitle(), "heading", wrap=True)
         content = column(heading, (body, 1), gap=14, margins=(22, 20, 22, 20))
         actions = row((note, 1) if note else STRETCH, *buttons, margins=(22, 12, 22, 12))
-        self.setLayout(column((content, 1), Surface(actions, "rail", "t"), gap=0))
+        box = column((content, 1), Surface(actions, "rail", "t"), gap=0, margins=(1, 1, 1, 1))
+        self.setLayout(column(Surface(box, "page", "ltrb", "edge")))
 
     def cancel_button(self, text: str = "") -> Button:
         return Button(text or _("Cancel"), self.reject)
@@ -41,6 +42,8 @@ async def answer(dialog: QDialog) -> bool:
         return await closed
     finally:
         dialog.deleteLater()
+        if parent := dialog.parentWidget():
+            parent.activateWindow()
 
 
 async def confirm(parent: QWidget, title: str, consequence: str, action: str) -> bool:

@@ -59,7 +59,7 @@ class StackedPlot(QWidget):
                     brush=theme.fill(tone),
                 )
                 tops = [top + value for top, value in zip(tops, values, strict=True)]
-        ticks = value_ticks(max(tops, default=0), 4)
+        ticks = value_ticks(max(tops, default=0), 5)
         self._ceiling = ticks[-1]
         self._grid.setOpts(
             x=(count - 1) / 2,
@@ -111,7 +111,8 @@ class StackedPlot(QWidget):
         axis = pyqtgraph.AxisItem(
             side, pen=_NO_PEN, textPen=theme.color("mute"), linkView=self._box
         )
-        axis.setStyle(tickFont=theme.font("small"), tickLength=0, tickTextOffset=7)
+        axis.setTickPen(theme.color("card", 0))
+        axis.setStyle(tickAlpha=0, tickFont=theme.font("small"), tickLength=0, tickTextOffset=7)
         return axis
 
     def _layer(self) -> pyqtgraph.BarGraphItem:

@@ -32,6 +32,7 @@ def apply_theme(app: QApplication, choice: str) -> None:
     palette = QPalette(theme.color("raised"), theme.color("page"))
     for role, tone in _ROLES.items():
         palette.setColor(role, theme.color(tone))
+    palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole.Text, theme.color("mute"))
     app.setPalette(palette)
     app.setFont(theme.font("body"))
     QToolTip.setFont(theme.font("small"))

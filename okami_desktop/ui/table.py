@@ -130,4 +130,4 @@ class Table(RecordView[T]):
                 paint_line(painter, place, *(([], [cell]) if column.is_number else ([cell], [])))
             else:
                 bar = QRect(place.x(), place.center().y() - 1, place.width() - PADDING, 4)
-                paint_meter(painter, bar, cell, "orange")
+                paint_meter(painter, bar, cell, "soft")

@@ -95,6 +95,14 @@ def fill(tone: str, opacity: float = 1.0) -> QColor:
     return _color(LIGHT_FILLS.get(tone, LIGHT[tone]) if name == "light" else DARK[tone], opacity)
 
 
+def blend(tone: str, surface: str, share: float) -> QColor:
+    """An opaque tint, for where a translucent one would be painted twice."""
+    top, below = fill(tone), color(surface)
+    channels = (QColor.redF, QColor.greenF, QColor.blueF)
+    red, green, blue = (each(top) * share + each(below) * (1 - share) for each in channels)
+    return QColor.fromRgbF(red, green, blue)
+
+
 @cache
 def _color(value: str, opacity: float) -> QColor:
     made = QColor(value)
@@ -116,8 +124,7 @@ def font(style: Style) -> QFont:
     made.setPixelSize(size_px)
     made.setWeight(weight)
     made.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-    if family == MONO:
-        made.setFeature(QFont.Tag("calt"), 0)  # Code shows the characters that were written.
+    made.setFeature(QFont.Tag("calt"), 0)  # Code shows the characters that were written.
     if style == "caption":
         made.setCapitalization(QFont.Capitalization.AllUppercase)
         made.setLetterSpacing(QFont.SpacingType.AbsoluteSpacing, 0.9)

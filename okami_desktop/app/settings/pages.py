@@ -168,7 +168,7 @@ class SpendingPage(Page):
             _labelled(_("Daily budget"), self.daily, (_advice(unit), 1)),
             _labelled(_("Monthly budget"), self.monthly, (_advice(unit), 1)),
             column(Label(_("Subscriptions"), "caption", "soft"), margins=(0, 12, 0, 0)),
-            _advice(_("Usage sets each against the list price of what its agent used this month.")),
+            _advice(_("Usage sets each against the list price of what its agent used in 30 days.")),
             self.plans,
         )
 

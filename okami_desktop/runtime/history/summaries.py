@@ -7,6 +7,7 @@ from msgspec import Struct
 from okami_desktop.domain import periods
 from okami_desktop.domain.outlook import PACE_MS, Outlook, forecast
 from okami_desktop.domain.periods import Zone
+from okami_desktop.domain.recent_days import last_days_ms
 from okami_desktop.domain.usage import Grouping, Usage, UsageFilter
 from okami_desktop.runtime.history.service import History
 
@@ -25,7 +26,8 @@ def read_outlook(history: History, zone: Zone, now_ms: int) -> Outlook:
         periods.days_ms(today, today, zone),
         periods.days_ms(*periods.month_days(today), zone),
     )
-    by_agent = history.usage(UsageFilter(*month), Grouping.AGENT)
+    so_far = history.usage(UsageFilter(*month), Grouping.AGENT).totals
+    by_agent = history.usage(UsageFilter(*last_days_ms(30, zone)), Grouping.AGENT)
     # A history younger than the usual window has a pace over its own length.
     start_ms = now_ms - PACE_MS
     if not history.span(UsageFilter(None, start_ms)):
@@ -33,9 +35,9 @@ def read_outlook(history: History, zone: Zone, now_ms: int) -> Outlook:
     recent = history.usage(UsageFilter(start_ms, now_ms + 1), Grouping.AGENT).totals
     return Outlook(
         history.usage(UsageFilter(*day), Grouping.AGENT).totals,
-        by_agent.totals,
+        so_far,
         {row.key: row.usage for row in by_agent.rows},
-        forecast(by_agent.totals.cost_usd, recent.cost_usd, now_ms - start_ms, month[1] - now_ms),
+        forecast(so_far.cost_usd, recent.cost_usd, now_ms - start_ms, month[1] - now_ms),
         day[1],
         month[1],
     )

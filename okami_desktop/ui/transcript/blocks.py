@@ -13,6 +13,7 @@ from okami_desktop.domain.sessions import Session, Transcript
 
 PIECE_CHARACTERS = 2000
 PIECE_LINES = 50
+SHORT_TARGET = 70  # Its fold's own line shows all of it.
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f]")
 
 Key = tuple[object, ...]
@@ -104,7 +105,8 @@ class Cutter:
             yield from text("", Kind.THOUGHT, entry.text)
             return
         language = {Action.RUN: "bash", Action.EDIT: "diff"}.get(entry.action, "")
-        yield from text("call", Kind.CODE, entry.text or entry.target, language)
+        is_short = step.result is not None and len(entry.target) < SHORT_TARGET
+        yield from text("call", Kind.CODE, entry.text or entry.target * (not is_short), language)
         if step.result:
             result = self._whole_output(session, step.result)
             yield from text("output", Kind.CODE, result.text.rstrip(), "")

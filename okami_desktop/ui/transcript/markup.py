@@ -44,7 +44,7 @@ def style_sheet() -> str:
         code, pre {{ font-family: '{theme.MONO}'; font-size: 12px; }}
         code {{ background-color: {tone("raised")}; }}
         pre {{ white-space: pre-wrap; margin: 0; }}
-        table {{ border-collapse: collapse; }}
+        table {{ border-collapse: collapse; margin-top: 8px; }}
         table.code td {{
             border: 1px solid {tone("line")}; background-color: {tone("card")}; padding: 9px;
         }}
@@ -114,7 +114,7 @@ def _diff(text: str) -> str:
         if line.startswith(("@@", "*** ")):
             style = f"color: {theme.hex_color('mute')}"
         elif tone := {"+": "success", "-": "danger"}.get(line[:1]):
-            tint = theme.fill(tone, 0.12).name(theme.fill(tone).NameFormat.HexArgb)
+            tint = theme.blend(tone, "card", 0.12).name()
             style = f"color: {theme.hex_color(tone)}; background-color: {tint}"
         lines.append(f'<pre style="{style}">{escape(line) or " "}</pre>')
     return "".join(lines)

@@ -124,6 +124,7 @@ class Scroller(QAbstractScrollArea):
         bar = self.verticalScrollBar()
         self._is_placing_bar = True
         bar.setRange(0, self._bar_value(end))
+        bar.setEnabled(end > (0, 0))
         bar.setPageStep(self.viewport().height())
         bar.setValue(self._bar_value(self._top))
         self._is_placing_bar = False

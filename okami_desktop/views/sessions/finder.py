@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 
 from okami_desktop.domain.recent_days import last_days_ms
-from okami_desktop.domain.search import MAX_QUERY_LENGTH
+from okami_desktop.domain.search import MAX_QUERY_LENGTH, Term, find_marks, parse_query
 from okami_desktop.domain.sessions import SessionFilter, SessionHit, SessionPage, base_name
 from okami_desktop.domain.status import Board, Status
 from okami_desktop.i18n import _, ngettext
@@ -35,6 +35,7 @@ class Finder(View):
         super().__init__(context)
         self.page: SessionPage | None = None
         self.shown_filter = SessionFilter()
+        self.terms: list[Term] = []
         self._limit, self._loader = PAGE, self.loader()
         self.search = SearchField(_("Search prompts, answers, thinking and tool calls"))
         self.search.setMaxLength(MAX_QUERY_LENGTH)
@@ -63,7 +64,7 @@ class Finder(View):
         self.list.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.list.verticalScrollBar().valueChanged.connect(self._load_more)
         filters = row((self.agent, 1), (self.project, 1), (self.time, 1), gap=6)
-        controls = column(self.search, filters, gap=6, margins=(14, 0, 14, 12))
+        controls = column(self.search, filters, gap=6, margins=(20, 0, 20, 12))
         self.setLayout(
             column(
                 header(_("Sessions"), self.count, STRETCH, self.scope),
@@ -134,6 +135,7 @@ class Finder(View):
     def _show(self, found: tuple[SessionFilter, SessionPage, list[str]]) -> None:
         where, self.page, projects = found
         is_new, self.shown_filter = where != self.shown_filter, where
+        self.terms = parse_query(where.text, as_you_type=True)
         names = Counter(map(base_name, projects))
         options = (
             (path, path if names[base_name(path)] > 1 else base_name(path))
@@ -169,7 +171,7 @@ class Finder(View):
         age = Span(formats.age(session.updated_ms, self.runtime.zone), "mute", "small")
         lines = [
             Line(
-                [Span(session.name, style="strong")],
+                [Span(session.name, style="strong", marks=find_marks(session.name, self.terms))],
                 [age if status is Status.ENDED else status_span(status)],
             ),
             Line(place_spans(session), [Span(formats.cost(session.usage), "mute", "mono")]),

@@ -5,6 +5,7 @@ import re
 
 from PySide6.QtGui import QKeySequence, QShortcut
 
+from okami_desktop.domain.alerts import need_label
 from okami_desktop.domain.search import Term
 from okami_desktop.domain.sessions import Session, Transcript
 from okami_desktop.domain.status import Board
@@ -63,8 +64,8 @@ class Inspector(View):
         top = row((self.title, 1), self.resume, self.export, self.forget, gap=6)
         below = row((self.facts, 1), self._matches, self.cost)
         self._head = Surface(column(top, below, gap=4, margins=(22, 14, 16, 10)), sides="b")
-        self.gone = Banner("cyan", "info")
-        self.setLayout(column(self._head, self.gone, (self.reader, 1), gap=0))
+        self.gone, self.waiting = Banner("cyan", "info"), Banner("warning", "circle-pause")
+        self.setLayout(column(self._head, self.gone, (self.reader, 1), self.waiting, gap=0))
         QShortcut(QKeySequence("F3"), self, lambda: self._step(1))
         QShortcut(QKeySequence("Shift+F3"), self, lambda: self._step(-1))
         self.close_session()
@@ -85,6 +86,7 @@ class Inspector(View):
     def close_session(self) -> None:
         self.session = None
         self._head.hide()
+        self.waiting.say("")
         self.gone.say("")
         self.reader.close_session(
             Message(
@@ -113,7 +115,16 @@ class Inspector(View):
     def _show_facts(self) -> None:
         if (session := self.session) is None:
             return
-        status = (self.runtime.monitor.board.value or Board()).status_of(session)
+        board = self.runtime.monitor.board.value or Board()
+        status = board.status_of(session)
+        asked = [
+            need for need in board.needs if need.session.id == session.id and need.blocks_agent
+        ]
+        if asked:
+            where = _("Answer in the terminal where it runs.")
+            self.waiting.say(need_label(asked[0].need), f"{asked[0].detail}\n{where}".strip())
+        else:
+            self.waiting.say("")
         started = Span(formats.moment(session.started_ms, self.runtime.zone), "mute", "small")
         self.title.show_spans([Span(session.name, style="heading")])
         self.title.setToolTip(tooltip(session.name))

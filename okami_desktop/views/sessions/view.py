@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QSplitter
 
-from okami_desktop.domain.search import Term, parse_query
+from okami_desktop.domain.search import parse_query
 from okami_desktop.domain.sessions import Session, SessionHit
 from okami_desktop.ui.layout import row
 from okami_desktop.ui.transcript.reader import Spotlight
@@ -63,7 +63,7 @@ class SessionsView(View):
         if self._sent_to or (session and not is_new_filter):
             self.finder.list.select(session.id if session else None, reveal=False)
         elif hits:
-            is_search = bool(self._terms())
+            is_search = bool(self.finder.terms)
             hit = next(
                 (h for h in hits if session and h.session.id == session.id and not is_search),
                 hits[0],
@@ -76,10 +76,7 @@ class SessionsView(View):
     def _open_hit(self, hit: SessionHit) -> None:
         self._release()
         spotlight = Spotlight(hit.snippet.session, hit.snippet.at_ms) if hit.snippet else None
-        self.inspector.open_session(hit.session, self._terms(), spotlight)
-
-    def _terms(self) -> list[Term]:
-        return parse_query(self.finder.shown_filter.text, as_you_type=True)
+        self.inspector.open_session(hit.session, self.finder.terms, spotlight)
 
     def _focus_search(self) -> None:
         self.finder.search.setFocus()

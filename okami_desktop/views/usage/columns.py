@@ -46,7 +46,7 @@ def group_columns(
         _count(_("Requests"), "requests", formats.number),
         *_token_columns(formats.compact),
         _cost(2),
-        Column(_("Share of cost"), share, width=140, is_optional=True),
+        Column("", share, width=140, is_optional=True),
     ]
 
 

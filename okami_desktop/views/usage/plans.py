@@ -26,7 +26,7 @@ def allowances(settings: Settings, outlook: Outlook) -> Iterator[Allowance]:
         # History does not say which of two plans for one agent paid, so they count as one.
         plans = [plan for plan in settings.plans if plan.agent == agent]
         name, price_usd = " + ".join(p.name for p in plans), sum(p.monthly_usd for p in plans)
-        yield Allowance(name, price_usd, outlook.month_by_agent.get(agent, Usage()), "month", agent)
+        yield Allowance(name, price_usd, outlook.by_agent.get(agent, Usage()), "thirty", agent)
     if settings.budgets.monthly_usd:
         yield Allowance(_("Monthly budget"), settings.budgets.monthly_usd, outlook.month, "month")
     if settings.budgets.daily_usd:
@@ -46,7 +46,7 @@ def allowance_row(allowance: Allowance) -> Row:
         title = Span(name, "text", "strong", SWATCH, tone)
         words = _("{times}× its price").format(times=formats.number(share, 1)) if amount_usd else ""
         verdict = Span(words, "success" if share >= 1 else "soft", "small")
-        detail = _("{used} at list price, for {amount} a month").format(**amounts)
+        detail = _("{used} used in 30 days · costs {amount}").format(**amounts)
     return Row(
         [Line([title], [verdict]), Line([Span(detail, "mute", "small")])], tone=tone, meter=share
     )

@@ -5,7 +5,7 @@ from datetime import date
 
 from PySide6.QtCore import QDate, QLocale, Qt
 from PySide6.QtGui import QTextCharFormat
-from PySide6.QtWidgets import QCalendarWidget, QWidget
+from PySide6.QtWidgets import QCalendarWidget, QToolButton, QWidget
 
 from okami_desktop.domain import periods
 from okami_desktop.domain.periods import Zone
@@ -15,6 +15,7 @@ from okami_desktop.runtime.background import Background
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Segments
 from okami_desktop.ui.dialogs import Dialog, answer
+from okami_desktop.ui.icons import icon
 from okami_desktop.ui.layout import column, row
 from okami_desktop.ui.text import Label
 
@@ -103,4 +104,8 @@ def _calendar(name: str, day: date) -> QCalendarWidget:
     calendar.setVerticalHeaderFormat(QCalendarWidget.VerticalHeaderFormat.NoVerticalHeader)
     for weekend in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):
         calendar.setWeekdayTextFormat(weekend, QTextCharFormat())
+    calendar.setMinimumHeight(230)
+    for button, arrow in (("prevmonth", "chevron-left"), ("nextmonth", "chevron-right")):
+        if found := calendar.findChild(QToolButton, f"qt_calendar_{button}"):
+            found.setIcon(icon(arrow))
     return calendar

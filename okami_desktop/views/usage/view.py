@@ -55,7 +55,7 @@ class UsageView(View):
             UsageFilter(*preset_range("thirty", self.runtime.zone)), Grouping.DAY
         )
         self._trail: list[UsagePlace] = []
-        self._is_untouched = True
+        self._is_untouched, self._dearest_usd = True, 0.0
         self._loader = self.loader()
         self.headline = Headline(self._regroup, lambda: self._open_preset("month", None))
         self.ranges = RangeBar(self.runtime.background, self._choose_range)
@@ -228,6 +228,7 @@ class UsageView(View):
             self._choose_range((None, None))  # Older history is a better first sight than none.
             return
         self.figures = figures
+        self._dearest_usd = max((group.usage.cost_usd for group in figures.rows), default=0.0)
         self.headline.show_totals(figures.totals)
         self._show_chart()
         table = self.groups if figures.place.by else self.requests
@@ -309,8 +310,7 @@ class UsageView(View):
         return (self.figures and self.figures.place.by) or Grouping.SESSION
 
     def _share(self, group: UsageRow) -> float:
-        whole_usd = self.figures.totals.cost_usd if self.figures else 0
-        return group.usage.cost_usd / whole_usd if whole_usd else 0.0
+        return group.usage.cost_usd / self._dearest_usd if self._dearest_usd else 0.0
 
     async def _open_request(self, request: RequestRow) -> None:
         record = await asyncio.to_thread(read_record, self.runtime.history, request)

@@ -1,0 +1,45 @@
+# Each target first installs what it needs. `make run ARGS=--demo` passes arguments on.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint benchmark prices translations
+
+run: .venv/.app
+	$(BIN)/okami $(ARGS)
+
+test: lint .agents/.installed
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+prices: .venv/.dev
+	$(BIN)/python tools/update_prices.py
+
+translations: .venv/.dev
+	$(BIN)/python tools/update_translations.py
+
+.venv/.app: pyproject.toml tools/system_packages.sh
+	sh tools/system_packages.sh app $(PYTHON)
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: .venv/.app
+	sh tools/system_packages.sh test $(PYTHON)
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+# The real agent CLIs need Node 20. Where the system's is older, they get one of their own.
+.agents/.installed: tools/agents/package.json | .venv/.dev
+	mkdir -p .agents
+	cp $< .agents/
+	npm install --prefix .agents --no-audit --no-fund --no-package-lock \
+		$$(node -p "parseInt(process.versions.node) < 20 ? 'node@22' : ''")
+	touch $@

@@ -1,0 +1,20 @@
+"""The least that a PySide6 window can take to start."""
+
+import time
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QLabel
+
+
+class Window(QLabel):
+    def paintEvent(self, event) -> None:
+        super().paintEvent(event)
+        print("painted", time.time(), flush=True)
+        QTimer.singleShot(0, app.quit)
+
+
+app = QApplication([])
+window = Window("Hello")
+window.resize(1440, 900)
+window.show()
+app.exec()
