@@ -116,7 +116,8 @@ def parse_query(query: str, as_you_type: bool = False) -> list[Term]:
     if len(query) > MAX_QUERY_LENGTH:
         message = _("A search can be at most {limit} characters long.")
         raise InvalidInputError(message.format(limit=MAX_QUERY_LENGTH))
-    query = unicodedata.normalize("NFC", query)
+    # SQLite takes neither of these, and both can be pasted.
+    query = re.sub("[\0\ud800-\udfff]", " ", unicodedata.normalize("NFC", query))
     terms = []
     for found in re.finditer(r'["“]([^"”]*)["”]?|(\S+)', query):
         text = (found[1] or found[2] or "").strip()

@@ -9,17 +9,22 @@ _WORDS = "secret|token|password|passwd|api_key|api-key|apikey|access_key|private
 # Each rule is tried only on text that holds one of its hints, since a scan costs far more than a
 # substring test. Group 1 stays visible.
 _RULES = (
-    (("private key-----",), r"(-----BEGIN [A-Z ]*PRIVATE KEY-----)[\s\S]*?(?=-----END|\Z)"),
-    (("sk-",), r"(?<![A-Za-z0-9])(sk-)(?=[\w-]*\d|[\w-]*[A-Z]|ant-|proj-|\w{20})[\w-]{8,}"),
+    (("private key",), r"(-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----)[\s\S]*?(?=-----END|\Z)"),
+    (("sk-",), r"(?<![A-Za-z0-9])(sk-)(?=[\w-]{0,60}[\dA-Z]|ant-|proj-|\w{20})[\w-]{8,}"),
     (("k_live_", "k_test_"), r"\b([sr]k_(?:live|test)_)\w{8,}"),
     (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"(gh[pousr]_|github_pat_)\w{8,}"),
     (("glpat-", "xox", "xapp-"), r"\b(glpat-|xox[abeprs]-|xapp-)[\w-]{8,}"),
     (("hf_", "npm_"), r"\b(hf_|npm_)[A-Za-z0-9]{30,}"),
-    (("akia", "asia", "aiza"), r"\b(AKIA|ASIA|AIza)[\w-]{16,}"),
+    (("akia", "asia"), r"\b(AKIA|ASIA)[A-Z0-9]{16,}"),
+    (("aiza",), r"\b(AIza)[\w-]{16,}"),
     (("eyj",), r"(?<![\w-])(eyJ)[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?"),
     (("bearer ",), r"(?i)\b(bearer +)(?=[\w.~+/-]*\d|[\w.~+/-]{20})[\w.~+/-]{8,}=*"),
     (("authorization",), r"(?i)(authorization\\?[\"']?: *\\?[\"']?(?:basic|token) +)[\w+/=.-]{8,}"),
     (("://",), r"(://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)"),
+    (
+        tuple(f"-{word} " for word in _WORDS.split("|")),
+        rf"(--[a-z-]{{0,30}}(?:{_WORDS}) +[\"']?)(?=[\w+/-]{{0,60}}\d)\w[\w+/=.-]{{7,}}",
+    ),
     # NAME=value, as `env` and .env files print it.
     (
         (*_WORDS.split("|"), "_key=", "_pass=", "_pwd="),

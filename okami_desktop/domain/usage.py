@@ -46,6 +46,7 @@ class Request(Struct, array_like=True, gc=False):
             self.cache_write_1h = other.cache_write_1h
         if other.web_searches > self.web_searches:
             self.web_searches = other.web_searches
+        self.service_tier = self.service_tier or other.service_tier
 
 
 class Usage(Struct, frozen=True, gc=False):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 from okami_desktop.domain.usage import Usage, UsageReport
 
@@ -30,4 +31,4 @@ def report_csv(report: UsageReport) -> str:
 
 def _as_text(cell: str) -> str:
     """A spreadsheet would run a branch named =cmd() as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return f"'{cell}" if re.match(r"[\s\x00-\x1f\x7f-\x9f]*[=+@-]", cell) else cell

@@ -12,13 +12,16 @@ from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _
 from okami_desktop.runtime.data_folder import create_private
 
+CHOICES = ("theme", "language", "agent")
+
 
 def load_settings(path: str) -> Settings:
     if not os.path.exists(path):
         return Settings()
     try:
         with open(path, encoding="utf-8-sig") as file:
-            settings = msgspec.toml.decode(file.read(), type=Settings, strict=False)
+            table = msgspec.toml.decode(file.read())
+        settings = msgspec.convert(_lower_choices(table), Settings, strict=False)
         find_zone(settings.timezone)
     except (OSError, ValueError, msgspec.DecodeError, OkamiError) as error:
         message = _("Cannot read the settings in {path}: {cause}")
@@ -33,11 +36,12 @@ def save_settings(path: str, old: Settings, new: Settings) -> None:
     path = os.path.realpath(path)
     try:
         create_private(path)
-        with open(path, encoding="utf-8-sig", newline="") as file:
+        with open(path, encoding="utf-8-sig") as file:
             document = tomlkit.parse(file.read())
+            line_end = "\r\n" if file.newlines == "\r\n" else "\n"
         _apply(document, msgspec.to_builtins(old), msgspec.to_builtins(new))
         create_private(draft := path + ".new")
-        with open(draft, "w", encoding="utf-8", newline="") as file:
+        with open(draft, "w", encoding="utf-8", newline=line_end) as file:
             file.write(tomlkit.dumps(document))
             file.flush()
             os.fsync(file.fileno())
@@ -45,6 +49,14 @@ def save_settings(path: str, old: Settings, new: Settings) -> None:
     except (OSError, ValueError) as error:
         message = _("Cannot save the settings to {path}: {cause}")
         raise OkamiError(message.format(path=path, cause=error)) from error
+
+
+def _lower_choices(value: Any, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {name: _lower_choices(inner, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_lower_choices(inner) for inner in value]
+    return value.strip().lower() if key in CHOICES and isinstance(value, str) else value
 
 
 def _apply(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str, Any]) -> None:

@@ -11,10 +11,10 @@ from typing import Any, ClassVar
 import msgspec
 from msgspec import Raw, Struct, msgpack
 from xxhash import xxh3_64_intdigest
-from zstandard import ZstdDecompressor, ZstdError
 
 from okami_desktop.domain.conversation import Entry
 from okami_desktop.domain.usage import SourceRecord
+from okami_desktop.runtime.agents.archive import Archive
 from okami_desktop.runtime.agents.reading import Reading, SessionRef
 from okami_desktop.runtime.agents.records import BAD_RECORD, decoder, repair, skip
 from okami_desktop.runtime.hosts.base import FileInfo, Host
@@ -97,7 +97,8 @@ class Parser(ABC):
             return
         try:
             repaired = repair(line)
-            if self.types is None or json.loads(repaired).get("type") in self.types:
+            matters = self.types is None or json.loads(repaired).get("type") in self.types
+            with suppress(*(() if matters else BAD_RECORD)):
                 self.handle(self.decode(repaired), position)
         except BAD_RECORD as error:
             skip(self.out, position, error)
@@ -203,7 +204,7 @@ def _parse_pieces(
             yield position, tail, False
             stop = position + PIECE_BYTES
     # Any other unfinished line waits: its agent is still writing it.
-    if held and _is_whole(line := bytes(block[:held])):
+    if held and _is_ended(line := bytes(block[:held])):
         parser.sift(line + b"\n", held + 1, position)
         position, tail = position + held, line[-SAMPLE_BYTES:]
     if len(block) <= LARGEST_SPARE_BYTES:
@@ -211,8 +212,10 @@ def _parse_pieces(
     yield position, tail, True
 
 
-def _is_whole(line: bytes) -> bool:
+def _is_ended(line: bytes) -> bool:
     """An editor may save without a final newline; a closed object cannot be half-written."""
+    if b"}\r{" in line:
+        return True  # Its records are parted by CR alone: report that rather than wait for ever.
     with suppress(*BAD_RECORD):
         return line.rstrip().endswith(b"}") and bool(repair(line))
     return False
@@ -230,11 +233,9 @@ def open_plain(host: Host, path: str) -> Iterator[BufferedReader]:
         if not path.lower().endswith(".zst"):
             yield file
             return
-        try:
-            plain = ZstdDecompressor().stream_reader(file, read_across_frames=True)
-            yield BufferedReader(plain)
-        except ZstdError as error:
-            raise OSError(str(error)) from error
+        yield BufferedReader(archive := Archive(file))
+        if archive.is_cut:
+            raise OSError("the archive is cut short")
 
 
 def line_numbers(file: BufferedReader, positions: list[int]) -> Iterator[int]:

@@ -57,7 +57,10 @@ class SessionWriter:
         db.execute("UPDATE session SET parent = ? WHERE id = ?", (parent.id, child.id))
         db.execute("UPDATE session SET root = ? WHERE root = ?", (parent.root, child.id))
         child.parent, child.root = parent.id, parent.root
-        child.forgotten_ms = max(child.forgotten_ms, parent.forgotten_ms)
+        if parent.forgotten_ms > child.forgotten_ms:
+            child.forgotten_ms = parent.forgotten_ms
+            sql = "UPDATE session SET forgotten_ms = ? WHERE id = ?"
+            db.execute(sql, (child.forgotten_ms, child.id))
         if not parent.project:
             self._default_project(parent.id, project)
         sql = "SELECT started_ms, updated_ms FROM session WHERE id = ?"

@@ -45,7 +45,9 @@ def survey(db: sqlite3.Connection, host: Host, changed: Collection[str] | None) 
         with transaction(db):
             db.executemany(
                 """INSERT INTO source (host, agent, path, gone, error) VALUES (?, ?, ?, ?, ?)
-                   ON CONFLICT DO UPDATE SET gone = excluded.gone, error = excluded.error""",
+                   ON CONFLICT DO UPDATE SET gone = excluded.gone, error = excluded.error,
+                       -- Only a read clears an error, so have one happen.
+                       usage_stamp = iif(excluded.error || error = '', usage_stamp, '')""",
                 [(host.name, *note) for note in notes],
             )
     return list(listed.values())

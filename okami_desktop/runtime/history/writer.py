@@ -51,10 +51,13 @@ class Writer:
         if update.error:
             db.execute("UPDATE source SET error = ? WHERE id = ?", (update.error, source))
             return True
-        if cursor and (reading.restarted or (reading.revises and stage == "usage")):
+        if cursor and (reading.restarted or reading.revises):
             db.execute("DELETE FROM skipped_line WHERE source = ? AND stage = ?", (source, stage))
         if reading.restarted and stage == "usage":
             db.execute("UPDATE page SET source = NULL WHERE source = ?", (source,))
+        elif reading.restarted:
+            # What it held may come back later, as if appended.
+            db.execute("UPDATE session SET text_source = 0 WHERE id = ?", (session_id,))
         if reading.session:
             session = self._sessions.register(job.agent, reading.session, job.source.mtime_ns)
             session_id = session.id

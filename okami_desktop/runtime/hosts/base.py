@@ -81,7 +81,7 @@ class Host(ABC):
 
     @abstractmethod
     def names(self, folder: str) -> list[str]:
-        """What a folder holds; nothing if it does not exist."""
+        """What a folder holds; nothing if it is missing or cannot be listed."""
 
     @abstractmethod
     def walk(

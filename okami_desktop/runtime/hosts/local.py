@@ -40,7 +40,7 @@ class LocalHost(Host):
     def names(self, folder: str) -> list[str]:
         try:
             return os.listdir(folder)
-        except (FileNotFoundError, NotADirectoryError):
+        except OSError:
             return []
 
     def walk(
@@ -57,15 +57,16 @@ class LocalHost(Host):
                         continue
                 with os.scandir(path) as entries:
                     for entry in entries:
-                        if entry.is_symlink():
+                        if is_link := entry.is_symlink():
                             target = os.path.realpath(entry.path)
                             if target in links_followed or self.contains(target, path):
                                 continue
                             links_followed.add(target)
                         name = entry.name
-                        if (
-                            containing in name and name.lower().endswith(suffixes)
-                        ) or entry.is_dir():
+                        # A bad link makes is_dir raise, which would hide the rest of the folder.
+                        if (containing in name and name.lower().endswith(suffixes)) or (
+                            os.path.isdir(entry) if is_link else entry.is_dir()
+                        ):
                             pending.append(entry.path)
             except (FileNotFoundError, NotADirectoryError):
                 continue
@@ -80,6 +81,7 @@ class LocalHost(Host):
         from pathlib import Path
 
         # Read-only mode would create the log's files beside a database that has none.
+        path = os.path.realpath(path)  # The log lies beside the file itself, not beside a link.
         at_rest = not os.path.exists(path + "-wal") and not os.path.exists(path + "-journal")
         uri = Path(path).as_uri() + ("?immutable=1" if at_rest else "?mode=ro")
         try:

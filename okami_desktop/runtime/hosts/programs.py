@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -36,7 +37,7 @@ class Programs:
                 folders = [*own.split(os.pathsep), *self._login_path().split(os.pathsep)]
                 for pattern in system.USER_PROGRAM_FOLDERS:
                     matches = glob.glob(os.path.join(glob.escape(self._home), pattern))
-                    folders += sorted(matches, reverse=True)
+                    folders += sorted(matches, key=_numbers, reverse=True)
                 self._search_path = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
             return self._search_path
 
@@ -53,21 +54,29 @@ class Programs:
         return ""
 
 
+def _numbers(folder: str) -> list[int]:
+    """As text, v9 would come after v22."""
+    return [int(number) for number in re.findall(r"\d+", folder)]
+
+
 def _run(argv: Sequence[str], environ: Mapping[str, str], timeout_s: float) -> Output:
-    with subprocess.Popen(
-        argv,
-        env=environ,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-        start_new_session=True,
-        creationflags=system.NO_CONSOLE,
-    ) as process:
+    # A pipe would stay open for as long as any job that a shell profile left running.
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as output,
+        subprocess.Popen(
+            argv,
+            env=environ,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            creationflags=system.NO_CONSOLE,
+        ) as process,
+    ):
         try:
-            text, _ = process.communicate(timeout=timeout_s)
+            code = process.wait(timeout_s)
         except subprocess.TimeoutExpired:
             system.kill_group(process.pid)
             raise TimeoutError(f"no answer within {timeout_s:g} s") from None
-    return Output(process.returncode, text)
+        output.seek(0)
+        return Output(code, output.read())

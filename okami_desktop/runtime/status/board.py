@@ -36,7 +36,10 @@ class _BoardReader:
         """Those that need the user first; otherwise in an order that holds still."""
         found: dict[tuple[str, str], LiveAgent] = {}
         for kind in KINDS.values():
-            recorded = kind.presences(self._host)
+            try:
+                recorded = kind.presences(self._host)
+            except OSError:
+                recorded = None
             for presence in self._guess(kind) if recorded is None else recorded:
                 if agent := self._agent(presence):
                     key = kind.id, presence.session_id

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from okami_desktop.domain.errors import NewerStoreError, OkamiError
 from okami_desktop.i18n import _
@@ -24,6 +24,9 @@ def connect(path: str, steps: Sequence[str]) -> sqlite3.Connection:
             db.execute("PRAGMA temp_store = MEMORY")  # Keeps conversations out of /tmp, too.
             db.execute("PRAGMA wal_autocheckpoint = 8000")
             db.execute("PRAGMA journal_size_limit = 4000000")
+        except NewerStoreError:
+            _close_untouched(db, path)
+            raise
         except BaseException:
             db.close()
             raise
@@ -62,6 +65,17 @@ def _version(db: sqlite3.Connection, path: str, steps: Sequence[str]) -> int:
         )
         raise NewerStoreError(message.format(path=path, found=found, known=len(steps)))
     return found
+
+
+def _close_untouched(db: sqlite3.Connection, path: str) -> None:
+    """The last connection to close writes the log into the file, unless it is read-only."""
+    from pathlib import Path
+
+    log = Path(path + "-wal")
+    with closing(sqlite3.connect(Path(path).absolute().as_uri() + "?mode=ro", uri=True)) as last:
+        if log.exists() and log.stat().st_size:
+            last.execute("PRAGMA user_version").fetchone()
+        db.close()
 
 
 def _upgrade(db: sqlite3.Connection, path: str, steps: Sequence[str]) -> None:

@@ -16,6 +16,7 @@ from okami_desktop.runtime.agents.records import BAD_RECORD, decode_leniently, d
 from okami_desktop.runtime.agents.tool_calls import tool_call, tool_result
 
 _INJECTED = ("<local-command-", "<system-reminder>", "<ide_", "<bash-stdout>", "<bash-stderr>")
+_PREAMBLE = re.compile(r"(?:\s*<(system-reminder|ide_\w+)>.*?</\1>)*\s*", re.DOTALL)
 _COMMANDS = ("<command-name>", "<command-message>", "<bash-input>")
 _COMMAND_WORDS = re.compile(r"<(?:command-name|command-args|bash-input)>(.*?)</", re.DOTALL)
 _TAG = re.compile(r"</?[\w-]+>")
@@ -113,7 +114,7 @@ class TextParser(TranscriptParser):
     def _user(self, blocks: list[_Block], position: int) -> None:
         out, at_ms, said = self.out, self.state.at_ms, []
         for block in blocks:
-            text = (block.text or "").lstrip()
+            text = _PREAMBLE.sub("", block.text or "", count=1)
             if block.type == "tool_result":
                 output, failed = text_of(block.content), bool(block.is_error)
                 out.entries.append(tool_result(at_ms, position, block.tool_use_id, output, failed))

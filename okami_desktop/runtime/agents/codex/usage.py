@@ -23,6 +23,8 @@ from okami_desktop.runtime.agents.reading import Count, Reading, request_key
 from okami_desktop.runtime.agents.records import BAD_RECORD, decoder
 from okami_desktop.runtime.hosts.base import Host
 
+RECORDS_SINCE = [0, 177]  # The earliest version known to write usage records.
+
 Counts = tuple[int, int, int, int]  # Input with its cached parts, read, written, output.
 Bounded = Annotated[int, Meta(ge=0, le=10**10)] | None
 
@@ -48,6 +50,7 @@ class _Info(Struct, gc=False):
 
 
 class _ThreadSettings(Struct, gc=False):
+    model: str | None = None
     service_tier: str | None = None
 
 
@@ -60,6 +63,8 @@ class _Payload(Payload, gc=False):
     usage: _Tokens | None = None
     info: _Info | None = None
     rate_limits: Raw = Raw()
+    cli_version: str | None = None
+    history_mode: str | None = None
 
 
 class _Line(Struct, gc=False):
@@ -87,7 +92,9 @@ class _State(RolloutState):
     service_tier: str = ""
     has_records: bool = False
     total: _Tokens = _Tokens()
-    origin: str = ""  # The earliest thread that this file says it took history from.
+    origins: list[str] = []  # The threads that it says it took history from, the earliest last.
+    family: str = ""  # Once known, if no related file has usage records.
+    is_switching: bool = False  # Another model was chosen, and its first turn has not begun.
 
 
 _PAIR = struct.Struct("<8q")
@@ -110,6 +117,7 @@ class UsageParser(RolloutParser):
             return
         if not state.session.id:
             self.identify(record.type, record.timestamp, payload)
+            state.has_records = _counts_by_records_alone(payload)
         if payload.type == "token_count":
             if len(payload.rate_limits) > len("null"):
                 self._limits = payload.rate_limits, record.timestamp
@@ -118,20 +126,25 @@ class UsageParser(RolloutParser):
             elif payload.info:
                 self.covered(payload.info)
         elif record.type == "token_usage_record" and payload.usage:
-            state.has_records, state.model = True, payload.model or state.model
+            state.has_records = True
+            # A switch has the old model compact the history, in a record that names the new one.
+            if not state.is_switching:
+                state.model = payload.model or state.model
             thread, counts = payload.thread_id or state.session.id, payload.usage.counts()
             identity = payload.response_id or f"{thread}:{record.timestamp}:{counts}"
             self._add(identity, counts, record.timestamp, position).copied = (
                 thread != state.session.id
             )
         elif record.type == "turn_context":
-            state.model = payload.model or state.model
+            state.model, state.is_switching = payload.model or state.model, False
             state.service_tier = payload.service_tier or state.service_tier
-        elif payload.thread_settings:
-            state.service_tier = payload.thread_settings.service_tier or ""
+        elif chosen := payload.thread_settings:
+            state.service_tier = chosen.service_tier or ""
+            state.is_switching = bool(state.model and chosen.model and chosen.model != state.model)
         elif record.type == "session_meta":
-            copied = payload.id if payload.id != state.session.id else ""
-            state.origin = payload.forked_from_id or parent_of(payload) or copied or state.origin
+            for origin in (payload.id, payload.forked_from_id or parent_of(payload)):
+                if origin and origin != state.session.id and origin not in state.origins:
+                    state.origins.append(origin)
 
     def covered(self, info: _Info) -> None:
         """A running count that a usage record already stands for."""
@@ -159,13 +172,19 @@ class UsageParser(RolloutParser):
         Counters are copied into forks and subagents without any id. Within a family, equal
         counters are one request; in unrelated threads they are a coincidence.
         """
-        root, following, recorded = self.state.session.id, self.state.origin, set[Counts]()
-        seen = {root}
-        while following and following not in seen:
-            root = following
-            seen.add(root)
-            following = _scan_ancestor(self.host, root, recorded)
-        return root, recorded
+        state, recorded = self.state, set[Counts]()
+        if state.family:
+            return state.family, recorded
+        related = [state.session.id, *state.origins]
+        # After a revert, a thread goes on in a second file, with the counters of its first.
+        continues = f"{state.session.id}_" in self.source.path
+        for thread in related:  # It grows on the way.
+            if continues or thread != state.session.id:
+                origins = _scan_ancestor(self.host, thread, recorded)
+                related += [origin for origin in dict.fromkeys(origins) if origin not in related]
+        if not recorded:
+            state.family = related[-1]
+        return related[-1], recorded
 
     def _add(self, identity: str, counts: Counts, at: datetime | None, position: int) -> Request:
         context, read, written, output = counts
@@ -210,17 +229,26 @@ class _AncestorParser(UsageParser):
         pass
 
 
-def _scan_ancestor(host: Host, thread: str, recorded: set[Counts]) -> str:
-    """Add to the recorded totals, and return the thread that this one took history from."""
-    origin = ""
+def _counts_by_records_alone(meta: _Payload) -> bool:
+    """Its counters are then inherited or repeats, whether or not their source is still there.
+
+    A legacy thread is left out: as a fork, it may hold the only copy of an older thread.
+    """
+    version = [int(number) for number in re.findall(r"\d+", meta.cli_version or "")]
+    return version >= RECORDS_SINCE and (meta.history_mode == "paginated" or bool(parent_of(meta)))
+
+
+def _scan_ancestor(host: Host, thread: str, recorded: set[Counts]) -> list[str]:
+    """Add to the recorded totals, and return the threads that this one took history from."""
+    origins = []
     for folder in rollout_folders(host):
         for source in host.walk(folder, SUFFIXES, containing=thread):
             parser = _AncestorParser(host, source, _State())
             parser.recorded = recorded
             with suppress(OSError):
                 parse_whole(parser)
-            origin = parser.state.origin or origin
-    return origin
+            origins += parser.state.origins
+    return origins
 
 
 def _plan_limits(raw: Raw, at_ms: int) -> list[PlanLimit]:

@@ -96,7 +96,8 @@ def read_session(host: Host, source: FileInfo, stage: Stage, cursor: bytes) -> I
             else:
                 changed_ms = max(changed_ms, _add_parts(out, stored, message_id, message, since_ms))
                 _end_message(out, message_id, message)
-    out.cursor = msgpack.encode((source.stamp, changed_ms))
+    # With a broken row, the next read is whole again, and so tells whether it was repaired.
+    out.cursor = msgpack.encode((source.stamp, 0 if out.skipped else changed_ms))
     yield out
 
 

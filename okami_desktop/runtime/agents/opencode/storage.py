@@ -1,7 +1,7 @@
 """OpenCode's two stores, the database and the JSON files before it, behind one interface."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 import msgspec
@@ -56,7 +56,7 @@ def _stamps(db: Database, path: str) -> Iterator[FileInfo]:
 
 def file_sessions(host: Host, path: str) -> Iterator[FileInfo]:
     for source in host.walk(path, (".json",)):
-        if not source.error:
+        with suppress(OSError):  # Reading the session will report it.
             folder = _Files(host, source.path).message_folder
             names = host.names(folder)
             if names and (newest := host.stat(host.join(folder, max(names)))):
