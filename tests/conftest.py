@@ -3,10 +3,15 @@ import shutil
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 from tests.sandbox import FIXTURES, Sandbox
+from tests.transcripts import Claude, OpenCode
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture
@@ -22,3 +27,15 @@ def recorded(sandbox: Sandbox) -> Sandbox:
     """The sandbox, with a copy of the home that the real CLIs wrote."""
     shutil.copytree(FIXTURES / "agents-home", sandbox.home, dirs_exist_ok=True)
     return sandbox
+
+
+@pytest.fixture
+def claude(sandbox: Sandbox) -> Claude:
+    return Claude(sandbox.home)
+
+
+@pytest.fixture
+def opencode(sandbox: Sandbox):
+    store = OpenCode(sandbox.home)
+    yield store
+    store.db.close()

@@ -3,9 +3,13 @@
 import json
 import subprocess
 import sys
+import time
 from functools import cached_property
 from pathlib import Path
 
+from okami_desktop.domain.sessions import SessionFilter
+from okami_desktop.domain.usage import Grouping, Usage, UsageFilter
+from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.history.prices import Prices
 from okami_desktop.runtime.history.service import History
@@ -14,12 +18,15 @@ from okami_desktop.runtime.hosts.local import LocalHost
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 OKAMI = [sys.executable, "-m", "okami_desktop"]
+# For `doctor`, which would otherwise start any agent CLI that this machine has.
+NO_AGENTS = {f"OKAMI_{kind.upper()}_COMMAND": "true" for kind in KINDS}
+TOKEN_KINDS = ("input", "output", "cache_read", "cache_write")
 
 
 class Sandbox:
     def __init__(self, path: Path):
         self.home, self.data = path / "home", path / "data"
-        self.home.mkdir()
+        self.home.mkdir(parents=True)
         self.environ = {
             "HOME": str(self.home),
             "OKAMI_DATA_DIR": str(self.data),
@@ -53,6 +60,40 @@ class Sandbox:
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
+    def current(self) -> History:
+        """The history, caught up with the files."""
+        self.history.catch_up()
+        return self.history
+
+    def totals(self, **where) -> Usage:
+        return self.current().usage(UsageFilter(**where), Grouping.AGENT).totals
+
+    def outputs(self, by: str = "session", zone=None) -> dict[str, int]:
+        """Output tokens by group. Tests give each request its own figure, to tell them apart."""
+        rows = self.current().usage(UsageFilter(), Grouping(by), zone).rows
+        return {row.key: row.usage.output for row in rows}
+
+    def said(self, session_id: str) -> list[str]:
+        return [step.entry.text for step in self.current().sessions.transcript(session_id).steps]
+
+    def found(self, text: str = "", **where) -> set[str]:
+        page = self.current().sessions.page(SessionFilter(text, **where), None)
+        return {hit.session.id for hit in page.hits}
+
+    def skipped(self) -> int:
+        return sum(source.skipped_lines for source in self.current().health())
+
     def close(self) -> None:
         if "history" in self.__dict__:
             self.history.close()
+
+
+def tokens(usage: Usage) -> dict[str, int]:
+    return {kind: getattr(usage, kind) for kind in TOKEN_KINDS}
+
+
+def wait_until(condition, timeout_s: float = 30) -> None:
+    deadline = time.monotonic() + timeout_s
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.002)
