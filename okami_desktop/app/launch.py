@@ -5,13 +5,16 @@ import gc
 import logging
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import NamedTuple
 
 import qasync
+from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from okami_desktop.app.appearance import Appearance
+from okami_desktop.app.garbage import collect_on_ui_thread
 from okami_desktop.app.window import MainWindow
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.core import Runtime
@@ -19,6 +22,7 @@ from okami_desktop.runtime.data_folder import create_private
 
 # How long a query's thread may keep Python from the UI thread. The default is 5 ms at each turn.
 THREAD_TURN_S = 0.0003
+QUERY_THREADS = 10
 
 
 class Choices(NamedTuple):
@@ -29,20 +33,36 @@ class Choices(NamedTuple):
     language: str | None = None
 
 
+class _Application(QApplication):
+    """Turns the system's request to quit into ours: Qt's own would stop the loop mid-task."""
+
+    def __init__(self) -> None:
+        self.quitting = asyncio.Event()
+        super().__init__(["okami", "-style", "fusion"])
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.Quit:
+            self.quitting.set()
+            return True
+        return super().event(event)
+
+
 def run_app(runtime: Runtime, choices: Choices) -> None:
     sys.setswitchinterval(THREAD_TURN_S)
     create_private(runtime.folder.log)
     logging.basicConfig(filename=runtime.folder.log, format="%(asctime)s %(name)s: %(message)s")
-    app = QApplication(["okami", "-style", "fusion"])
+    app = _Application()
     app.setApplicationName("Okami")
     app.setDesktopFileName("okami")
     app.setQuitOnLastWindowClosed(False)
+    collect_on_ui_thread()
     with asyncio.Runner(loop_factory=lambda: qasync.QEventLoop(app)) as runner:
         runner.run(_run(app, runtime, choices))
 
 
-async def _run(app: QApplication, runtime: Runtime, choices: Choices) -> None:
-    loop, quitting = asyncio.get_running_loop(), asyncio.Event()
+async def _run(app: _Application, runtime: Runtime, choices: Choices) -> None:
+    loop, quitting = asyncio.get_running_loop(), app.quitting
+    loop.set_default_executor(ThreadPoolExecutor(QUERY_THREADS))
     for number in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):  # On Windows.
             loop.add_signal_handler(number, quitting.set)

@@ -24,7 +24,7 @@ from okami_desktop.ui.states import Message, paint_message
 from okami_desktop.ui.text import tooltip
 from okami_desktop.ui.transcript.blocks import Key
 from okami_desktop.ui.transcript.drawing import Drawing, can_fold
-from okami_desktop.ui.transcript.scroller import STEP, Scroller
+from okami_desktop.ui.transcript.scroller import DRAWINGS_KEPT, STEP, Scroller
 
 OPENED_SCHEMES = ("http", "https", "mailto")
 
@@ -47,17 +47,17 @@ class Canvas(Scroller):
         self.viewport().setMouseTracking(True)
 
     def selected_text(self) -> str:
-        parts = []
-        for index, (start, end) in self._selected(range(len(self.sheet.blocks))).items():
-            block = self.sheet.blocks[index]
-            if block.text:
-                whole = (start, end) == (0, None)  # Spares laying out all that lies between.
-                parts.append(
-                    block.text
-                    if whole
-                    else self.drawing(index).cursor(start, end).selection().toPlainText()
-                )
-        return "\n".join(parts)
+        blocks = self.sheet.blocks
+        selected = self._selected(range(len(blocks)))
+        # Laying out a very long selection would stall; its middle is copied as it was written.
+        as_written = len(selected) > DRAWINGS_KEPT
+        return "\n".join(
+            blocks[index].text
+            if as_written and part == (0, None)
+            else self.drawing(index).cursor(*part).selection().toPlainText()
+            for index, part in selected.items()
+            if blocks[index].text
+        )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:

@@ -57,7 +57,7 @@ def style_sheet() -> str:
 def to_html(text: str, language: str | None, theme_name: str) -> str:
     """Markdown if there is no language; else code, or plain text for an empty one."""
     if language is None:
-        return str(_markdown().render(text))
+        return str(_markdown().render(text)).rstrip()
     return _diff(text) if language == "diff" else f"<pre>{_highlight(text, language)}</pre>"
 
 

@@ -1,0 +1,127 @@
+"""Opens the window and acts on it as a user does."""
+
+import asyncio
+import json
+import os
+from datetime import UTC, datetime
+from uuid import uuid4
+
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QPushButton
+
+from okami_desktop.app.appearance import Appearance
+from okami_desktop.app.window import MainWindow
+from okami_desktop.i18n import set_language
+from okami_desktop.runtime.core import Runtime
+from okami_desktop.runtime.hosts.local import LocalHost
+from tests.sandbox import NO_AGENTS
+
+
+async def until(condition):
+    async with asyncio.timeout(20):
+        while not (result := condition()):
+            await asyncio.sleep(0.005)
+    return result
+
+
+def click(widget, point=None):
+    assert widget.isVisible()
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=point or widget.rect().center())
+
+
+def click_row(view, row):
+    click(view.viewport(), QPoint(60, view.rowViewportPosition(row) + 8))
+
+
+def column(view, index=0):
+    """What each row of a list or table says."""
+    return [view.text_at(row, index) for row in range(len(view.records))]
+
+
+def press(parent, text):
+    click(next(b for b in parent.findChildren(QPushButton) if b.accessibleName() == text))
+
+
+class Driver:
+    def __init__(self, sandbox, qapp):
+        self.sandbox, self._qapp, self.loop = sandbox, qapp, asyncio.get_running_loop()
+        self.window, self.failures, self.alerts, self.has_quit = None, [], [], False
+
+    async def open(self, view=None, language=None):
+        self.runtime = Runtime(self.sandbox.folder, LocalHost(NO_AGENTS | self.sandbox.environ))
+        self.runtime.background.failures.subscribe(self.failures.append)
+        self.runtime.monitor.alerts.subscribe(self.alerts.append)
+        appearance = Appearance(self._qapp, language=language)
+        self.window = MainWindow(self.runtime, appearance, self._quit, view)
+        self.window.resize(1440, 900)
+        self.window.show()
+        self.window.activateWindow()
+        self.runtime.start()
+        await until(lambda: self.runtime.follower.is_caught_up.value)
+
+    async def close(self):
+        if self.window:
+            self.window.remember()
+            self.window.hide()
+            await self.runtime.stop()
+            self.window.deleteLater()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            self.window = None
+            set_language("en")
+
+    def visit(self, view_id):
+        click(self.window.body.rail.items[view_id])
+        return self.window.view
+
+    async def dialog(self):
+        return await until(
+            lambda: next((d for d in self.window.findChildren(QDialog) if d.isVisible()), None)
+        )
+
+    async def save_as(self, path):
+        dialog = await self.dialog()
+        dialog.focusWidget().setText(str(path))
+        dialog.accept()
+        await until(lambda: any(str(path) in toast.text for toast in self.window.toasts.shown))
+        return path.read_text(encoding="utf-8")
+
+    def _quit(self):
+        self.has_quit = True
+
+
+class LiveClaude:
+    """Writes what a running Claude Code writes."""
+
+    def __init__(self, home, pid=None, project="/srv/shop"):
+        self.id, self._project, self._pid = str(uuid4()), project, pid or os.getpid()
+        self.path = home / ".claude" / "projects" / "-srv-shop" / f"{self.id}.jsonl"
+        self._record = home / ".claude" / "sessions" / f"{self.id}.json"
+
+    def status(self, status, **more):
+        self._record.parent.mkdir(parents=True, exist_ok=True)
+        record = {"pid": self._pid, "sessionId": self.id, "cwd": self._project, "status": status}
+        self._record.write_text(json.dumps(record | more))
+
+    def prompt(self, text):
+        self._write("user", {"content": text})
+
+    def answer(self, text, output=10, model="claude-haiku-4-5"):
+        self._reply({"type": "text", "text": text}, "end_turn", output, model)
+
+    def call(self, name, arguments, result=None):
+        ref = uuid4().hex
+        self._reply({"type": "tool_use", "id": ref, "name": name, "input": arguments}, "tool_use")
+        if result is not None:
+            block = {"type": "tool_result", "tool_use_id": ref, "content": result}
+            self._write("user", {"content": [block]})
+
+    def _reply(self, block, stop, output=10, model="claude-haiku-4-5"):
+        message = {"id": uuid4().hex, "model": model, "content": [block], "stop_reason": stop}
+        self._write("assistant", message | {"usage": {"output_tokens": output}})
+
+    def _write(self, role, message):
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        record = {"type": role, "sessionId": self.id, "cwd": self._project, "message": message}
+        with self.path.open("a") as file:
+            file.write(json.dumps(record | {"timestamp": datetime.now(UTC).isoformat()}) + "\n")

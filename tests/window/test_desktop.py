@@ -1,0 +1,132 @@
+"""The okami process on a real X display, with a real session bus and notification daemon."""
+
+import subprocess
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.runtime.api.control import call_owner
+from okami_desktop.runtime.data_folder import DataFolder
+from tests.sandbox import OKAMI, wait_until
+from tests.window.driver import LiveClaude
+from tools.virtual_display import virtual_display
+
+
+class Desktop(ExitStack):
+    def __init__(self, sandbox):
+        super().__init__()
+        self.sandbox = sandbox
+        sandbox.environ["DISPLAY"] = self.enter_context(virtual_display())
+
+    def start(self, *argv, **options):
+        process = self.enter_context(
+            subprocess.Popen(argv, env=self.sandbox.environ, text=True, **options)
+        )
+        self.callback(process.kill)
+        return process
+
+    def say(self, *argv):
+        return subprocess.run(
+            argv, env=self.sandbox.environ, capture_output=True, text=True
+        ).stdout.strip()
+
+    def open(self, *arguments):
+        process = self.start(*OKAMI, *arguments)
+        wait_for(lambda: call_owner(self.sandbox.folder, "ping")["pid"] == process.pid)
+        return process
+
+    def window(self, title):
+        return wait_for(
+            lambda: self.say("xdotool", "search", "--onlyvisible", "--name", f"^{title}$")
+        )
+
+
+def wait_for(condition):
+    def holds():
+        with suppress(OkamiError):  # The app is not listening yet.
+            return condition()
+
+    wait_until(holds)
+    return condition()
+
+
+@pytest.fixture
+def desktop(sandbox):
+    with Desktop(sandbox) as made:
+        yield made
+
+
+@pytest.mark.parametrize("environ", [{}, {"DISPLAY": "/no/such/display"}])
+def test_without_a_display_the_commands_are_offered(sandbox, environ):
+    done = sandbox.run(**environ)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "Cannot open the window" in done.stderr and "okami usage" in done.stderr
+
+
+def test_a_second_launch_raises_the_first_and_a_crash_releases_the_lock(desktop):
+    first = desktop.open()
+    assert desktop.sandbox.run("--view", "usage").returncode == 0
+    desktop.window("Okami · Usage")
+    assert (desktop.sandbox.data / "control.sock").stat().st_mode & 0o077 == 0
+    first.kill()
+    first.wait()
+    assert desktop.open().poll() is None
+
+
+def test_size_and_view_are_remembered(desktop):
+    process = desktop.open()
+    desktop.say("xdotool", "mousemove", "60", "193", "click", "1")
+    window = desktop.window("Okami · Sessions")
+    desktop.say("xdotool", "windowsize", "--sync", window, "1100", "700")
+    desktop.say("xdotool", "mousemove", "28", "157", "click", "1")
+    desktop.window("Okami · Usage")
+    process.terminate()
+    assert process.wait(30) == 0
+
+    desktop.open()
+    assert "1100x700" in desktop.say(
+        "xdotool", "getwindowgeometry", desktop.window("Okami · Usage")
+    )
+    assert (desktop.sandbox.data / "okami.log").read_text() == ""
+
+
+def test_the_demo_keeps_to_a_folder_of_its_own(desktop):
+    mine = LiveClaude(desktop.sandbox.home)
+    mine.prompt("My own work")
+    desktop.sandbox.environ["CLAUDE_CONFIG_DIR"] = str(desktop.sandbox.home / ".claude")
+    desktop.start(*OKAMI, "--demo")
+    desktop.window("Okami · Demo · Overview")
+    demo = DataFolder(str(desktop.sandbox.data / "demo"))
+    wait_for(lambda: call_owner(demo, "status")["clashes"])
+    assert not (desktop.sandbox.data / "history.db").exists()
+    assert (
+        desktop.sandbox.json(
+            "search",
+            '"my own work"',
+            OKAMI_DATA_DIR=demo.path,
+            HOME=demo.path,
+            CLAUDE_CONFIG_DIR="",
+        )["total"]
+        == 0
+    )
+
+
+def test_a_click_on_a_desktop_notification_opens_the_session(desktop, tmp_path):
+    address = f"--address=unix:dir={tmp_path}"
+    bus = desktop.start(
+        "dbus-daemon", "--session", "--print-address", address, stdout=subprocess.PIPE
+    )
+    desktop.sandbox.environ["DBUS_SESSION_BUS_ADDRESS"] = bus.stdout.readline().strip()
+    (tmp_path / "dunstrc").write_text("[global]\nmouse_left_click = do_action\n")
+    desktop.start("dunst", "-conf", tmp_path / "dunstrc", stderr=subprocess.DEVNULL)
+    desktop.open()
+    desktop.say("xdotool", "windowunmap", "--sync", desktop.window("Okami · Overview"))
+
+    agent = LiveClaude(desktop.sandbox.home)
+    agent.prompt("Deploy <b>it")
+    agent.status("waiting", waitingFor="permission prompt")
+    desktop.say(
+        "xdotool", "mousemove", "--window", desktop.window("Dunst"), "40", "20", "click", "1"
+    )
+    desktop.window("Okami · Sessions")
