@@ -4,6 +4,7 @@ python -m benchmarks.probe launch|use|index
 """
 
 import asyncio
+import gc
 import os
 import sys
 import time
@@ -48,9 +49,13 @@ class Stalls:
 
 async def launch(window) -> None:
     view = window.view
-    await until(lambda: view.snapshot and window.runtime.monitor.board.value)
-    window.repaint()
-    say("painted", time.time())
+    for name, known in (
+        ("painted", lambda: view.snapshot),
+        ("live", lambda: window.runtime.monitor.board.value),
+    ):
+        await until(known)
+        window.repaint()
+        say(name, time.time())
 
 
 async def work(window, stalls: Stalls, first_rest_s: float, rest_s: float) -> None:
@@ -116,9 +121,12 @@ async def index(window) -> None:
 
 
 def main() -> None:
+    from okami_desktop.app.preflight import check_display
     from okami_desktop.cli.main import console
 
     scenario = globals()[sys.argv[1]]
+    gc.disable()
+    check_display()  # As in a real start, before the window's modules are imported.
     from okami_desktop.app.window import MainWindow
 
     async def play(window: MainWindow) -> None:
@@ -129,10 +137,11 @@ def main() -> None:
 
     def show(window: MainWindow) -> None:
         super(MainWindow, window).show()
-        window.runtime.background.start(play(window))
+        window.play = asyncio.ensure_future(play(window))
 
     MainWindow.show = show
     sys.argv[1:] = ["--view", "overview"]
+    gc.enable()
     sys.exit(console())
 
 

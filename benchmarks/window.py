@@ -42,6 +42,8 @@ def compare(field: Field, rounds: int, peers: list[str], idle_s: int) -> None:
             bare_PySide6=lambda: _launch_s(python + "-P -m benchmarks.bare_window"),
         )
         report.line("Launch to painted Overview", "s", **launches)
+        live = take_turns(rounds, okami=lambda: _launch_s(probe + "launch", "live"))
+        report.line("Launch to live status on it", "s", **live)
         figures, (cpu_percent, memory_mb) = _figures(probe + "use", idle_s)
         rivals = {"agentsview": _agentsview_append_ms(field)} if "agentsview" in peers else {}
     report.line("Appended line to visible", "ms", statistics.median(figures["append"]), **rivals)
@@ -62,9 +64,9 @@ def _with_live_session(field: Field) -> Iterator[None]:
         live_session.path(field.home).unlink()
 
 
-def _launch_s(command: Command) -> float:
+def _launch_s(command: Command, moment: str = "painted") -> float:
     started = time.time()
-    return float(command.run()[1].split()[1]) - started
+    return float(dict(map(str.split, command.run()[1].splitlines()))[moment]) - started
 
 
 def _figures(

@@ -15,6 +15,7 @@ FULL_AFTER_YOUNG = 20
 def collect_on_ui_thread() -> None:
     if gc.isenabled():
         gc.disable()
+        gc.freeze()  # Modules and classes stay for good, and need not be looked through.
         QAbstractEventDispatcher.instance().aboutToBlock.connect(_collect_if_due)
 
 

@@ -23,6 +23,7 @@ from okami_desktop.runtime.data_folder import create_private
 # How long a query's thread may keep Python from the UI thread. The default is 5 ms at each turn.
 THREAD_TURN_S = 0.0003
 QUERY_THREADS = 10
+FIRST_SCREEN_S = 0.25
 
 
 class Choices(NamedTuple):
@@ -71,6 +72,8 @@ async def _run(app: _Application, runtime: Runtime, choices: Choices) -> None:
         runtime, Appearance(app, choices.theme, choices.language), quitting.set, choices.view
     )
     window.show()
+    # Threads share one interpreter, so the first screen gets it to itself.
+    await runtime.background.settle(FIRST_SCREEN_S)
     runtime.start()
     try:
         await runtime.first_board()

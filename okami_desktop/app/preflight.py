@@ -1,5 +1,6 @@
 """Checks what Qt needs before Qt starts, since a failure there aborts with a misleading message."""
 
+import builtins
 import os
 import re
 
@@ -25,7 +26,11 @@ def check_display() -> None:
     if needs_x11 and not os.environ.get("DISPLAY"):
         raise OkamiError(_no_display(_("there is no display")))
     try:
+        plain_import = builtins.__import__
         import PySide6.QtWidgets
+
+        # PySide's hook reads the source of every module imported later, for a feature we lack.
+        builtins.__import__ = plain_import
 
         if needs_x11:
             _try_x11(os.path.dirname(PySide6.__file__))

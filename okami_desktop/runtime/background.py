@@ -34,6 +34,11 @@ class Background:
         self._tasks.add(task)
         task.add_done_callback(self._finish)
 
+    async def settle(self, timeout_s: float) -> None:
+        """Wait for the tasks that are running now, but not for long."""
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=timeout_s)
+
     async def stop(self) -> None:
         self._stopped = True
         for task in self._tasks:

@@ -97,7 +97,7 @@ class Runtime:
         await self.follower.run()
 
     async def first_board(self) -> None:
-        """Threads share one interpreter, so the first screen gets it to itself."""
+        """Returns once live status is known, which matters more than new history."""
         ready = asyncio.Event()
         undo = [
             source.subscribe(lambda value: ready.set() if value else None)

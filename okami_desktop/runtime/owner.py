@@ -3,20 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from filelock import FileLock, Timeout
-
-from okami_desktop.runtime.data_folder import DataFolder
+from okami_desktop.runtime import system
+from okami_desktop.runtime.data_folder import DataFolder, create_private
 
 
 @contextmanager
 def try_to_own(folder: DataFolder) -> Iterator[bool]:
-    lock = FileLock(folder.lock, mode=0o600)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        yield False
-        return
-    try:
-        yield True
-    finally:
-        lock.release()
+    create_private(folder.lock)
+    with open(folder.lock, "r+b") as file:
+        yield system.try_lock(file.fileno())

@@ -68,6 +68,21 @@ def start_ticks(pid: int) -> str:
     return ""
 
 
+def try_lock(descriptor: int) -> bool:
+    """Lock an open file until it is closed, unless another holds it."""
+    with suppress(BlockingIOError, PermissionError):
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
+
+
 def file_locks() -> dict[int, int] | None:
     """The holder of each locked file, by inode. None off Linux."""
     with suppress(OSError), open("/proc/locks") as file:

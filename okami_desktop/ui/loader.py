@@ -1,7 +1,7 @@
 """Runs a view's queries off the UI thread."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject
@@ -33,20 +33,29 @@ class Loader:
         self._is_wanted &= not drop_earlier
         if not self.is_busy:
             self.is_busy = True
-            self._background.start(self._run())
+            self._background.start(self._deliver(*self._start(query, show)))
 
     def drop(self) -> None:
         self._next, self._is_wanted = None, False
 
-    async def _run(self) -> None:
+    def _start(
+        self, query: Callable[[], Any], show: Callable[[Any], object]
+    ) -> tuple[Awaitable[Any], Callable[[Any], object]]:
+        """At once, so that the query runs while the caller is still building widgets."""
+        self._next, self._is_wanted = None, True
+        return asyncio.get_running_loop().run_in_executor(None, query), show
+
+    async def _deliver(self, running: Awaitable[Any], show: Callable[[Any], object]) -> None:
         try:
-            while self._next and isValid(self._owner):
-                (query, show), self._next, self._is_wanted = self._next, None, True
+            while True:
                 try:
-                    result = await asyncio.to_thread(query)
+                    result = await running
                 except Exception as error:
                     result, show = explain(error), self._on_error
                 if self._is_wanted and isValid(self._owner):
                     show(result)
+                if self._next is None or not isValid(self._owner):
+                    return
+                running, show = self._start(*self._next)
         finally:
             self.is_busy = False

@@ -14,7 +14,7 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView, QWidget
 
 from okami_desktop.ui import theme
 from okami_desktop.ui.states import Message, paint_message
@@ -69,6 +69,7 @@ class RecordView(QTableView, Generic[T]):
         self._message: Message | None = None  # None while loading.
         self._hovered, self._restoring = -1, False
         self._model = _Model(self, titles)
+        self.setViewport(QWidget())  # Asking for Qt's own makes PySide load every widget class.
         self.setModel(self._model)
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -79,7 +80,6 @@ class RecordView(QTableView, Generic[T]):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setTabKeyNavigation(False)
         self.setMouseTracking(True)
-        self.viewport().setAutoFillBackground(False)
         self.horizontalHeader().hide()
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().hide()

@@ -31,7 +31,10 @@ REPLIES = {b"\x1b[6n": b"\x1b[1;1R", b"\x1b[c": b"\x1b[?62c"}
 
 class Rig:
     def __init__(self, path: Path, cli: Cli):
-        node, self.program = shutil.which("node", path=PROGRAMS) or shutil.which("node"), PROGRAMS / cli.kind
+        node, self.program = (
+            shutil.which("node", path=PROGRAMS) or shutil.which("node"),
+            PROGRAMS / cli.kind,
+        )
         if not node or not self.program.exists():
             pytest.fail(
                 f"These tests need Node.js and {self.program}. Run `make test`, or copy {PINS} "

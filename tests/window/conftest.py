@@ -1,5 +1,7 @@
 """The real window on the real runtime, drawn off screen."""
 
+import functools
+
 import pytest
 import qasync
 from PySide6.QtWidgets import QApplication
@@ -12,20 +14,24 @@ def pytest_asyncio_loop_factories(config, item):
     return {"qt": lambda: qasync.QEventLoop(QApplication.instance() or QApplication([]))}
 
 
-@pytest.hookimpl(wrapper=True, trylast=True)
-def pytest_runtest_call(item):
-    """Stop the app before pytest-qt handles Qt's events, which it does with no loop running."""
-    driver = item.funcargs.get("driver")
-    try:
-        yield
-    finally:
-        if driver:
-            driver.loop.run_until_complete(driver.close())
-    assert not driver or driver.failures == []
+def pytest_itemcollected(item):
+    """Close the app inside the test: after it, Qt handles events with no loop running."""
+    if "driver" in item.fixturenames:
+        test = item.obj
+
+        @functools.wraps(test)
+        async def then_close(**fixtures):
+            try:
+                await test(**fixtures)
+            finally:
+                await fixtures["driver"].close()
+            assert fixtures["driver"].failures == []
+
+        item.obj = then_close
 
 
 @pytest.fixture
-async def driver(sandbox, qapp):
+def driver(sandbox, qapp):
     qapp.setQuitOnLastWindowClosed(False)
     collect_on_ui_thread()
     return Driver(sandbox, qapp)

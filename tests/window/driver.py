@@ -45,7 +45,7 @@ def press(parent, text):
 
 class Driver:
     def __init__(self, sandbox, qapp):
-        self.sandbox, self._qapp, self.loop = sandbox, qapp, asyncio.get_running_loop()
+        self.sandbox, self._qapp = sandbox, qapp
         self.window, self.failures, self.alerts, self.has_quit = None, [], [], False
 
     async def open(self, view=None, language=None):

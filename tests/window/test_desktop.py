@@ -126,7 +126,10 @@ def test_a_click_on_a_desktop_notification_opens_the_session(desktop, tmp_path):
     agent = LiveClaude(desktop.sandbox.home)
     agent.prompt("Deploy <b>it")
     agent.status("waiting", waitingFor="permission prompt")
-    desktop.say(
-        "xdotool", "mousemove", "--window", desktop.window("Dunst"), "40", "20", "click", "1"
-    )
-    desktop.window("Okami · Sessions")
+    popup = desktop.window("Dunst")
+
+    def click_opens_it():  # The daemon moves its window into place after showing it.
+        desktop.say("xdotool", "mousemove", "--window", popup, "40", "20", "click", "1")
+        return desktop.say("xdotool", "search", "--onlyvisible", "--name", "Okami · Sessions")
+
+    wait_until(click_opens_it)

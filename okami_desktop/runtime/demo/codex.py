@@ -3,11 +3,12 @@
 import shlex
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
-from filelock import BaseFileLock, FileLock
 from msgspec import json
 
 from okami_desktop.domain.status import Status
+from okami_desktop.runtime import system
 from okami_desktop.runtime.demo.recorder import Json, Recorder
 from okami_desktop.runtime.demo.stories import Step
 
@@ -22,10 +23,10 @@ class CodexRecorder(Recorder):
         return day / f"rollout-{moment}-{self.id}.jsonl"
 
     @cached_property
-    def _lock(self) -> BaseFileLock:
+    def _lock(self) -> BinaryIO:
         folder = self.scene.home / ".codex" / "thread-writer-locks"
         folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(folder / f"{self.id}.lock", thread_local=False)
+        return (folder / f"{self.id}.lock").open("wb")
 
     def prompt(self, step: Step) -> None:
         story = self.story
@@ -69,9 +70,9 @@ class CodexRecorder(Recorder):
 
     def show(self, status: Status) -> None:
         if status is Status.ENDED:
-            self._lock.release()
-        elif not self._lock.is_locked:
-            self._lock.acquire()
+            self._lock.close()
+        elif not self._lock.closed:
+            system.try_lock(self._lock.fileno())
 
     def _count(self, ref: str) -> None:
         tokens = self.spend()

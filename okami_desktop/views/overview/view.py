@@ -39,6 +39,7 @@ class OverviewView(View):
         super().__init__(context)
         self.snapshot: Snapshot | None = None
         self._loader, self._is_wide = self.loader(), False
+        self._load()
         self.today = Today(context)
         self._build_lists()
         self.clash = Banner("warning", "triangle-alert")
