@@ -17,6 +17,7 @@ SHORT_TARGET = 70  # Its fold's own line shows all of it.
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f]")
 
 Key = tuple[object, ...]
+Item = Step | Session  # A session here is a subagent.
 
 
 class Kind(Enum):
@@ -58,22 +59,31 @@ class Cutter:
     ) -> None:
         self._opened, self._load, self._whole_output = opened, load, whole_output
 
-    def blocks(self, transcript: Transcript, depth: int = 0) -> Iterator[Block]:
-        session, agent_speaks = transcript.session, False
-        # A subagent shows where it began, which is right after the call that started it.
-        items: list[Sequence[Step | Session]] = [transcript.steps, transcript.subagents]
-        for item in merge(*items, key=_time):
+    def by_item(
+        self, session: Session, items: list[Item], first: int = 0, depth: int = 0
+    ) -> Iterator[list[Block]]:
+        """The blocks of each item, from the given one on."""
+        spoken = (items[index] for index in reversed(range(first)))
+        roles = (item.entry.role for item in spoken if isinstance(item, Step))
+        agent_speaks = (
+            next((r for r in roles if r is not Role.NOTICE), Role.PROMPT) is not Role.PROMPT
+        )
+        for item in items[first:]:
             if isinstance(item, Session):
-                key = subagent_key(item.id)
-                yield Block(key, Kind.SUBAGENT, depth, item, is_open=key in self._opened)
-                if key in self._opened:
-                    yield from self.blocks(self._load(item.id), depth + 1)
+                yield list(self._subagent(item, depth))
                 continue
-            role, key = item.entry.role, step_key(session, item)
+            role, key, speaker = item.entry.role, step_key(session, item), []
             if role is Role.PROMPT or (role is not Role.NOTICE and not agent_speaks):
                 agent_speaks = role is not Role.PROMPT
-                yield Block((*key, "speaker"), Kind.SPEAKER, depth, session, item)
-            yield from self._step(key, depth, session, item)
+                speaker = [Block((*key, "speaker"), Kind.SPEAKER, depth, session, item)]
+            yield [*speaker, *self._step(key, depth, session, item)]
+
+    def _subagent(self, session: Session, depth: int) -> Iterator[Block]:
+        key = subagent_key(session.id)
+        yield Block(key, Kind.SUBAGENT, depth, session, is_open=key in self._opened)
+        if key in self._opened:
+            for blocks in self.by_item(session, items_of(self._load(session.id)), depth=depth + 1):
+                yield from blocks
 
     def _step(self, key: Key, depth: int, session: Session, step: Step) -> Iterator[Block]:
         def text(part: str, kind: Kind, words: str, language: str | None = None) -> Iterator[Block]:
@@ -114,6 +124,12 @@ class Cutter:
                 yield Block((*key, "omitted"), Kind.OMITTED, depth, session, step)
 
 
+def items_of(transcript: Transcript) -> list[Item]:
+    """A subagent shows where it began, which is right after the call that started it."""
+    both: list[Sequence[Item]] = [transcript.steps, transcript.subagents]
+    return list(merge(*both, key=_time))
+
+
 def step_key(session: Session, step: Step) -> Key:
     return session.id, step.entry.identity
 
@@ -122,7 +138,7 @@ def subagent_key(session_id: str) -> Key:
     return (session_id,)
 
 
-def _time(item: Step | Session) -> int:
+def _time(item: Item) -> int:
     return item.started_ms if isinstance(item, Session) else item.entry.at_ms
 
 

@@ -2,15 +2,15 @@
 
 from bisect import bisect_right
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterator
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
-from okami_desktop.ui.transcript.blocks import Block, Key
+from okami_desktop.ui.transcript.blocks import Key
 from okami_desktop.ui.transcript.drawing import Drawing
+from okami_desktop.ui.transcript.edition import Sheet
 
 WIDEST_TEXT = 880
 MARGIN = 22
@@ -18,15 +18,6 @@ DRAWINGS_KEPT = 150
 STEP = 48
 
 Place = tuple[int, int]  # A block, and how many of its pixels are above the top.
-
-
-class Sheet:
-    """Blocks, ready to scroll. Build it off the UI thread."""
-
-    def __init__(self, blocks: Sequence[Block] = ()) -> None:
-        self.blocks = blocks
-        self.index_of = {block.key: index for index, block in enumerate(blocks)}
-        self.starts = list(accumulate((block.weight for block in blocks), initial=0))
 
 
 class Scroller(QAbstractScrollArea):

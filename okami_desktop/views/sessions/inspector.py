@@ -18,7 +18,8 @@ from okami_desktop.ui.dialogs import choose_file, confirm
 from okami_desktop.ui.layout import Surface, column, row
 from okami_desktop.ui.states import Banner, Message
 from okami_desktop.ui.text import Label, Span, TextLine, tooltip
-from okami_desktop.ui.transcript.reader import Reader, Spotlight
+from okami_desktop.ui.transcript.edition import Spotlight
+from okami_desktop.ui.transcript.reader import Reader
 from okami_desktop.ui.vocabulary import place_spans, status_span
 from okami_desktop.views.base import Context, UsagePlace, View
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSplitter
 from okami_desktop.domain.search import parse_query
 from okami_desktop.domain.sessions import Session, SessionHit
 from okami_desktop.ui.layout import row
-from okami_desktop.ui.transcript.reader import Spotlight
+from okami_desktop.ui.transcript.edition import Spotlight
 from okami_desktop.views.base import Context, Place, SessionPlace, View
 from okami_desktop.views.sessions.finder import Finder
 from okami_desktop.views.sessions.inspector import Inspector
