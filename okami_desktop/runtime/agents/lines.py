@@ -58,6 +58,10 @@ class Parser(ABC):
     @abstractmethod
     def handle(self, record: Any, position: int) -> None: ...
 
+    def peek(self, data: bytes) -> None:
+        """Sees each line first, for as long as `needs_every_line` is set."""
+        raise NotImplementedError
+
     def sift(self, block: bytes | bytearray, size: int, position: int) -> int:
         """Set aside the relevant lines in a block's first bytes. Returns where whole lines end.
 
@@ -66,6 +70,8 @@ class Parser(ABC):
         find, is_irrelevant, checks = block.find, self.is_irrelevant, self.checks_every_line
         keep, start = self._kept.append, 0
         while self.needs_every_line and (end := find(NEWLINE, start, size) + 1):
+            with suppress(*BAD_RECORD):
+                self.peek(bytes(block[start:end]))
             keep((block[start:end], position + start))
             self.parse_kept()
             start = end

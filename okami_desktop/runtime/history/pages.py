@@ -70,6 +70,7 @@ class PageWriter:
         self._settle_repeats(session, new, page.keys, requests)
         if appended:
             self._take_in_small_page(session, source, new, requests)
+        self._point(requests, new)
         self._rewrite(new, session, requests.values())
 
     def reprice(self) -> None:
@@ -151,7 +152,6 @@ class PageWriter:
         page = build_page(requests, self._prices)
         sql = "UPDATE page SET count = ?, data = ? WHERE id = ?"
         self._db.execute(sql, (page.count, page.data, row))
-        self._point([request.key for request in requests], row)
         self._insert_buckets(row, session, page)
 
     def _point(self, keys: Collection[int], page: int) -> None:

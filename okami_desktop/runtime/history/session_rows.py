@@ -25,25 +25,30 @@ class SessionWriter:
 
     def find(self, agent: str, native_id: str) -> SessionRow:
         """A subagent or a name may be read before its session, so a missing row is made."""
-        key = native_id, agent, self._host
-        found = self._db.execute(
+        return self.register(agent, SessionRef(native_id), None)
+
+    def register(self, agent: str, ref: SessionRef, mtime_ns: int | None) -> SessionRow:
+        db, key = self._db, (ref.id, agent, self._host)
+        found = db.execute(
             """SELECT id, root, parent, project, born_ms, text_source, forgotten_ms FROM session
                WHERE native_id = ? AND agent = ? AND host = ?""",
             key,
         ).fetchone()
         if found:
-            return SessionRow(*found)
-        (row,) = self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM session").fetchone()
-        sql = "INSERT INTO session (id, root, native_id, agent, host) VALUES (?, ?, ?, ?, ?)"
-        self._db.execute(sql, (row, row, *key))
-        return SessionRow(row, row)
-
-    def register(self, agent: str, ref: SessionRef, mtime_ns: int) -> SessionRow:
-        row = self.find(agent, ref.id)
+            row = SessionRow(*found)
+        else:
+            made = db.execute(
+                """INSERT INTO session (native_id, agent, host, project, born_ms, first_mtime_ns,
+                                        root)
+                   VALUES (?, ?, ?, ?, ?, ?, (SELECT coalesce(max(id), 0) + 1 FROM session))""",
+                (*key, ref.project, ref.born_ms, mtime_ns),
+            ).lastrowid
+            assert made is not None
+            row = SessionRow(made, made, None, ref.project, ref.born_ms)
         if ref.born_ms is not None and (row.born_ms is None or ref.born_ms < row.born_ms):
             row.born_ms, row.project = ref.born_ms, ref.project or row.project
             sql = "UPDATE session SET born_ms = ?, first_mtime_ns = ?, project = ? WHERE id = ?"
-            self._db.execute(sql, (row.born_ms, mtime_ns, row.project, row.id))
+            db.execute(sql, (row.born_ms, mtime_ns, row.project, row.id))
         elif ref.project and not row.project:
             self._default_project(row.id, ref.project)
         if ref.parent and row.parent is None:
@@ -74,10 +79,10 @@ class SessionWriter:
     def span(self, row: SessionRow, first_ms: int, last_ms: int) -> None:
         # One row at a time: a statement over several makes the search index flush its buffer.
         self._db.executemany(
-            """UPDATE session SET started_ms = min(coalesce(started_ms, :first), :first),
-                                  updated_ms = max(coalesce(updated_ms, :last), :last)
-               WHERE id = :id""",
-            [{"first": first_ms, "last": last_ms, "id": each} for each in {row.id, row.root}],
+            """UPDATE session SET started_ms = min(coalesce(started_ms, ?), ?),
+                                  updated_ms = max(coalesce(updated_ms, ?), ?)
+               WHERE id = ?""",
+            [(first_ms, first_ms, last_ms, last_ms, each) for each in {row.id, row.root}],
         )
 
     def name(self, row: SessionRow, rank: TitleRank, title: str, *, is_opening: bool) -> None:

@@ -22,7 +22,7 @@ def connect(path: str, steps: Sequence[str]) -> sqlite3.Connection:
                 _upgrade(db, path, steps)
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA temp_store = MEMORY")  # Keeps conversations out of /tmp, too.
-            db.execute("PRAGMA wal_autocheckpoint = 8000")
+            db.execute("PRAGMA wal_autocheckpoint = 2000")
             db.execute("PRAGMA journal_size_limit = 4000000")
         except NewerStoreError:
             _close_untouched(db, path)
@@ -79,6 +79,7 @@ def _close_untouched(db: sqlite3.Connection, path: str) -> None:
 
 
 def _upgrade(db: sqlite3.Connection, path: str, steps: Sequence[str]) -> None:
+    db.execute("PRAGMA page_size = 16384")  # Only a new file takes it. Fewer, larger writes.
     _use_write_ahead_log(db)
     for version, step in enumerate(steps, start=1):
         with transaction(db):

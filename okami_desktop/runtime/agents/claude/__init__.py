@@ -37,6 +37,10 @@ class Claude(AgentKind):
             from okami_desktop.runtime.agents.claude.limits import read_limits
 
             return read_limits(host, source, stage)
+        if stage == "usage" and source.path.lower().endswith(".record"):
+            from okami_desktop.runtime.agents.claude.call_log import CallLogParser
+
+            return read_lines(CallLogParser, host, source, cursor)
         if stage == "usage":
             from okami_desktop.runtime.agents.claude.usage import UsageParser
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from okami_desktop.domain.conversation import Notice, Role
 from okami_desktop.domain.periods import to_ms
 from okami_desktop.domain.sessions import Turn
-from okami_desktop.runtime.agents.claude.transcript import Line, TranscriptParser, branch_of
+from okami_desktop.runtime.agents.claude.transcript import Line, TranscriptParser, branch_name
 from okami_desktop.runtime.agents.lines import State
 from okami_desktop.runtime.agents.reading import TitleRank
 from okami_desktop.runtime.agents.records import BAD_RECORD, decode_leniently, decoder, text_of
@@ -76,8 +76,6 @@ class TextParser(TranscriptParser):
     ).match
 
     def handle(self, record: _Line, position: int) -> None:
-        if self.needs_every_line:
-            self.identify(record)
         if self.is_call_log:
             return
         if record.timestamp:
@@ -85,7 +83,7 @@ class TextParser(TranscriptParser):
         if record.message and record.type in self.types:
             if not self.state.has_spoken:
                 self._begin()
-            self.out.branch = branch_of(record)
+            self.out.branch = branch_name(record.git_branch)
             if record.type == "assistant":
                 self._reply(record, record.message, position)
             elif not record.is_meta and not record.is_compact_summary:

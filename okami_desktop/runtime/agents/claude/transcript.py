@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from okami_desktop.domain.periods import to_ms
 from okami_desktop.runtime.agents.lines import Parser, State
+from okami_desktop.runtime.agents.records import decode_leniently, decoder
 from okami_desktop.runtime.hosts.base import FileInfo, Host
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -21,14 +22,18 @@ class Line(Struct, gc=False, rename="camel"):
     git_branch: str | None = None
 
 
+_decode_line = decoder(Line)
+
+
 class TranscriptParser(Parser):
     def __init__(self, host: Host, source: FileInfo, state: Any) -> None:
         super().__init__(host, source, state)
         self.is_call_log = source.path.lower().endswith(".record")
         self.needs_every_line = True
 
-    def identify(self, line: Line) -> None:
-        """Called for each line until the session's id, birth and folder are known."""
+    def peek(self, data: bytes) -> None:
+        """Looks at each line until the session's id, birth and folder are known."""
+        line = decode_leniently(_decode_line, data)
         state: State = self.state
         session = state.session
         if not session.id:
@@ -63,6 +68,6 @@ class TranscriptParser(Parser):
             session.id, session.parent = self._ids(name)
 
 
-def branch_of(line: Line) -> str:
+def branch_name(recorded: str | None) -> str:
     # Outside a repository, and when detached, the CLI records HEAD.
-    return "" if line.git_branch == "HEAD" else line.git_branch or ""
+    return recorded if recorded and recorded != "HEAD" else ""

@@ -232,10 +232,11 @@ class _AncestorParser(UsageParser):
 def _counts_by_records_alone(meta: _Payload) -> bool:
     """Its counters are then inherited or repeats, whether or not their source is still there.
 
-    A legacy thread is left out: as a fork, it may hold the only copy of an older thread.
+    A legacy fork is left out: it may hold the only copy of an older thread.
     """
-    version = [int(number) for number in re.findall(r"\d+", meta.cli_version or "")]
-    return version >= RECORDS_SINCE and (meta.history_mode == "paginated" or bool(parent_of(meta)))
+    if not (parent_of(meta) or (meta.forked_from_id and meta.history_mode == "paginated")):
+        return False
+    return [int(number) for number in re.findall(r"\d+", meta.cli_version or "")] >= RECORDS_SINCE
 
 
 def _scan_ancestor(host: Host, thread: str, recorded: set[Counts]) -> list[str]:
