@@ -94,6 +94,12 @@ class Tray(QSystemTrayIcon):
                 self.showMessage(alert.title, alert.body, self.icon())
                 return
             QApplication.alert(window)
+        elif (
+            isinstance(shown := window.view.place(), SessionPlace)
+            and place
+            and shown.session_id == place.session_id
+        ):
+            return  # The user is looking at it.
         tone = NEED_LOOKS[alert.need][1] if alert.need else "warning"
         window.toasts.show(f"{alert.title}\n{alert.body}", tone, open_it)
 

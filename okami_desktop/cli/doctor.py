@@ -3,12 +3,14 @@
 import os
 from argparse import Namespace
 from contextlib import suppress
+from glob import escape, glob
 
 from msgspec import Struct
 
 from okami_desktop import __version__
 from okami_desktop.cli.opening import find_settings, open_history
-from okami_desktop.cli.output import inert, print_json, print_table
+from okami_desktop.cli.output import print_json, print_table
+from okami_desktop.domain.conversation import printable
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.domain.health import DamagedSource, Problem, SourceHealth, Tool
 from okami_desktop.domain.settings import Settings
@@ -62,7 +64,7 @@ def _check_history(report: Report, folder: DataFolder, settings: Settings) -> No
         report.problems += history.problems()
         report.prices = history.prices.list.source
     report.skipped_lines = sum(source.skipped_lines for source in report.sources)
-    report.store_bytes = os.path.getsize(folder.history)
+    report.store_bytes = sum(map(os.path.getsize, glob(escape(folder.history) + "*")))
 
 
 def _print_report(report: Report) -> None:
@@ -102,7 +104,7 @@ def _print_report(report: Report) -> None:
     print_table([head, *sources], right=(1, 2, 3))
     print()
     for problem in report.problems:
-        print(inert(f"! {problem.message}\n  {problem.fix}"))
+        print(printable(f"! {problem.message}\n  {problem.fix}"))
     if not report.problems:
         print(_("No problems found."))
 

@@ -6,15 +6,11 @@ from unicodedata import combining, east_asian_width
 
 from msgspec import json
 
-_CONTROLS = dict.fromkeys({*range(32), *range(127, 160)} - {ord("\t"), ord("\n")})
-
-
-def inert(text: str) -> str:
-    return text.translate(_CONTROLS)
+from okami_desktop.domain.conversation import printable
 
 
 def warn(message: str) -> None:
-    print(f"okami: {inert(message)}", file=sys.stderr)
+    print(f"okami: {printable(message)}", file=sys.stderr)
 
 
 def print_json(data: object) -> None:
@@ -22,7 +18,7 @@ def print_json(data: object) -> None:
 
 
 def print_table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> None:
-    cells = [[" ".join(inert(cell).split()) for cell in row] for row in rows]
+    cells = [[" ".join(printable(cell).split()) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]

@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from okami_desktop.cli.opening import find_settings, open_history
-from okami_desktop.cli.output import inert, print_json, print_table
+from okami_desktop.cli.output import print_json, print_table
 from okami_desktop.domain import periods
-from okami_desktop.domain.conversation import one_line
+from okami_desktop.domain.conversation import one_line, printable
 from okami_desktop.domain.session_export import page_data
 from okami_desktop.domain.sessions import SessionFilter, SessionPage, base_name
 from okami_desktop.domain.status import Board
@@ -26,7 +26,7 @@ def list_sessions(arguments: Namespace, where: SessionFilter) -> int:
         print_json(page_data(page, board, snippets=bool(where.text)))
     elif not page.total:
         empty = _("No sessions found. `okami doctor` shows where Okami looks.")
-        print(_("No session matches.") if where.text else empty)
+        print(_("No session matches. Tool output is not searched.") if where.text else empty)
     else:
         _print_page(page, board, periods.find_zone(settings.timezone), bool(where.text))
     return 0
@@ -47,7 +47,7 @@ def _print_page(page: SessionPage, board: Board, zone: periods.Zone, snippets: b
     if snippets:
         for (session_id, *facts, title), hit in zip(rows, page.hits, strict=True):
             lines = title, "  ".join([session_id, *facts]), hit.snippet.text if hit.snippet else ""
-            print(inert("\n  ".join(filter(None, lines))), end="\n\n")
+            print(printable("\n  ".join(filter(None, lines))), end="\n\n")
     else:
         print_table(
             [("ID", _("Agent"), _("Status"), _("Updated"), _("Project"), _("Title")), *rows]

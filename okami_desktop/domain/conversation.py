@@ -1,5 +1,6 @@
 """What was said in a session, in one shape for every agent kind."""
 
+import re
 from collections.abc import Iterable
 from enum import IntEnum, StrEnum
 
@@ -93,6 +94,11 @@ def to_steps(entries: Iterable[Entry]) -> list[Step]:
         for entry in latest.values()
         if entry.role is not Role.TOOL_RESULT
     ]
+
+
+def printable(text: str) -> str:
+    """Without the colour codes and other controls that terminal output is full of."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 
 def one_line(text: str, limit: int = 160) -> str:

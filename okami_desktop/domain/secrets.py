@@ -25,11 +25,18 @@ _RULES = (
         tuple(f"-{word} " for word in _WORDS.split("|")),
         rf"(--[a-z-]{{0,30}}(?:{_WORDS}) +[\"']?)(?=[\w+/-]{{0,60}}\d)\w[\w+/=.-]{{7,}}",
     ),
+    (
+        ("curl ",),
+        r"(\bcurl [^\n]{0,300}?(?:-u|--user)[ =]?[\"']?[^\s:\"']{1,100}:)(?![$/])[^\s\"']+",
+    ),
+    (("mysql", "mariadb"), r"(\b(?:mysql|mariadb)\w* [^\n]{0,200}?(?<= )-p[\"']?)(?!\$)[^\s\"']+"),
+    (("passw",), r"(?m)^([ -]*\w{0,60}(?:_PASSWORD|_PASSWD): +)(?![$<{\"'])\S{4,}$"),
+    (("passw",), r"(?i)(passw(?:or)?d[\"']? *= *[\"'])(?![$<{])[^\n\"']{6,200}(?=[\"'])"),
     # NAME=value, as `env` and .env files print it.
     (
         (*_WORDS.split("|"), "_key=", "_pass=", "_pwd="),
         rf"((?:{_WORDS.upper()}|_KEY(?==)|_PASS(?==)|_PWD(?==))(?:S?|_[A-Z_]{{1,40}})(?<!TOKENS)="
-        r"\\?[\"']?)(?![$<{(]|\d{1,6}\b)[^\s\"'\\]{4,}",
+        r"\\?[\"']?)(?![$<{(]|\d{1,6}\b)(?:(?!;\s)[^\s\"'\\]){4,}",
     ),
     # A quoted value, or a bare one with a digit: `token = next_token()` is code, not a secret.
     (

@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+from collections.abc import Iterable, Sequence
 
-from okami_desktop.domain.usage import Usage, UsageReport
+from okami_desktop.domain.periods import iso
+from okami_desktop.domain.usage import Grouping, RequestRow, Usage, UsageReport
 
 FIELDS = ("input", "output", "cache_read", "cache_write", "cost_usd", "unpriced_tokens")
 
@@ -20,12 +22,24 @@ def report_data(report: UsageReport) -> dict[str, object]:
 
 
 def report_csv(report: UsageReport) -> str:
+    """An id alone says little, so sessions also have their agent and title."""
+    labels = ("agent", "title") if report.by is Grouping.SESSION else ()
+    rows = ((row.key, row.usage, [getattr(row, name) for name in labels]) for row in report.rows)
+    return _csv("key", labels, rows)
+
+
+def requests_csv(requests: Iterable[RequestRow]) -> str:
+    rows = ((iso(each.at_ms), each.usage, [each.model, each.session]) for each in requests)
+    return _csv("time", ("model", "session"), rows)
+
+
+def _csv(key: str, labels: Sequence[str], rows: Iterable[tuple[str, Usage, list[str]]]) -> str:
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(("key", *FIELDS))
-    for row in report.rows:
-        figures = usage_fields(row.usage) | {"cost_usd": f"{row.usage.cost_usd:.8f}"}
-        writer.writerow((_as_text(row.key), *figures.values()))
+    writer.writerow((key, *FIELDS, *labels))
+    for first, usage, last in rows:
+        figures = usage_fields(usage) | {"cost_usd": f"{usage.cost_usd:.8f}"}
+        writer.writerow((_as_text(first), *figures.values(), *map(_as_text, last)))
     return out.getvalue()
 
 

@@ -49,7 +49,7 @@ def _find(
         programs = (host.resolve(named) if host.separator in named else named,)
     path = next(filter(None, map(host.which, programs)), None)
     if path is None and named:
-        setting = variable if host.environ.get(variable) else f"commands.{tool_id}"
+        setting = variable if host.environ.get(variable) else _("the path that you set")
         message = _("{path} is not a program.").format(path=named)
         return result(problem=Problem(message, _("Correct or remove {name}.").format(name=setting)))
     if path is None:

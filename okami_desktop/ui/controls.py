@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterable
 from typing import Generic, Literal, TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QLocale, QRegularExpression, QSize, Qt
+from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import (
-    QAbstractSpinBox,
     QButtonGroup,
     QComboBox,
     QCompleter,
-    QDoubleSpinBox,
     QFrame,
     QLineEdit,
     QPushButton,
@@ -79,7 +78,13 @@ class Segments(QFrame, Generic[T]):
         button = Button(text, lambda: on_choice(value), "segment")
         button.setCheckable(True)
         self._group.addButton(button)
+        button.toggled.connect(lambda: self._keep_focus_on(button))
         return button
+
+    def _keep_focus_on(self, button: Button) -> None:
+        """A focus ring left on another option would look like a second choice."""
+        if button.isChecked() and any(each.hasFocus() for each in self._group.buttons()):
+            button.setFocus()
 
 
 class Select(QComboBox, Generic[T]):
@@ -150,17 +155,20 @@ class SearchField(Field):
         self.textChanged.connect(lambda text: erase.setVisible(bool(text)))
 
 
-class MoneyField(QDoubleSpinBox):
-    """Dollars. With a word for it, the lowest value means that there is no amount."""
+class MoneyField(Field):
+    """Dollars. The placeholder says what an empty field means."""
 
-    def __init__(self, name: str, usd: float, decimals: int = 2, none: str = "") -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+    def __init__(self, name: str, usd: float | None, placeholder: str = "0") -> None:
+        super().__init__(name, placeholder=placeholder)
+        self._point = QLocale().decimalPoint()
+        pattern = QRegularExpression(rf"[0-9]{{0,8}}([{self._point}][0-9]{{0,9}})?")
+        self.setValidator(QRegularExpressionValidator(pattern, self))
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.setFont(theme.font("mono"))
-        self.setDecimals(decimals)
-        self.setRange(0, 1e7)
-        self.setSpecialValueText(none)
-        self.setValue(usd)
         self.setFixedWidth(96)
+        if usd is not None:
+            self.setText(f"{usd:.9f}".rstrip("0").rstrip(".").replace(".", self._point))
+
+    @property
+    def usd(self) -> float | None:
+        return float("0" + self.text().replace(self._point, ".")) if self.text() else None

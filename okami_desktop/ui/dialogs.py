@@ -3,12 +3,22 @@
 import asyncio
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QToolButton, QWidget
 
 from okami_desktop.i18n import _
 from okami_desktop.ui.controls import Button, Kind
+from okami_desktop.ui.icons import icon
 from okami_desktop.ui.layout import STRETCH, Part, Surface, column, row
 from okami_desktop.ui.text import Label
+
+_FILE_BUTTONS = {
+    "backButton": "chevron-left",
+    "forwardButton": "chevron-right",
+    "toParentButton": "arrow-up",
+    "newFolderButton": "plus",
+    "listModeButton": "layout-dashboard",
+    "detailModeButton": "list-checks",
+}
 
 
 class Dialog(QDialog):
@@ -63,4 +73,8 @@ async def choose_file(parent: QWidget, title: str, save_as: str = "") -> str:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(save_as.rpartition(".")[2])
         dialog.selectFile(save_as)
+    # Where the desktop has no dialog of its own, Qt's is used, with arrows that vanish in the dark.
+    for name, picture in _FILE_BUTTONS.items():
+        if button := dialog.findChild(QToolButton, name):
+            button.setIcon(icon(picture, size=16))
     return dialog.selectedFiles()[0] if await answer(dialog) else ""

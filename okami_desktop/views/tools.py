@@ -185,6 +185,8 @@ def _tool_columns() -> list[Column[Tool]]:
         )
 
     def place(tool: Tool) -> Span:
+        if tool.problem:
+            return Span(tool.problem.message, "danger", "small")
         return (
             Span(tool.path, "soft", "mono", is_path=True)
             if tool.path

@@ -36,6 +36,10 @@ VALUE = "Zx81Qw7Lm3Np9Rt5Vb2Kc6Hd4Jf0Gs8Ya1Ue"
         "https://example.com/?access_token={}&x=1",
         "login --password={}",
         "login --token {}",
+        "curl -s -u admin:{} https://example.com",
+        "mysql -u root -p{} shop",
+        "env:\n  POSTGRES_PASSWORD: x{}y",
+        'password = "my long {} phrase"',
         "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----",
         "-----BEGIN RSA PRIVATE KEY-----\n{}",
         "-----BEGIN PGP PRIVATE KEY BLOCK-----\n{}",
@@ -49,6 +53,7 @@ def test_a_secret_is_masked_once(shape):
 
 
 def test_what_surrounds_a_secret_stays():
+    assert mask("DB_PASSWORD=hunter2hunter2; ls") == f"DB_PASSWORD={MASK}; ls"
     key_id = "AKIA" + VALUE[:16].upper()
     assert mask(f"id {key_id}\nTOKEN={VALUE}\nUSER=dev") == f"id AKIA{MASK}\nTOKEN={MASK}\nUSER=dev"
 

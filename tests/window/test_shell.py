@@ -50,7 +50,7 @@ async def test_a_mistake_in_settings_is_named_and_nothing_typed_is_lost(recorded
     await driver.open()
     click(driver.window.body.rail.settings)
     dialog = await driver.dialog()
-    dialog.spending.daily.setValue(12)
+    QTest.keyClicks(dialog.spending.daily, "12")
     dialog.general.zone.setText("Mars/Olympus")
     click(dialog.save)
     await until(lambda: "Mars/Olympus" in dialog.problem.text())
@@ -68,7 +68,7 @@ async def test_a_price_set_in_settings_reprices_history(driver):
     driver.window.open_settings("prices")
     dialog = await driver.dialog()
     click(dialog.prices.prices.add_button)
-    dialog.prices.prices.rows[0].fields["output"].setValue(1.5)
+    QTest.keyClicks(dialog.prices.prices.rows[0].fields["output"], "1.5")
     click(dialog.save)
     await until(lambda: cost.figure == "$3.00")
 

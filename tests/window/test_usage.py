@@ -58,7 +58,7 @@ async def test_back_and_removing_a_filter_widen_the_view_again(recorded, driver)
     whole = view.headline.tokens.figure
     for undo in ("Back", "api"):
         await group(view, Grouping.PROJECT)
-        click_row(view.groups, column(view.groups).index("api"))
+        click_row(view.groups, column(view.groups).index("/home/dev/api"))
         await until(lambda: view.headline.tokens.figure != whole and view.back.isVisible())
         await until(lambda: view.chips.itemAt(0).widget().isVisible())
         press(view, undo)
@@ -112,6 +112,15 @@ async def test_export_writes_what_is_shown(recorded, driver, tmp_path):
     }
 
 
+async def test_export_of_requests_has_a_row_for_each(recorded, driver, tmp_path):
+    await driver.open()
+    view = await all_time(driver, None)
+    click(view.export)
+    rows = list(csv.DictReader((await driver.save_as(tmp_path / "requests.csv")).splitlines()))
+    assert len(rows) == view.figures.totals.requests
+    assert sum(int(row["input"]) for row in rows) == 37_943
+
+
 async def test_a_plan_added_in_settings_is_set_against_its_list_price(driver):
     LiveClaude(driver.sandbox.home).answer("Dear", output=10_000_000)
     await driver.open("usage")
@@ -119,6 +128,7 @@ async def test_a_plan_added_in_settings_is_set_against_its_list_price(driver):
     dialog = await driver.dialog()
     click(dialog.spending.plans.add_button)
     dialog.spending.plans.rows[0].name.setText("Pro")
+    dialog.spending.plans.rows[0].price.setText("20")
     click(dialog.save)
     plans = driver.window.view.plans
     await until(

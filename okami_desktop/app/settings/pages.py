@@ -141,7 +141,7 @@ class PlanEditor(Surface):
         )
         self.agent.select(plan.agent)
         self.agent.setFixedWidth(150)
-        self.price = MoneyField(_("Dollars a month"), plan.monthly_usd)
+        self.price = MoneyField(_("Dollars a month"), plan.monthly_usd or None)
         super().__init__(row((self.name, 1), self.agent, self.price, _advice(_("dollars a month"))))
         self.setFocusProxy(self.name)
 
@@ -149,17 +149,21 @@ class PlanEditor(Surface):
         return Plan(
             self.name.text().strip() or agent_name(self.agent.value),
             self.agent.value,
-            self.price.value(),
+            self.price.usd or 0.0,
         )
 
 
 class SpendingPage(Page):
     def __init__(self, settings: Settings) -> None:
-        self.daily = MoneyField(_("Daily budget"), settings.budgets.daily_usd, none=_("none"))
-        self.monthly = MoneyField(_("Monthly budget"), settings.budgets.monthly_usd, none=_("none"))
+        self.daily = MoneyField(
+            _("Daily budget"), settings.budgets.daily_usd or None, placeholder=_("none")
+        )
+        self.monthly = MoneyField(
+            _("Monthly budget"), settings.budgets.monthly_usd or None, placeholder=_("none")
+        )
         self.plans = _Editors(
             _("Add a plan"),
-            lambda: PlanEditor(Plan("", "claude", 20)),
+            lambda: PlanEditor(Plan("", "claude", 0)),
             [PlanEditor(plan) for plan in settings.plans],
         )
         unit = _("dollars, at API list prices")
@@ -168,14 +172,14 @@ class SpendingPage(Page):
             _labelled(_("Daily budget"), self.daily, (_advice(unit), 1)),
             _labelled(_("Monthly budget"), self.monthly, (_advice(unit), 1)),
             column(Label(_("Subscriptions"), "caption", "soft"), margins=(0, 12, 0, 0)),
-            _advice(_("Usage sets each against the list price of what its agent used in 30 days.")),
+            _advice(_("The Usage view compares each with the list price of its last 30 days.")),
             self.plans,
         )
 
     def apply(self, settings: Settings) -> Settings:
         plans = tuple(editor.plan() for editor in self.plans.rows)
         return replace(
-            settings, budgets=Budgets(self.daily.value(), self.monthly.value()), plans=plans
+            settings, budgets=Budgets(self.daily.usd or 0.0, self.monthly.usd or 0.0), plans=plans
         )
 
 
@@ -189,13 +193,13 @@ def _rate_titles() -> dict[str, str]:
 
 
 class PriceEditor(Surface):
-    def __init__(self, model: str, rates: Rates, suggestions: list[str]) -> None:
-        self._rates = rates
+    def __init__(self, model: str, rates: Rates | None, suggestions: list[str]) -> None:
+        self._rates = rates or Rates(0, 0)
         self.model = Field(_("Model"), model)
         self.model.suggest(suggestions)
         self.fields = {
             name: MoneyField(
-                title, getattr(rates, name) or 0, 4, _("as input") * name.startswith("cache")
+                title, getattr(rates, name, None), _("as input") if "cache" in name else "0"
             )
             for name, title in _rate_titles().items()
         }
@@ -203,22 +207,22 @@ class PriceEditor(Surface):
         self.setFocusProxy(self.model)
 
     def rates(self) -> Rates:
-        """A field that was left alone keeps what config.toml says, to the digit."""
-        typed = {
-            name: field.value() or (None if name.startswith("cache") else 0.0)
-            for name, field in self.fields.items()
-            if field.value() != round(getattr(self._rates, name) or 0, 4)
-        }
-        return replace(self._rates, **typed)
+        """Rates that only config.toml can set are kept."""
+        plain, output, read, write = (field.usd for field in self.fields.values())
+        return replace(
+            self._rates,
+            input=plain or 0.0,
+            output=output or 0.0,
+            cache_read=read,
+            cache_write=write,
+        )
 
 
 class PricesPage(Page):
     def __init__(self, settings: Settings, unpriced: list[str]) -> None:
         def new() -> PriceEditor:
             taken = {editor.model.text() for editor in self.prices.rows}
-            return PriceEditor(
-                next((m for m in unpriced if m not in taken), ""), Rates(0, 0), unpriced
-            )
+            return PriceEditor(next((m for m in unpriced if m not in taken), ""), None, unpriced)
 
         existing = [PriceEditor(model, rates, unpriced) for model, rates in settings.prices.items()]
         self.prices: _Editors[PriceEditor] = _Editors(_("Add a price"), new, existing)

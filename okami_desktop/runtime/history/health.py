@@ -13,14 +13,17 @@ _SOURCES = f"source LEFT JOIN {_SKIPPED} ON source = id"
 
 
 def source_health(db: sqlite3.Connection, host: Host) -> list[SourceHealth]:
+    # One pass in table order: through the index, each row would be a seek.
     files = db.execute(
-        f"""SELECT agent, total(NOT gone AND session IS NOT NULL), total(size * (NOT gone)),
-                   total(gone AND session IS NOT NULL), total(error != ''),
-                   total(lines * (NOT gone))
-            FROM {_SOURCES} WHERE host = ? GROUP BY 1""",
+        """SELECT agent, total(NOT gone AND session IS NOT NULL), total(size * (NOT gone)),
+                  total(gone AND session IS NOT NULL), total(error != '')
+           FROM source NOT INDEXED WHERE host = ? GROUP BY 1""",
         (host.name,),
     )
     counts = {agent: [int(figure) for figure in figures] for agent, *figures in files}
+    sql = f"""SELECT agent, sum(lines) FROM {_SKIPPED} CROSS JOIN source ON source = id
+              WHERE host = ? AND NOT gone GROUP BY 1"""
+    skipped = dict(db.execute(sql, (host.name,)))
     sql = """SELECT agent, count(updated_ms), max(updated_ms) FROM session
              WHERE host = ? AND parent IS NULL GROUP BY 1"""
     sessions = {agent: figures for agent, *figures in db.execute(sql, (host.name,))}
@@ -29,8 +32,8 @@ def source_health(db: sqlite3.Connection, host: Host) -> list[SourceHealth]:
             kind.id,
             host.name,
             kind.locations(host),
-            *counts.get(kind.id, [0] * 5),
-            *sessions.get(kind.id, ()),
+            *counts.get(kind.id, [0] * 4),
+            *(skipped.get(kind.id, 0), *sessions.get(kind.id, ())),
         )
         for kind in KINDS.values()
     ]

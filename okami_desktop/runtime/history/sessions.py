@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from okami_desktop.domain.conversation import Entry, Step
+from okami_desktop.domain.conversation import Entry, Step, printable
 from okami_desktop.domain.markdown_export import header, step_section
 from okami_desktop.domain.sessions import Session, SessionFilter, SessionPage, Transcript
 from okami_desktop.runtime import system
@@ -57,7 +57,7 @@ class Sessions:
         for step in transcript.steps:
             if full and step.result:
                 step = Step(step.entry, self.whole_output(session, step.result))
-            yield step_section(step, depth + 1)
+            yield printable(step_section(step, depth + 1))
         for subagent in transcript.subagents:
             yield from self.markdown(subagent.id, full=full, depth=depth + 1)
 

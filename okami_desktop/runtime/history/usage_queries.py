@@ -1,11 +1,15 @@
 """Totals, and the requests behind them."""
 
+import re
 import sqlite3
-from functools import cache
+from bisect import bisect_left
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
 from msgspec.structs import asdict
 
-from okami_desktop.domain.periods import QUARTER_MS, Zone, period_key
+from okami_desktop.domain.periods import QUARTER_MS, Zone, period_key, period_ms
 from okami_desktop.domain.usage import (
     Grouping,
     Origin,
@@ -40,8 +44,9 @@ _CONDITIONS = {
 def _select(db: sqlite3.Connection, columns: str, where: UsageFilter, rest: str) -> sqlite3.Cursor:
     values = asdict(where)
     conditions = [sql for name, sql in _CONDITIONS.items() if values[name] is not None]
-    sql = f"SELECT {columns} FROM {_BUCKETS} WHERE {' AND '.join(['1', *conditions])} {rest}"
-    return db.execute(sql, values)
+    test = " AND ".join(["1", *conditions])
+    tables = _BUCKETS if re.search(r"\b(s|top)\.", columns + test) else "bucket b"
+    return db.execute(f"SELECT {columns} FROM {tables} WHERE {test} {rest}", values)
 
 
 def usage_report(
@@ -49,13 +54,11 @@ def usage_report(
 ) -> UsageReport:
     """Periods come oldest first, anything else dearest first."""
     if by.is_period:
-        periods: dict[str, list[Usage]] = {}
-        for at_ms, *sums in _select(db, f"b.at_ms, {SUMS}", where, "GROUP BY 1 ORDER BY 1"):
-            periods.setdefault(period_key(at_ms, by, zone), []).append(Usage(*sums))
-        rows = [UsageRow(key, total(parts)) for key, parts in periods.items()]
+        found = _select(db, f"b.at_ms, {SUMS}", where, "GROUP BY 1 ORDER BY 1").fetchall()
+        rows = [UsageRow(*period) for period in _by_period(found, by, zone).items()]
     else:
         labels = "top.title, top.agent" if by is Grouping.SESSION else "'', ''"
-        found = _select(db, f"{_COLUMNS[by]}, {labels}, {SUMS}", where, "GROUP BY 1")
+        found = _select(db, f"{_COLUMNS[by]}, {labels}, {SUMS}", where, "GROUP BY 1").fetchall()
         rows = [UsageRow(key, Usage(*sums), title, agent) for key, title, agent, *sums in found]
         rows.sort(key=lambda row: (-row.usage.cost_usd, -row.usage.tokens, row.key))
     return UsageReport(by, total(row.usage for row in rows), rows)
@@ -65,14 +68,23 @@ def usage_series(
     db: sqlite3.Connection, where: UsageFilter, by: Grouping, zone: Zone
 ) -> dict[str, dict[str, Usage]]:
     """Each agent kind's usage in each period."""
-    parts: dict[str, dict[str, list[Usage]]] = {}
-    key_of = cache(lambda at_ms: period_key(at_ms, by, zone))
-    for agent, at_ms, *sums in _select(db, f"top.agent, b.at_ms, {SUMS}", where, "GROUP BY 1, 2"):
-        parts.setdefault(agent, {}).setdefault(key_of(at_ms), []).append(Usage(*sums))
+    found = _select(db, f"top.agent, b.at_ms, {SUMS}", where, "GROUP BY 1, 2 ORDER BY 1, 2")
     return {
-        agent: {key: total(usages) for key, usages in periods.items()}
-        for agent, periods in parts.items()
+        agent: _by_period([row[1:] for row in rows], by, zone)
+        for agent, rows in groupby(found, itemgetter(0))
     }
+
+
+def _by_period(quarters: list[Any], by: Grouping, zone: Zone) -> dict[str, Usage]:
+    """Adds up rows of a time and the fields of Usage, which come in order of time."""
+    periods: dict[str, Usage] = {}
+    start = 0
+    while start < len(quarters):
+        key = period_key(quarters[start][0], by, zone)
+        end = bisect_left(quarters, period_ms(key, by, zone)[1], start + 1, key=itemgetter(0))
+        _times, *columns = zip(*quarters[start:end], strict=True)
+        periods[key], start = total([periods.get(key, Usage()), Usage(*map(sum, columns))]), end
+    return periods
 
 
 def usage_span(db: sqlite3.Connection, where: UsageFilter) -> tuple[int, int] | None:

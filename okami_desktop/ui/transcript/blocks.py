@@ -1,20 +1,18 @@
 """Cuts a transcript into blocks, each small enough to lay out within a frame. No Qt here."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from heapq import merge
 
 from msgspec import Struct
 
-from okami_desktop.domain.conversation import Action, Entry, Role, Step
+from okami_desktop.domain.conversation import Action, Entry, Role, Step, printable
 from okami_desktop.domain.markdown_export import fence_marks, open_fence
 from okami_desktop.domain.sessions import Session, Transcript
 
 PIECE_CHARACTERS = 2000
 PIECE_LINES = 50
 SHORT_TARGET = 70  # Its fold's own line shows all of it.
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f]")
 
 Key = tuple[object, ...]
 Item = Step | Session  # A session here is a subagent.
@@ -144,7 +142,7 @@ def _time(item: Item) -> int:
 
 def cut(text: str, *, is_markdown: bool) -> list[str]:
     """Markdown is cut between paragraphs if it can be. A cut code block is closed and reopened."""
-    text = _ESCAPES.sub("", text)
+    text = printable(text)
     if len(text) <= PIECE_CHARACTERS and text.count("\n") <= PIECE_LINES:
         return [text] if text else []
     pieces: list[str] = []

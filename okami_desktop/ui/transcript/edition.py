@@ -136,6 +136,7 @@ def load(
     start = edition.find(spotlight) if spotlight else None
     if start is not None and terms and (block := edition.sheet.blocks[start]).kind is Kind.FOLD:
         edition = Edition(history, transcript, opened | {block.key}, terms, None)
+        start = next((index for index in edition.matches if index > start), start)
     for around in (len(edition.sheet.blocks), start):
         if around is not None:
             edition.prepare(around)

@@ -1,8 +1,10 @@
 """Agent text as HTML for Qt. Nothing in the text can become a tag or load an image."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from html import escape
+from itertools import takewhile
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -15,6 +17,8 @@ from pygments.util import ClassNotFound
 from okami_desktop.ui import theme
 
 LONGEST_HIGHLIGHTED_LINE = 500
+WIDE_TABLE_COLUMNS = 7
+_TASK = re.compile(r"(<li>(?:\n<p>)?)\[([ xX])\] ")
 # The first that a token belongs to gives its colour.
 _TOKEN_TONES = (
     (token.Comment, "mute"),
@@ -49,6 +53,7 @@ def style_sheet() -> str:
             border: 1px solid {tone("line")}; background-color: {tone("card")}; padding: 9px;
         }}
         table.grid td, table.grid th {{ border: 1px solid {tone("line")}; padding: 4px 10px; }}
+        table.wide td, table.wide th {{ font-size: 11px; padding: 3px; }}
         table.grid th {{ background-color: {tone("raised")}; text-align: left; }}
     """
 
@@ -57,7 +62,7 @@ def style_sheet() -> str:
 def to_html(text: str, language: str | None, theme_name: str) -> str:
     """Markdown if there is no language; else code, or plain text for an empty one."""
     if language is None:
-        return str(_markdown().render(text)).rstrip()
+        return _TASK.sub(_task_mark, _markdown().render(text)).rstrip()
     return _diff(text) if language == "diff" else f"<pre>{_highlight(text, language)}</pre>"
 
 
@@ -79,8 +84,18 @@ def _markdown() -> MarkdownIt:
     parser = MarkdownIt("js-default", {"breaks": True}).disable("image")
     parser.add_render_rule("fence", _render_code)
     parser.add_render_rule("code_block", _render_code)
-    parser.add_render_rule("table_open", lambda *_rule: '<table class="grid">')
+    parser.add_render_rule("table_open", _open_table)
     return parser
+
+
+def _task_mark(found: re.Match[str]) -> str:
+    return found[1] + ("☐ " if found[2] == " " else "☑ ")
+
+
+def _open_table(_renderer: Any, tokens: Sequence[Token], index: int, *_rest: Any) -> str:
+    head = takewhile(lambda each: each.type != "thead_close", tokens[index:])
+    is_wide = sum(each.type == "th_open" for each in head) > WIDE_TABLE_COLUMNS
+    return f'<table class="grid{" wide" * is_wide}">'
 
 
 def _render_code(_renderer: Any, tokens: Sequence[Token], index: int, *_rest: Any) -> str:

@@ -8,6 +8,7 @@ from okami_desktop.domain.search import Term
 from okami_desktop.i18n import _
 from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.history.service import History
+from okami_desktop.ui.controls import Button
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.states import Message
 from okami_desktop.ui.transcript.blocks import Key
@@ -29,11 +30,18 @@ class Reader(Canvas):
         self._spotlight: Spotlight | None = None
         self._edition: Edition | None = None
         self.toggled.connect(self._toggle_fold)
+        self.latest = Button(_("Latest"), self.scroll_to_end, "chip", icon_name="arrow-down")
+        self.latest.setParent(self)
+        self.latest.hide()
+        self.moved.connect(self._place_latest)
 
     def open(self, session_id: str, terms: list[Term], spotlight: Spotlight | None = None) -> None:
         if session_id != self.session_id:
             self._opened, self.message, self.follows = frozenset(), None, True
             self.show_sheet(Sheet())
+        elif terms != self.terms:
+            self._opened = frozenset()  # What an earlier query opened is beside the point now.
+        self.follows = self.follows or spotlight is None
         self.session_id, self.terms, self._spotlight = session_id, terms, spotlight
         self.match_number = -1
         self._loader.drop()
@@ -56,6 +64,16 @@ class Reader(Canvas):
                 self.matches
             )
             self.reveal(self.matches[self.match_number])
+
+    def _place_latest(self) -> None:
+        size = self.latest.sizeHint()
+        self.latest.setGeometry(
+            self.width() - size.width() - 22,
+            self.height() - size.height() - 12,
+            size.width(),
+            size.height(),
+        )
+        self.latest.setVisible(not self.follows)
 
     def _toggle_fold(self, key: Key) -> None:
         self._opened ^= {key}

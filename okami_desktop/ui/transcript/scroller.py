@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Iterator
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
@@ -21,6 +21,8 @@ Place = tuple[int, int]  # A block, and how many of its pixels are above the top
 
 
 class Scroller(QAbstractScrollArea):
+    moved = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.sheet = Sheet()
@@ -120,6 +122,7 @@ class Scroller(QAbstractScrollArea):
         bar.setValue(self._bar_value(self._top))
         self._is_placing_bar = False
         self.viewport().update()
+        self.moved.emit()
 
     def _bar_value(self, place: Place) -> int:
         (index, offset), starts = place, self.sheet.starts

@@ -113,11 +113,14 @@ def model_row(model: tuple[UsageRow, Usage]) -> Row:
     row, totals = model
     share = row.usage.tokens / (totals.tokens or 1)
     figures = [
-        Span(formats.cost(row.usage), "mute", "mono"),
+        Span(formats.compact(row.usage.tokens), "mute", "mono"),
         Span(formats.percent(share).rjust(4), "text", "mono"),
     ]
+    unpriced = [Span(_("unpriced"), "warning", "small")] * row.usage.is_unpriced
     return Row(
-        [Line([Span(row.key or _("(none)"), style="small")], figures)], tone="soft", meter=share
+        [Line([Span(row.key or _("(none)"), style="small"), *unpriced], figures)],
+        tone="soft",
+        meter=share,
     )
 
 

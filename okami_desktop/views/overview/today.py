@@ -66,7 +66,7 @@ class Today:
         ]
         calm = Message(
             _("No priced usage today or yesterday"),
-            _("Usage has the earlier days."),
+            _("Earlier days are in the Usage view."),
             "chart-column",
         )
         self._chart.show_bars(Bars(hours, hours, series, formats.money, formats.money_tick), calm)

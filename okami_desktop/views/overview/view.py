@@ -149,7 +149,9 @@ class OverviewView(View):
         models = sorted(snapshot.models.rows, key=lambda model: -model.usage.tokens)
         self.models.show_records(
             [(model, snapshot.models.totals) for model in models],
-            Message(_("No requests this week"), _("Usage has the earlier days."), "chart-column"),
+            Message(
+                _("No requests this week"), _("Earlier days are in the Usage view."), "chart-column"
+            ),
         )
         self.sources.show_records(snapshot.sources, Message(""))
         self._choose_page()

@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QCheckBox
 
 from okami_desktop.domain.recent_days import last_days_ms
 from okami_desktop.domain.search import MAX_QUERY_LENGTH, Term, find_marks, parse_query
@@ -15,7 +16,7 @@ from okami_desktop.i18n import _, ngettext
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.history.service import History
 from okami_desktop.ui import formats
-from okami_desktop.ui.controls import SearchField, Segments, Select
+from okami_desktop.ui.controls import SearchField, Select
 from okami_desktop.ui.layout import STRETCH, column, row
 from okami_desktop.ui.row_list import Line, Row, RowList
 from okami_desktop.ui.states import Message
@@ -53,9 +54,8 @@ class Finder(View):
             _("Project"), [(None, _("All projects"))], self._filter_changed
         )
         self.time = Select[int | None](_("Time"), times, self._filter_changed)
-        self.scope = Segments(
-            [(False, _("Everything")), (True, _("Conversation"))], self._filter_changed
-        )
+        self.scope = QCheckBox(_("Only in prompts and answers"))
+        self.scope.toggled.connect(self._filter_changed)
         self.count = Label("", "body", "mute")
         self.list = RowList[SessionHit](
             _("Sessions"), attrgetter("session.id"), self._describe, PLAIN_HEIGHT
@@ -63,11 +63,11 @@ class Finder(View):
         self.list.keeps_selection = True
         self.list.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.list.verticalScrollBar().valueChanged.connect(self._load_more)
-        filters = row((self.agent, 1), (self.project, 1), (self.time, 1), gap=6)
-        controls = column(self.search, filters, gap=6, margins=(20, 0, 20, 12))
+        filters = row((self.agent, 10), (self.project, 11), (self.time, 10), gap=6)
+        controls = column(self.search, filters, self.scope, gap=6, margins=(20, 0, 20, 12))
         self.setLayout(
             column(
-                header(_("Sessions"), self.count, STRETCH, self.scope),
+                header(_("Sessions"), self.count, STRETCH),
                 controls,
                 (self.list, 1),
                 gap=0,
@@ -99,7 +99,7 @@ class Finder(View):
         days, board = self.time.value, self.runtime.monitor.board.value or Board()
         return SessionFilter(
             self.search.text(),
-            self.scope.value,
+            self.scope.isChecked(),
             as_you_type=True,
             agent=self.agent.value,
             project=self.project.value,
@@ -153,7 +153,9 @@ class Finder(View):
         )
         if projects:
             empty = Message(
-                _("No session matches"), _("Try fewer words, or widen the filters."), "search"
+                _("No session matches"),
+                _("Try fewer words, or widen the filters. Tool output is not searched."),
+                "search",
             )
         if self.runtime.follower.progress.value:
             empty = Message(

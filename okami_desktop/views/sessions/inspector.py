@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 
 from okami_desktop.domain.alerts import need_label
 from okami_desktop.domain.search import Term
-from okami_desktop.domain.sessions import Session, Transcript
+from okami_desktop.domain.sessions import Session, Transcript, Turn
 from okami_desktop.domain.status import Board
 from okami_desktop.domain.usage import UsageFilter
 from okami_desktop.i18n import _
@@ -127,9 +127,12 @@ class Inspector(View):
         else:
             self.waiting.say("")
         started = Span(formats.moment(session.started_ms, self.runtime.zone), "mute", "small")
+        failed = [Span(_("Failed"), "danger", "small", "circle-alert")] * (
+            session.turn is Turn.FAILED
+        )
         self.title.show_spans([Span(session.name, style="heading")])
         self.title.setToolTip(tooltip(session.name))
-        self.facts.show_spans([status_span(status), *place_spans(session), started])
+        self.facts.show_spans([status_span(status), *failed, *place_spans(session), started])
         self.facts.setToolTip(tooltip(f"{session.project}\n{session.id}"))
         usage = _("{tokens} tokens").format(tokens=formats.compact(session.usage.tokens))
         self.cost.setText(f"{usage} · {formats.cost(session.usage)}")

@@ -20,7 +20,7 @@ class SessionsView(View):
         self._loader = self.loader()
         self._sent_to: SessionPlace | None = None  # Stays open whatever the list holds.
         self.finder, self.inspector = Finder(context), Inspector(context)
-        self.finder.setMinimumWidth(350)
+        self.finder.setMinimumWidth(380)
         self.inspector.setMinimumWidth(440)
         self.finder.found.connect(self._list_changed)
         self.finder.list.chosen.connect(self._open_hit)

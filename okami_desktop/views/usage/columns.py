@@ -26,7 +26,7 @@ def key_span(row: UsageRow, by: Grouping) -> Span:
     if not row.key:
         return Span(_("(none)"), "mute")
     if by is Grouping.PROJECT:
-        return Span(base_name(row.key), icon="folder", icon_tone="mute")
+        return Span(row.key, icon="folder", icon_tone="mute", is_path=True)
     return Span(row.key, icon="git-branch" * (by is Grouping.BRANCH), icon_tone="mute")
 
 

@@ -30,7 +30,7 @@ class Headline:
             words = _("{tokens} tokens unpriced").format(
                 tokens=formats.compact(totals.unpriced_tokens)
             )
-            note = [Span(words, "warning", "small", "triangle-alert"), *note]
+            note = [Span(words, "warning", "small", "triangle-alert")]
         self.cost.show_figure(formats.cost(totals), note, formats.cost_note(totals))
         parts = _("{requests} requests · {output} output").format(
             requests=formats.number(totals.requests), output=formats.compact(totals.output)

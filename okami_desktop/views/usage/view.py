@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QStackedLayout
 
 from okami_desktop.domain import periods
 from okami_desktop.domain.outlook import Outlook
+from okami_desktop.domain.sessions import base_name
 from okami_desktop.domain.usage import Grouping, RequestRow, Usage, UsageFilter, UsageRow
-from okami_desktop.domain.usage_export import report_csv
+from okami_desktop.domain.usage_export import report_csv, requests_csv
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import KINDS, agent_name
 from okami_desktop.runtime.exports import write_export
@@ -233,9 +234,10 @@ class UsageView(View):
         self._show_chart()
         table = self.groups if figures.place.by else self.requests
         self._tables.setCurrentWidget(table)
-        empty = Message(
-            _("No usage here"), _("Choose a longer range, or remove a filter."), "chart-column"
-        )
+        advice = _("Choose a longer range, or remove a filter.")
+        if figures.place.where == UsageFilter():
+            advice = _("Run an agent CLI in any terminal and it shows up here.")
+        empty = Message(_("No usage here"), advice, "chart-column")
         if is_new_place:
             self._show_filters(figures)
             table.order = None
@@ -256,6 +258,7 @@ class UsageView(View):
         for name in FILTERS:
             if (key := getattr(figures.place.where, name.value)) is not None:
                 text = key_span(UsageRow(key, Usage(), figures.session_title), name).text
+                text = base_name(text) if name is Grouping.PROJECT else text
                 chip = Button(
                     text[:32] + "…" * (len(text) > 32),
                     partial(self._drop_filter, name),
@@ -318,10 +321,17 @@ class UsageView(View):
             self.shell.open_view("sessions", SessionPlace(request.session, request.at_ms))
 
     async def _export(self) -> None:
-        where, by = self._place.where, self._place.by or Grouping.SESSION
-        history, zone = self.runtime.history, self.runtime.zone
-        if path := await choose_file(self, _("Export CSV"), f"okami-usage-by-{by}.csv"):
-            await asyncio.to_thread(
-                lambda: write_export(path, [report_csv(history.usage(where, by, zone))])
+        (where, by), history, zone = self._place, self.runtime.history, self.runtime.zone
+
+        def table() -> str:
+            return (
+                report_csv(history.usage(where, by, zone))
+                if by
+                else requests_csv(history.requests(where))
             )
+
+        if path := await choose_file(
+            self, _("Export CSV"), f"okami-usage-by-{by or 'request'}.csv"
+        ):
+            await asyncio.to_thread(lambda: write_export(path, [table()]))
             self.shell.toast(_("Saved {path}").format(path=path))
