@@ -6,11 +6,15 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QLabel
 
 
+def report() -> None:
+    print("painted", time.time(), flush=True)
+    app.quit()
+
+
 class Window(QLabel):
     def paintEvent(self, event) -> None:
         super().paintEvent(event)
-        print("painted", time.time(), flush=True)
-        QTimer.singleShot(0, app.quit)
+        QTimer.singleShot(0, report)  # Once the whole frame is out.
 
 
 app = QApplication([])

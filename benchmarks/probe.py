@@ -48,14 +48,26 @@ class Stalls:
 
 
 async def launch(window) -> None:
-    view = window.view
-    for name, known in (
-        ("painted", lambda: view.snapshot),
-        ("live", lambda: window.runtime.monitor.board.value),
-    ):
-        await until(known)
-        window.repaint()
-        say(name, time.time())
+    from PySide6.QtCore import QEvent, QObject, QTimer
+
+    painted = asyncio.Event()
+
+    def report() -> None:
+        say("painted", time.time())
+        painted.set()
+
+    class FirstPaint(QObject):
+        def eventFilter(self, watched, event) -> bool:
+            if event.type() is QEvent.Type.Paint and watched.figure:
+                watched.removeEventFilter(self)
+                QTimer.singleShot(0, report)  # Once the whole frame is out.
+            return False
+
+    window.view.today.cost.installEventFilter(FirstPaint(window))
+    await painted.wait()
+    await until(lambda: window.runtime.monitor.board.value)
+    window.repaint()
+    say("live", time.time())
 
 
 async def work(window, stalls: Stalls, first_rest_s: float, rest_s: float) -> None:
@@ -135,11 +147,11 @@ def main() -> None:
         finally:
             window.quit_app()
 
-    def show(window: MainWindow) -> None:
-        super(MainWindow, window).show()
+    def build(window: MainWindow, *arguments, build=MainWindow.__init__) -> None:
+        build(window, *arguments)
         window.play = asyncio.ensure_future(play(window))
 
-    MainWindow.show = show
+    MainWindow.__init__ = build
     sys.argv[1:] = ["--view", "overview"]
     gc.enable()
     sys.exit(console())

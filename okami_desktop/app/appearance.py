@@ -1,13 +1,14 @@
 """The theme and language in force."""
 
 from PySide6.QtCore import QLibraryInfo, QLocale, QTranslator
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import set_language
 from okami_desktop.ui import formats
-from okami_desktop.ui.icons import icon
-from okami_desktop.ui.stylesheet import apply_theme
+from okami_desktop.ui.icons import pixmap
+from okami_desktop.ui.stylesheet import apply_theme, style_controls
 
 
 class Appearance:
@@ -20,7 +21,7 @@ class Appearance:
         self._settings: Settings | None = None
         self._applied: tuple[str, str, str] | None = None
         self._translator = QTranslator(app)
-        app.setWindowIcon(icon("logo", "text", 32))
+        app.setWindowIcon(QIcon(pixmap("logo", "text", 64, 1.0)))
 
     def apply(self, settings: Settings) -> bool:
         """Whether anything changed that widgets read when they are built."""
@@ -44,3 +45,7 @@ class Appearance:
             self._app.installTranslator(self._translator)
         apply_theme(self._app, theme)
         return True
+
+    def finish(self) -> None:
+        """Once the widgets are built."""
+        style_controls(self._app)

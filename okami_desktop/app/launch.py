@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QApplication
 from okami_desktop.app.appearance import Appearance
 from okami_desktop.app.garbage import collect_on_ui_thread
 from okami_desktop.app.window import MainWindow
+from okami_desktop.runtime import system
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.data_folder import create_private
@@ -23,7 +24,8 @@ from okami_desktop.runtime.data_folder import create_private
 # How long a query's thread may keep Python from the UI thread. The default is 5 ms at each turn.
 THREAD_TURN_S = 0.0003
 QUERY_THREADS = 10
-FIRST_SCREEN_S = 0.25
+FIRST_SCREEN_S = 0.1
+FIRST_PAINT_S = 0.01
 
 
 class Choices(NamedTuple):
@@ -49,6 +51,7 @@ class _Application(QApplication):
 
 
 def run_app(runtime: Runtime, choices: Choices) -> None:
+    system.limit_memory_pools()
     sys.setswitchinterval(THREAD_TURN_S)
     create_private(runtime.folder.log)
     logging.basicConfig(filename=runtime.folder.log, format="%(asctime)s %(name)s: %(message)s")
@@ -71,9 +74,10 @@ async def _run(app: _Application, runtime: Runtime, choices: Choices) -> None:
     window = MainWindow(
         runtime, Appearance(app, choices.theme, choices.language), quitting.set, choices.view
     )
-    window.show()
-    # Threads share one interpreter, so the first screen gets it to itself.
+    # Threads share one interpreter, so the first screen's query gets it to itself.
     await runtime.background.settle(FIRST_SCREEN_S)
+    window.show()
+    await asyncio.sleep(FIRST_PAINT_S)
     runtime.start()
     try:
         await runtime.first_board()

@@ -180,6 +180,7 @@ class MainWindow(QWidget):
         self.body = Body(self)
         self._box.addWidget(self.body)
         self.open_view(self.view_id, place)
+        self._appearance.finish()
         self.toasts.arrange()
 
     def _settings_changed(self, settings: Settings) -> None:

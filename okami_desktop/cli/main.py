@@ -28,7 +28,7 @@ VIEWS = ("overview", "usage", "sessions", "cli")
 def console() -> int:
     """The entry point of the process."""
     # Start-up makes no garbage worth looking for, and nothing needs collecting on the way out.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     status = main()
     gc.freeze()
     return status

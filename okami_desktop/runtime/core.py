@@ -12,6 +12,7 @@ from okami_desktop.domain.periods import Zone, find_zone
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.settings import Settings
 from okami_desktop.domain.status import Board
+from okami_desktop.runtime import system
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.data_folder import DataFolder
@@ -78,7 +79,12 @@ class Runtime:
     async def _tick(self) -> None:
         while True:
             await asyncio.sleep(60 - time.time() % 60)
+            await asyncio.to_thread(self._tidy)
             self.minute.set(int(time.time() / 60 + 0.5))
+
+    def _tidy(self) -> None:
+        self.history.release_caches()
+        system.return_free_memory()
 
     async def _follow_host(self) -> None:
         await self.first_board()

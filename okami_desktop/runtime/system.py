@@ -40,6 +40,23 @@ def lower_priority() -> None:
         os.nice(10)
 
 
+def limit_memory_pools() -> None:
+    """glibc gives each thread a pool of its own, and each keeps what it once needed."""
+    _call_glibc("mallopt", -8, 1)  # M_ARENA_MAX
+
+
+def return_free_memory() -> None:
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if LINUX:
+        import ctypes
+
+        if function := getattr(ctypes.CDLL(None), name, None):  # musl has neither.
+            function(*arguments)
+
+
 def login_shell() -> str:
     if sys.platform == "win32":
         return ""

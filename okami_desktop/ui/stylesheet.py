@@ -36,6 +36,10 @@ def apply_theme(app: QApplication, choice: str) -> None:
     app.setPalette(palette)
     app.setFont(theme.font("body"))
     QToolTip.setFont(theme.font("small"))
+
+
+def style_controls(app: QApplication) -> None:
+    """Call it after building widgets: with a sheet in force, each new parent restyles them."""
     tones = {tone: theme.hex_color(tone) for tone in theme.DARK}
     with open(asset_path("controls.qss"), encoding="utf-8") as file:
         sheet = Template(file.read())

@@ -73,7 +73,8 @@ class Indexer:
         from okami_desktop.runtime.history.workers import Backlog
         from okami_desktop.runtime.history.writer import Writer
 
-        self._db.execute("PRAGMA cache_size = -16000")
+        if not alone:
+            self._db.execute("PRAGMA cache_size = -16000")
         writer = Writer(self._db, self._host.name, self._prices)
         total_bytes = sum(job.source.size for job in jobs)
         batches = Backlog(self._host, stage, jobs, self._prices).read(alone=alone)

@@ -70,6 +70,11 @@ class History:
             while self._idle:
                 self._idle.pop().close()
 
+    def release_caches(self) -> None:
+        with self._lock:
+            for db in self._idle:
+                db.execute("PRAGMA shrink_memory")
+
     def catch_up(
         self,
         stages: Sequence[Stage] = STAGES,

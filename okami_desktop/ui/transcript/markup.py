@@ -58,7 +58,7 @@ def style_sheet() -> str:
     """
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=200)
 def to_html(text: str, language: str | None, theme_name: str) -> str:
     """Markdown if there is no language; else code, or plain text for an empty one."""
     if language is None:

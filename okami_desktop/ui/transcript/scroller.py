@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 
 from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QResizeEvent, QWheelEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from okami_desktop.ui.transcript.blocks import Key
@@ -83,6 +83,9 @@ class Scroller(QAbstractScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._go(self._end() if self.follows else self._top)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._drawings.clear()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.scroll_by(-(event.pixelDelta().y() or event.angleDelta().y() * 2 * STEP // 120))

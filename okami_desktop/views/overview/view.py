@@ -39,6 +39,7 @@ class OverviewView(View):
         super().__init__(context)
         self.snapshot: Snapshot | None = None
         self._loader, self._is_wide = self.loader(), False
+        self._loaded_for: tuple[int, int] | None = None
         self._load()
         self.today = Today(context)
         self._build_lists()
@@ -124,15 +125,15 @@ class OverviewView(View):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange(is_wide=self.width() >= THREE_COLUMNS_FROM)
 
-    def _load(self, _revision: int = 0) -> None:
-        self._loader.load(
-            partial(read_snapshot, self.runtime.history, self.runtime.zone), self._show
-        )
+    def _load(self, _change: int = 0) -> None:
+        runtime = self.runtime
+        if (moment := (runtime.follower.revision.value, runtime.minute.value)) != self._loaded_for:
+            self._loaded_for = moment
+            self._loader.load(partial(read_snapshot, runtime.history, runtime.zone), self._show)
 
     def _tick(self, _minute: int) -> None:
-        if self.snapshot:
-            self._load()
-            self.update()
+        self._load()
+        self.update()  # Ages have changed.
 
     def _show(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
