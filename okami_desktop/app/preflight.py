@@ -1,8 +1,12 @@
 """Checks what Qt needs before Qt starts, since a failure there aborts with a misleading message."""
 
 import builtins
+import ctypes
 import os
 import re
+import threading
+from contextlib import suppress
+from importlib.util import find_spec
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.i18n import _
@@ -25,6 +29,8 @@ def check_display() -> None:
     )
     if needs_x11 and not os.environ.get("DISPLAY"):
         raise OkamiError(_no_display(_("there is no display")))
+    if plugin := _x11_plugin() if needs_x11 else "":
+        threading.Thread(target=_warm_up, args=(plugin,), daemon=True).start()
     try:
         plain_import = builtins.__import__
         import PySide6.QtWidgets
@@ -33,7 +39,7 @@ def check_display() -> None:
         builtins.__import__ = plain_import
 
         if needs_x11:
-            _try_x11(os.path.dirname(PySide6.__file__))
+            _try_x11(plugin)
     except (ImportError, OSError) as error:
         raise OkamiError(missing_library(str(error))) from error
 
@@ -51,12 +57,25 @@ def missing_library(loader_error: str) -> str:
     return message.format(library=found[0], package=package)
 
 
-def _try_x11(qt_folder: str) -> None:
-    import ctypes
+def _x11_plugin() -> str:
+    """Empty for a distribution's own Qt, which lives elsewhere and comes with its libraries."""
+    spec = find_spec("PySide6")
+    folder = os.path.dirname(spec.origin or "") if spec else ""
+    path = os.path.join(folder, "Qt", "plugins", "platforms", "libqxcb.so")
+    return path if os.path.exists(path) else ""
 
-    plugin = os.path.join(qt_folder, "Qt", "plugins", "platforms", "libqxcb.so")
-    if os.path.exists(plugin):  # A distribution's own Qt lives elsewhere, with its libraries.
-        ctypes.CDLL(plugin, os.RTLD_LAZY)
+
+def _warm_up(plugin: str) -> None:
+    """Load Qt's libraries and the font list on another core, while Python imports."""
+    with suppress(OSError, AttributeError):
+        # As a foreign call, unlike CDLL(plugin), this lets the other thread run.
+        ctypes.CDLL(None).dlopen(os.fsencode(plugin), os.RTLD_LAZY)
+        ctypes.CDLL("libfontconfig.so.1").FcInit()
+
+
+def _try_x11(plugin: str) -> None:
+    if plugin:
+        ctypes.CDLL(plugin, os.RTLD_LAZY)  # Its error names the library that is missing.
     xcb = ctypes.CDLL("libxcb.so.1")
     xcb.xcb_connect.restype = ctypes.c_void_p
     # Left open: an X server that loses its last client restarts, and would refuse Qt meanwhile.

@@ -37,6 +37,7 @@ from okami_desktop.runtime.store.database import connect, explained, transaction
 from okami_desktop.runtime.store.history_schema import STEPS
 
 if TYPE_CHECKING:
+    from okami_desktop.domain.sessions import Session
     from okami_desktop.runtime.history.sessions import Sessions
 
 
@@ -119,6 +120,13 @@ class History:
         if record is None:
             raise OkamiError(_("{path} no longer holds this record.").format(path=origin.path))
         return SourceRecord(record.path, record.line, mask(record.text))
+
+    def recent_sessions(self, count: int) -> "list[Session]":
+        """Not on `sessions`, whose imports the first screen can do without."""
+        from okami_desktop.runtime.history.session_queries import recent_sessions
+
+        with self.reading() as db:
+            return recent_sessions(db, count)
 
     def plan_limits(self) -> list[PlanLimit]:
         with self.reading() as db:

@@ -79,3 +79,8 @@ def projects(db: sqlite3.Connection) -> list[str]:
     sql = """SELECT project FROM session WHERE parent IS NULL AND updated_ms IS NOT NULL
              GROUP BY 1 ORDER BY max(updated_ms) DESC"""
     return [project for (project,) in db.execute(sql)]
+
+
+def recent_sessions(db: sqlite3.Connection, count: int) -> list[Session]:
+    sql = "SELECT id FROM session WHERE parent IS NULL ORDER BY updated_ms DESC LIMIT ?"
+    return sessions_at(db, [row for (row,) in db.execute(sql, (count,))])

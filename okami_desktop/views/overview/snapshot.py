@@ -6,7 +6,7 @@ from okami_desktop.domain import periods
 from okami_desktop.domain.health import SourceHealth
 from okami_desktop.domain.periods import Zone
 from okami_desktop.domain.recent_days import last_days_ms
-from okami_desktop.domain.sessions import Session, SessionFilter
+from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.usage import Grouping, PlanLimit, Usage, UsageFilter, UsageReport
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.history.summaries import TwoDays, read_two_days
@@ -39,5 +39,5 @@ def read_snapshot(history: History, zone: Zone) -> Snapshot:
         history.usage(last_days(MIX_DAYS, zone), Grouping.MODEL),
         history.plan_limits(),
         history.health(),
-        [hit.session for hit in history.sessions.page(SessionFilter(), RECENT_SESSIONS).hits],
+        history.recent_sessions(RECENT_SESSIONS),
     )
