@@ -33,7 +33,7 @@ def check_display() -> None:
         threading.Thread(target=_warm_up, args=(plugin,), daemon=True).start()
     try:
         plain_import = builtins.__import__
-        import PySide6.QtWidgets
+        import PySide6.QtWidgets  # noqa: F401 - To see whether it loads.
 
         # PySide's hook reads the source of every module imported later, for a feature we lack.
         builtins.__import__ = plain_import

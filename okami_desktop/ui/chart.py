@@ -23,6 +23,9 @@ class Bars(NamedTuple):
     def legend(self) -> list[Span]:
         return [Span(each.name, "soft", "small", SWATCH, each.tone) for each in self.series]
 
+    def axis_width(self, ticks: Sequence[float]) -> int:
+        return 22 + max(Span(self.format_tick(tick), style="small").width() for tick in ticks)
+
     def values_at(self, index: int) -> list[Span]:
         """The legend, with each series' value in the bar under the pointer."""
         return [

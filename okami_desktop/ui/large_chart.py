@@ -18,6 +18,8 @@ from okami_desktop.ui.text import Span, TextLine
 if TYPE_CHECKING:
     from okami_desktop.ui.stacked_plot import StackedPlot
 
+HINT_FROM_WIDTH = 700
+
 
 class LargeChart(Surface):
     opened = Signal(int)
@@ -69,6 +71,5 @@ class LargeChart(Surface):
             summary = [Span(bars.titles[hovered], "soft", "small"), Span(amount, "text", "strong")]
             self._legend.show_spans(bars.values_at(hovered), summary)
         elif bars:
-            self._legend.show_spans(
-                bars.legend(), [Span(_("Click a bar for its sessions"), "mute", "small")]
-            )
+            hint = [Span(_("Click a bar for its sessions"), "mute", "small")]
+            self._legend.show_spans(bars.legend(), hint if self.width() > HINT_FROM_WIDTH else [])

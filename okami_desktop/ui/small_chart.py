@@ -17,7 +17,7 @@ class SmallChart(QWidget):
         super().__init__()
         self._bars: Bars | None = None
         self._when_empty: Message | None = None
-        self._hovered = -1
+        self._hovered, self._axis_width = -1, 56
         self.setAccessibleName(name)
         self.setMouseTracking(True)
         self.setMinimumHeight(140)
@@ -49,7 +49,7 @@ class SmallChart(QWidget):
             self.update()
 
     def _plot(self) -> QRect:
-        return self.rect().adjusted(56, 32, -16, -32)
+        return self.rect().adjusted(self._axis_width, 32, -16, -32)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -63,9 +63,10 @@ class SmallChart(QWidget):
         legend = bars.values_at(hovered) if hovered >= 0 else bars.legend()
         title = [Span(bars.titles[hovered], "text", "small")] if hovered >= 0 else []
         paint_line(painter, QRect(14, 0, self.width() - 28, 18), legend, title)
-        ticks = value_ticks(
-            max(max(each.values) for each in bars.series), max(plot.height() // 44, 2)
-        )
+        largest = max(max(each.values) for each in bars.series)
+        ticks = value_ticks(largest, max(plot.height() // 40, 2))
+        self._axis_width = bars.axis_width(ticks)
+        plot = self._plot()
         base, slot = plot.y() + plot.height(), plot.width() / len(bars.labels)
         for tick in ticks:
             y = round(base - plot.height() * tick / ticks[-1])

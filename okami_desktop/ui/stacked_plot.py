@@ -31,7 +31,6 @@ class StackedPlot(QWidget):
         self._canvas.ci.setContentsMargins(0, 4, 16, 6)
         self._box = pyqtgraph.ViewBox(enableMenu=False, enableMouse=False, defaultPadding=0)
         self._values, self._labels = self._axis("left"), self._axis("bottom")
-        self._values.setWidth(58)
         self._labels.setHeight(24)
         self._canvas.addItem(self._values, 0, 0)
         self._canvas.addItem(self._box, 0, 1)
@@ -68,6 +67,7 @@ class StackedPlot(QWidget):
             height=0,
             pen=pyqtgraph.mkPen(theme.color("line")),
         )
+        self._values.setWidth(bars.axis_width(ticks))
         self._values.setTicks([[(tick, bars.format_tick(tick)) for tick in ticks]])
         self._box.setRange(xRange=(-0.5, count - 0.5), yRange=(0, ticks[-1] * 1.07), padding=0)
         self._place_labels()

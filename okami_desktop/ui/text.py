@@ -13,6 +13,7 @@ from okami_desktop.ui.icons import paint_icon
 from okami_desktop.ui.theme import Style
 
 GAP = 10
+LEAST_WIDTH = 90
 ICON_WIDTH = 18
 SWATCH = "swatch"  # In place of an icon's name: a small square of the colour.
 _ONE_LINE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine | Qt.TextFlag.TextDontClip
@@ -48,6 +49,8 @@ def paint_line(
         end -= width + GAP
     spans = [span for span in left if span.text or span.icon]
     x, widths = area.x(), [span.width() for span in spans]
+    while len(spans) > 1 and sum(min(w, LEAST_WIDTH) + GAP for w in widths) > end - x + GAP:
+        del spans[-1], widths[-1]  # A few whole words say more than many stubs.
     room = end - x - GAP * (len(spans) - 1)
     for place, index in enumerate(sorted(range(len(spans)), key=widths.__getitem__)):
         widths[index] = min(widths[index], room // (len(spans) - place))
