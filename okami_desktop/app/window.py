@@ -25,6 +25,7 @@ from okami_desktop.views import VIEWS
 from okami_desktop.views.base import Context, Follows, Place, SessionPlace, View
 
 WIDE_RAIL_FROM = 1200
+FIRST_SIZE = QSize(1440, 900)
 
 
 class Body(Follows):
@@ -84,7 +85,12 @@ class MainWindow(QWidget):
         if not self.restoreGeometry(
             QByteArray.fromHex(str(self._memory.value("geometry", "")).encode())
         ):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+            room = self.screen().availableSize()
+            self.resize(room.boundedTo(FIRST_SIZE))
+            if (
+                room.height() <= FIRST_SIZE.height()
+            ):  # The title bar would push our foot off screen.
+                self.setWindowState(Qt.WindowState.WindowMaximized)
         appearance.apply(runtime.settings.value)
         self._build()
         self._add_shortcuts()

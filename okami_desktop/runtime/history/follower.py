@@ -36,6 +36,11 @@ class Follower:
         self._due = asyncio.Event()
         self._due.set()
 
+    @property
+    def has_totals(self) -> bool:
+        progress = self.progress.value
+        return self.is_caught_up.value or (progress is not None and progress.stage == "text")
+
     def notice(self, path: str | None = None) -> None:
         """Something changed at this path, or anywhere."""
         if path is None:

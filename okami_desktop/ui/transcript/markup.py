@@ -62,7 +62,9 @@ def style_sheet() -> str:
 def to_html(text: str, language: str | None, theme_name: str) -> str:
     """Markdown if there is no language; else code, or plain text for an empty one."""
     if language is None:
-        return _TASK.sub(_task_mark, _markdown().render(text)).rstrip()
+        # Qt drops a cell's border when the cell has a style of its own.
+        html = _markdown().render(text).replace(' style="text-align:', ' align="')
+        return _TASK.sub(_task_mark, html).rstrip()
     return _diff(text) if language == "diff" else f"<pre>{_highlight(text, language)}</pre>"
 
 

@@ -221,11 +221,7 @@ class UsageView(View):
 
     def _show(self, figures: Figures) -> None:
         is_new_place = self.figures is None or self.figures.place != figures.place
-        if (
-            self._is_untouched
-            and not figures.totals.requests
-            and self.runtime.follower.is_caught_up.value
-        ):
+        if self._is_untouched and not figures.totals.requests and self.runtime.follower.has_totals:
             self._choose_range((None, None))  # Older history is a better first sight than none.
             return
         self.figures = figures
