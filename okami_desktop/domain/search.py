@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
-from okami_desktop.domain.conversation import Entry, Role
+from okami_desktop.domain.conversation import Action, Entry, Role
 from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.i18n import _
 
 MAX_QUERY_LENGTH = 1000
-CONVERSATION_ROLES = (Role.PROMPT, Role.ANSWER)
 
 # These scripts put no spaces between words, so each character is indexed as a word.
 _UNSPACED = (
@@ -82,6 +81,12 @@ def searchable_text(entry: Entry) -> str:
     if entry.role is Role.TOOL_CALL:
         return f"{entry.name} {entry.target}\n{entry.text}"
     return "" if entry.role is Role.TOOL_RESULT else entry.text
+
+
+def conversation_text(entry: Entry) -> str:
+    """A prompt, also one for a subagent, or an answer. A change here needs that migration too."""
+    is_said = entry.role <= Role.ANSWER or entry.action is Action.DELEGATE
+    return entry.text if is_said else ""
 
 
 class Term(Struct, frozen=True):

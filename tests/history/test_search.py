@@ -122,3 +122,10 @@ def test_words_may_be_in_different_messages_but_a_phrase_may_not(sandbox, claude
     claude.prompt("ends with red").reply(1, "wine begins this").subagent().prompt("cheese")
     assert sandbox.found("red wine cheese") == {claude.id}
     assert sandbox.found('"red wine"') == set()
+
+
+def test_a_prompt_for_a_subagent_is_conversation_even_without_the_subagents_file(sandbox, claude):
+    claude.call("Agent", description="Survey", prompt="Find the lighthouse", subagent_type="scout")
+    assert sandbox.found("lighthouse", conversation_only=True) == {claude.id}
+    assert sandbox.found("survey", conversation_only=True) == set()
+    assert sandbox.found("survey") == {claude.id}

@@ -35,6 +35,9 @@ def tool_call(at_ms: int, position: int, ref: str, name: str, arguments: Any) ->
         _describe_edit(entry, arguments)
     elif action is Action.RUN and (command := command_line(arguments)):
         entry.text = command
+    elif action is Action.DELEGATE:
+        entry.target = _first_text(arguments, (*_TARGET_KEYS, "agent_name"))
+        entry.text = _first_text(arguments, ("prompt", "message", "objective"))
     else:
         entry.target = _first_text(arguments, _TARGET_KEYS) or _first_question(arguments)
         if len(arguments) > bool(entry.target) or "questions" in arguments:

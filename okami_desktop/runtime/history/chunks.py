@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from okami_desktop.domain.conversation import Entry, Role
-from okami_desktop.domain.search import CONVERSATION_ROLES, index_form, searchable_text
+from okami_desktop.domain.search import conversation_text, index_form, searchable_text
 from okami_desktop.runtime.history.packing import pack, unpack_entries
 
 CHUNK_CHARACTERS = 64_000
@@ -41,9 +41,10 @@ def _document(entries: list[Entry]) -> tuple[bytes, bytes]:
     conversation: list[bytes] = []
     detail: list[bytes] = []
     for entry in entries:
-        if text := searchable_text(entry):
-            column = conversation if entry.role in CONVERSATION_ROLES else detail
-            column.append(index_form(text).encode())
+        if said := conversation_text(entry):
+            conversation.append(index_form(said).encode())
+        if entry.role is not Role.TOOL_RESULT and (text := searchable_text(entry)) != said:
+            detail.append(index_form(text).encode())
     return _BETWEEN_ENTRIES.join(conversation), _BETWEEN_ENTRIES.join(detail)
 
 

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from okami_desktop.runtime.history.updates import Update
 
 STAGES: tuple[Stage, ...] = ("usage", "text")
-COMMIT_EVERY_S = 0.3
+# Request keys land all over their table, so it should fit; the search index writes in order.
+CACHE_KB = {"usage": 48_000, "text": 8_000}
+# For the same reason a commit rewrites most of that table, so a long run commits less often.
+COMMIT_EVERY_S = 0.3, 3.0
 ROUNDS = 50
 
 OnProgress = Callable[[Progress], None]
@@ -74,15 +77,17 @@ class Indexer:
         from okami_desktop.runtime.history.writer import Writer
 
         if not alone:
-            self._db.execute("PRAGMA cache_size = -16000")
+            self._db.execute(f"PRAGMA cache_size = -{CACHE_KB[stage]}")
         writer = Writer(self._db, self._host.name, self._prices)
         total_bytes = sum(job.source.size for job in jobs)
         batches = Backlog(self._host, stage, jobs, self._prices).read(alone=alone)
         done_bytes, all_stored = 0, True
+        started, (soonest_s, latest_s) = time.monotonic(), COMMIT_EVERY_S
         for first in batches:
+            length_s = min(max((time.monotonic() - started) / 2, soonest_s), latest_s)
             with transaction(self._db):
                 writer.use_prices()
-                for batch in _for_a_while(first, batches):
+                for batch in _for_a_while(length_s, first, batches):
                     for update in batch:
                         all_stored &= writer.store(stage, update)
                         done_bytes += update.reading.read_bytes
@@ -90,8 +95,10 @@ class Indexer:
         return all_stored
 
 
-def _for_a_while(first: "list[Update]", rest: "Iterator[list[Update]]") -> "Iterator[list[Update]]":
-    deadline = time.monotonic() + COMMIT_EVERY_S
+def _for_a_while(
+    length_s: float, first: "list[Update]", rest: "Iterator[list[Update]]"
+) -> "Iterator[list[Update]]":
+    deadline = time.monotonic() + length_s
     yield first
     while time.monotonic() < deadline and (batch := next(rest, None)):
         yield batch

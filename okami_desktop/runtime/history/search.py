@@ -4,8 +4,8 @@ import sqlite3
 
 from okami_desktop.domain.conversation import Entry
 from okami_desktop.domain.search import (
-    CONVERSATION_ROLES,
     Term,
+    conversation_text,
     excerpt,
     parse_query,
     searchable_text,
@@ -36,6 +36,7 @@ def list_sessions(
 class _Search:
     def __init__(self, db: sqlite3.Connection, where: SessionFilter) -> None:
         self._db, self._where = db, where
+        self._text_of = conversation_text if where.conversation_only else searchable_text
         self._terms = parse_query(where.text, where.as_you_type)
         # For each term, the chunks that may hold it, by top-level session.
         self._chunks = [self._look_up(term) for term in self._terms]
@@ -63,10 +64,10 @@ class _Search:
         for chunk in list(chunks)[:SNIPPET_CHUNKS]:
             session, entries = self._open(chunk)
             for entry in entries:
-                text = searchable_text(entry)
+                text = self._text_of(entry)
                 score = (
                     sum(term.is_in(text) for term in self._terms),
-                    entry.role in CONVERSATION_ROLES,
+                    bool(conversation_text(entry)),
                 )
                 if score > best_score:
                     best, best_score = (text, session, entry.at_ms), score
@@ -91,7 +92,7 @@ class _Search:
     def _confirm(self, term: Term, chunks: list[int]) -> bool:
         """Drops the chunks found not to hold the term, so that the snippet skips them too."""
         while term.literal and chunks:
-            if term.is_in("\nx\n".join(map(searchable_text, self._open(chunks[0])[1]))):
+            if term.is_in("\nx\n".join(map(self._text_of, self._open(chunks[0])[1]))):
                 break
             del chunks[0]
         return bool(chunks)
@@ -99,10 +100,7 @@ class _Search:
     def _open(self, chunk: int) -> tuple[str, list[Entry]]:
         sql = "SELECT native_id, data FROM chunk c JOIN session s ON s.id = session WHERE c.id = ?"
         session, data = self._db.execute(sql, (chunk,)).fetchone()
-        entries = unpack_entries(data)
-        if self._where.conversation_only:
-            entries = [entry for entry in entries if entry.role in CONVERSATION_ROLES]
-        return session, entries
+        return session, unpack_entries(data)
 
 
 def _rarity(pair: tuple[Term, dict[int, list[int]]]) -> tuple[bool, int]:
