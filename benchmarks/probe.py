@@ -135,9 +135,11 @@ async def index(window) -> None:
 def main() -> None:
     from okami_desktop.app.preflight import check_display
     from okami_desktop.cli.main import console
+    from okami_desktop.runtime import system
 
     scenario = globals()[sys.argv[1]]
     gc.disable()
+    system.limit_memory_pools()
     check_display()  # As in a real start, before the window's modules are imported.
     from okami_desktop.app.window import MainWindow
 

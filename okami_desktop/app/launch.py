@@ -16,7 +16,6 @@ from PySide6.QtWidgets import QApplication
 from okami_desktop.app.appearance import Appearance
 from okami_desktop.app.garbage import collect_on_ui_thread
 from okami_desktop.app.window import MainWindow
-from okami_desktop.runtime import system
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.data_folder import create_private
@@ -51,7 +50,6 @@ class _Application(QApplication):
 
 
 def run_app(runtime: Runtime, choices: Choices) -> None:
-    system.limit_memory_pools()
     sys.setswitchinterval(THREAD_TURN_S)
     create_private(runtime.folder.log)
     logging.basicConfig(filename=runtime.folder.log, format="%(asctime)s %(name)s: %(message)s")

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 from okami_desktop.app.preflight import check_display
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.runtime import system
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.owner import try_to_own
 
@@ -14,6 +15,7 @@ WAIT_FOR_OWNER_S = 10
 
 
 def run(arguments: Namespace) -> int:
+    system.limit_memory_pools()  # Before the first thread.
     check_display()
     own = DataFolder.find()
     folder = DataFolder(os.path.join(own.path, "demo")) if arguments.demo else own

@@ -37,7 +37,10 @@ def usable_cores() -> int:
 
 def lower_priority() -> None:
     if sys.platform != "win32":
-        os.nice(10)
+        os.nice(15)
+    if sys.platform == "linux":  # A batch process never takes a core from one that just woke.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def limit_memory_pools() -> None:

@@ -1,11 +1,14 @@
 """A stacked bar chart with a legend that shows the values under the pointer."""
 
 import asyncio
+import gc
+import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QShowEvent
 from shiboken6 import isValid
 
 from okami_desktop.i18n import _
@@ -18,6 +21,7 @@ from okami_desktop.ui.text import Span, TextLine
 if TYPE_CHECKING:
     from okami_desktop.ui.stacked_plot import StackedPlot
 
+PLOT_MODULE = "okami_desktop.ui.stacked_plot"
 HINT_FROM_WIDTH = 700
 
 
@@ -31,6 +35,7 @@ class LargeChart(Surface):
         )
         self.bars: Bars | None = None
         self.plot: StackedPlot | None = None
+        self._plot_type: type[StackedPlot] | None = None
         self._when_empty: Message | None = None
         self._background, self._is_loading = background, False
         self.setAccessibleName(name)
@@ -51,13 +56,24 @@ class LargeChart(Surface):
             paint_message(painter, self.rect(), None if self.bars else self._when_empty)
 
     async def _load_plot(self) -> None:
-        module = await asyncio.to_thread(import_module, "okami_desktop.ui.stacked_plot")
+        # NumPy would start a spinning thread for each core, for algebra that we never do.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        is_new = PLOT_MODULE not in sys.modules
+        module = await asyncio.to_thread(import_module, PLOT_MODULE)
+        if is_new:
+            gc.freeze()  # Its classes stay for good, and the next collection would stall on them.
+        self._plot_type = module.StackedPlot
         if isValid(self):
-            self.plot = module.StackedPlot(self._show_legend, self.opened.emit)
-            self._holder.addWidget(self.plot, 1)
+            self._refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.plot is None:
             self._refresh()
 
     def _refresh(self) -> None:
+        if self.plot is None and self._plot_type and self.isVisible():
+            self.plot = self._plot_type(self._show_legend, self.opened.emit)
+            self._holder.addWidget(self.plot, 1)
         self._legend.setVisible(bool(self.plot and self.bars))
         if self.plot:
             self.plot.setVisible(self.bars is not None)

@@ -1,6 +1,7 @@
 """Requests are stored in pages, each with its priced totals by quarter of an hour."""
 
 import sqlite3
+from bisect import bisect_left
 from collections.abc import Collection
 from itertools import groupby
 from operator import attrgetter
@@ -16,6 +17,7 @@ from okami_desktop.runtime.history.prices import Prices
 SMALL_PAGE = 200  # A page below this takes in what is appended next.
 FORGOTTEN_PAGE = 0
 
+_time = attrgetter("at_ms")
 _label = attrgetter("model", "branch", "provider", "service_tier")
 
 
@@ -31,18 +33,19 @@ class Page(Struct, array_like=True, gc=False):
 
 
 def build_page(requests: Collection[Request], prices: Prices) -> Page:
+    ordered = sorted(requests, key=_time)
+    times, start = list(map(_time, ordered)), 0
     groups: dict[tuple[int, str, str, str, str], list[Request]] = {}
-    # Neighbours mostly belong together, and comparing them is cheaper than hashing each.
-    for label, run in groupby(requests, _label):
-        for quarter, part in groupby(run, lambda request: request.at_ms // QUARTER_MS):
-            groups.setdefault((quarter, *label), []).extend(part)
-    buckets = [
-        (quarter * QUARTER_MS, model, branch, *astuple(prices.list.price(group)))
-        for (quarter, model, branch, _, _), group in groups.items()
-    ]
-    keys = json.encode([request.key for request in requests]).decode()
-    times = [request.at_ms for request in requests]
-    return Page(len(times), pack(list(requests)), keys, buckets, min(times), max(times))
+    while start < len(times):
+        quarter_ms = times[start] // QUARTER_MS * QUARTER_MS
+        end = bisect_left(times, quarter_ms + QUARTER_MS, start)
+        # Neighbours mostly belong together, and comparing them is cheaper than hashing each.
+        for label, run in groupby(ordered[start:end], _label):
+            groups.setdefault((quarter_ms, *label), []).extend(run)
+        start = end
+    buckets = [(*key[:3], *astuple(prices.list.price(group))) for key, group in groups.items()]
+    keys = json.encode([request.key for request in ordered]).decode()
+    return Page(len(times), pack(ordered), keys, buckets, times[0], times[-1])
 
 
 class PageWriter:

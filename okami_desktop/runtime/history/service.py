@@ -72,7 +72,10 @@ class History:
                 self._idle.pop().close()
 
     def release_caches(self) -> None:
+        """One connection stays, so that the log is not folded in and made anew each time."""
         with self._lock:
+            while len(self._idle) > 1:
+                self._idle.pop().close()
             for db in self._idle:
                 db.execute("PRAGMA shrink_memory")
 

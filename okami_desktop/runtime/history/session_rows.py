@@ -59,8 +59,10 @@ class SessionWriter:
         if parent.root == child.id:
             return  # Damaged records could make a cycle.
         db = self._db
-        db.execute("UPDATE session SET parent = ? WHERE id = ?", (parent.id, child.id))
-        db.execute("UPDATE session SET root = ? WHERE root = ?", (parent.root, child.id))
+        db.execute(
+            "UPDATE session SET root = ?, parent = iif(id = root, ?, parent) WHERE root = ?",
+            (parent.root, parent.id, child.id),
+        )
         child.parent, child.root = parent.id, parent.root
         if parent.forgotten_ms > child.forgotten_ms:
             child.forgotten_ms = parent.forgotten_ms

@@ -13,7 +13,7 @@ from okami_desktop.runtime.history.prices import Prices
 from okami_desktop.runtime.history.survey import Job
 from okami_desktop.runtime.hosts.base import Host
 
-BATCH_BYTES = 6_000_000  # Of source, for each message to the writer.
+BATCH_BYTES = 8_000_000  # Of source, for each message to the writer.
 BATCH_UPDATES = 100
 
 

@@ -23,9 +23,9 @@ from okami_desktop.runtime.hosts.base import Host
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-SHARE_BYTES = 5_000_000
+SHARE_BYTES = 8_000_000
 BYTES_PER_FILE = 60_000  # What opening a file costs, as bytes read.
-SHARES_PER_WORKER = 4  # Fewer than this are read before a process would have started.
+SHARES_PER_WORKER = 3  # Fewer than this are read before a process would have started.
 SHARES_AHEAD = 6  # Keeps a worker busy while the writer is.
 MAX_WORKERS = 4  # More would only wait for the one writer.
 SHARE_DONE = b""

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
-from io import BufferedReader
+from io import BufferedReader, FileIO
 from typing import TYPE_CHECKING
 
 from okami_desktop.runtime.hosts.base import Database, FileInfo, Host, Output, Process, Watch
@@ -74,7 +74,7 @@ class LocalHost(Host):
                 yield FileInfo(path, 0, 0, 0, error.strerror or str(error))
 
     def open(self, path: str) -> BufferedReader:
-        return open(path, "rb")
+        return BufferedReader(FileIO(path))  # Two system calls fewer than open() makes.
 
     @contextmanager
     def database(self, path: str) -> Iterator[Database]:

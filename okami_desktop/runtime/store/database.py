@@ -18,9 +18,10 @@ def connect(path: str, steps: Sequence[str]) -> sqlite3.Connection:
         create_private(path)
         db = sqlite3.connect(path, WAIT_FOR_WRITER_S, isolation_level=None, check_same_thread=False)
         try:
-            if _version(db, path, steps) < len(steps):
-                _upgrade(db, path, steps)
+            version = _version(db, path, steps)
             db.execute("PRAGMA synchronous = NORMAL")
+            if version < len(steps):
+                _upgrade(db, path, steps)
             db.execute("PRAGMA temp_store = MEMORY")  # Keeps conversations out of /tmp, too.
             db.execute("PRAGMA wal_autocheckpoint = 2000")
             db.execute("PRAGMA journal_size_limit = 4000000")

@@ -103,6 +103,7 @@ class Edition:
     def prepare(self, around: int) -> None:
         """Render what the first paint will need."""
         blocks = self.sheet.blocks
+        markup.to_html("", None, theme.name)  # Loads the parser, also if no text is in sight.
         for block in blocks[max(around - BLOCKS_PREPARED, 0) : around + BLOCKS_PREPARED]:
             markup.to_html(block.text, block.language, theme.name)
 

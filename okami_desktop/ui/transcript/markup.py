@@ -5,34 +5,32 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from html import escape
 from itertools import takewhile
-from typing import Any
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-from pygments import token
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
+from typing import TYPE_CHECKING, Any
 
 from okami_desktop.ui import theme
+
+if TYPE_CHECKING:  # Imported on first use, which is off the UI thread.
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+    from pygments.lexer import Lexer
 
 LONGEST_HIGHLIGHTED_LINE = 500
 WIDE_TABLE_COLUMNS = 7
 _TASK = re.compile(r"(<li>(?:\n<p>)?)\[([ xX])\] ")
 # The first that a token belongs to gives its colour.
 _TOKEN_TONES = (
-    (token.Comment, "mute"),
-    (token.Keyword.Type, "cyan"),
-    (token.Keyword, "violet"),
-    (token.Operator.Word, "violet"),
-    (token.String, "success"),
-    (token.Number, "orange"),
-    (token.Name.Function, "cyan"),
-    (token.Name.Class, "cyan"),
-    (token.Name.Tag, "cyan"),
-    (token.Name.Builtin, "warning"),
-    (token.Name.Decorator, "warning"),
-    (token.Name.Variable, "orange"),
+    ("Token.Comment", "mute"),
+    ("Token.Keyword.Type", "cyan"),
+    ("Token.Keyword", "violet"),
+    ("Token.Operator.Word", "violet"),
+    ("Token.Literal.String", "success"),
+    ("Token.Literal.Number", "orange"),
+    ("Token.Name.Function", "cyan"),
+    ("Token.Name.Class", "cyan"),
+    ("Token.Name.Tag", "cyan"),
+    ("Token.Name.Builtin", "warning"),
+    ("Token.Name.Decorator", "warning"),
+    ("Token.Name.Variable", "orange"),
 )
 
 
@@ -69,8 +67,11 @@ def to_html(text: str, language: str | None, theme_name: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def lexer(language: str) -> Lexer | None:
+def lexer(language: str) -> "Lexer | None":
     """The first use of a language is slow, so it is made off the UI thread."""
+    from pygments.lexers import get_lexer_by_name
+    from pygments.util import ClassNotFound
+
     try:
         return get_lexer_by_name(language, stripnl=False, ensurenl=False) if language else None
     except ClassNotFound:
@@ -82,7 +83,9 @@ def fence_language(info: str) -> str:
 
 
 @cache
-def _markdown() -> MarkdownIt:
+def _markdown() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
     parser = MarkdownIt("js-default", {"breaks": True}).disable("image")
     parser.add_render_rule("fence", _render_code)
     parser.add_render_rule("code_block", _render_code)
@@ -94,13 +97,13 @@ def _task_mark(found: re.Match[str]) -> str:
     return found[1] + ("☐ " if found[2] == " " else "☑ ")
 
 
-def _open_table(_renderer: Any, tokens: Sequence[Token], index: int, *_rest: Any) -> str:
+def _open_table(_renderer: Any, tokens: "Sequence[Token]", index: int, *_rest: Any) -> str:
     head = takewhile(lambda each: each.type != "thead_close", tokens[index:])
     is_wide = sum(each.type == "th_open" for each in head) > WIDE_TABLE_COLUMNS
     return f'<table class="grid{" wide" * is_wide}">'
 
 
-def _render_code(_renderer: Any, tokens: Sequence[Token], index: int, *_rest: Any) -> str:
+def _render_code(_renderer: Any, tokens: "Sequence[Token]", index: int, *_rest: Any) -> str:
     code = to_html(
         tokens[index].content.rstrip("\n"), fence_language(tokens[index].info), theme.name
     )
@@ -121,7 +124,7 @@ def _highlight(code: str, language: str) -> str:
 
 @cache
 def _token_tone(kind: Any) -> str:
-    return next((tone for family, tone in _TOKEN_TONES if kind in family), "")
+    return next((tone for family, tone in _TOKEN_TONES if str(kind).startswith(family)), "")
 
 
 def _diff(text: str) -> str:
