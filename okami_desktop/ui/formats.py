@@ -60,10 +60,6 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share < 0.005 else number(share * 100) + "%"
 
 
-def size(count_bytes: int) -> str:
-    return QLocale().formattedDataSize(count_bytes, 1, QLocale.DataSizeFormat.DataSizeSIFormat)
-
-
 def duration(length_ms: int) -> str:
     if length_ms < HOUR_MS:
         return _("{count} min").format(count=max(length_ms // MINUTE_MS, 1))

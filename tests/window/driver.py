@@ -54,6 +54,7 @@ class Driver:
         self.runtime.monitor.alerts.subscribe(self.alerts.append)
         appearance = Appearance(self._qapp, language=language)
         self.window = MainWindow(self.runtime, appearance, self._quit, view)
+        self.window.setWindowState(Qt.WindowState.WindowNoState)
         self.window.resize(1440, 900)
         self.window.show()
         self.window.activateWindow()

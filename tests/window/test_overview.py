@@ -1,6 +1,8 @@
+import json
 import shutil
 import subprocess
 
+from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.status import Need
 from tests.window.driver import LiveClaude, click, click_row, column, until
 
@@ -143,3 +145,16 @@ async def test_a_large_backlog_is_read_by_another_process_with_progress(driver):
     agent.answer("Read it", output=999_990)
     await until(lambda: "text" in stages and stages[-1] is None)
     await until(lambda: driver.window.view.today.cost.figure == "$5.00")
+
+
+async def test_a_plan_limit_shows_and_alerts_as_it_nears(driver):
+    await driver.open()
+    LiveClaude(driver.sandbox.home).prompt("Hello")
+    for used in (40, 85):
+        cached = {"fetchedAtMs": now_ms(), "utilization": {"five_hour": {"utilization": used}}}
+        account = json.dumps({"cachedUsageUtilization": cached})
+        (driver.sandbox.home / ".claude.json").write_text(account)
+        expected = [f"Claude Code  5 hours  {used}%"]
+        await until(lambda expected=expected: column(driver.window.view.limits) == expected)
+    await until(lambda: driver.alerts)
+    assert [(a.title, a.body) for a in driver.alerts] == [("Claude Code · 5 hours", "85% used")]

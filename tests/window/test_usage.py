@@ -3,6 +3,7 @@ import json
 
 from PySide6.QtCore import QDate, QPoint
 
+from okami_desktop.domain import periods
 from okami_desktop.domain.usage import Grouping
 from tests.window.driver import LiveClaude, click, click_row, column, press, until
 
@@ -134,3 +135,13 @@ async def test_a_plan_added_in_settings_is_set_against_its_list_price(driver):
     await until(
         lambda: column(plans) == ["Pro  2.5× its price\n$50.00 used in 30 days · costs $20.00"]
     )
+
+
+async def test_today_moves_on_at_midnight(driver, monkeypatch):
+    await driver.open("usage")
+    view = driver.window.view
+    click(view.ranges.buttons["today"])
+    start_ms, tomorrow_ms = view.place().where.end_ms, periods.now_ms() + periods.DAY_MS
+    monkeypatch.setattr(periods, "now_ms", lambda: tomorrow_ms)
+    driver.runtime.minute.set(1)
+    assert (view.ranges.value, view.place().where.start_ms) == ("today", start_ms)

@@ -64,9 +64,6 @@ class Host(ABC):
     def contains(self, folder: str, path: str) -> bool:
         return path == folder or path.startswith(folder + self.separator)
 
-    def folder_of(self, path: str) -> str:
-        return path.rpartition(self.separator)[0]
-
     def setting(self, variable: str, *default: str) -> str:
         """The path that an environment variable names, else the default below the home folder."""
         value = self.environ.get(variable)

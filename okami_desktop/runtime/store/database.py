@@ -16,7 +16,9 @@ def connect(path: str, steps: Sequence[str]) -> sqlite3.Connection:
     """A step's position is its schema version. A released step is never edited."""
     with explained(path):
         create_private(path)
-        db = sqlite3.connect(path, WAIT_FOR_WRITER_S, isolation_level=None, check_same_thread=False)
+        db = sqlite3.connect(
+            path, timeout=WAIT_FOR_WRITER_S, isolation_level=None, check_same_thread=False
+        )
         try:
             version = _version(db, path, steps)
             db.execute("PRAGMA synchronous = NORMAL")

@@ -42,7 +42,7 @@ from okami_desktop.views.usage.columns import group_columns, key_span, request_c
 from okami_desktop.views.usage.figures import MOST_REQUESTS, Figures, read_figures
 from okami_desktop.views.usage.headline import Headline
 from okami_desktop.views.usage.plans import Allowance, allowance_row, allowances
-from okami_desktop.views.usage.range_bar import Range, RangeBar, preset_range, range_label
+from okami_desktop.views.usage.range_bar import PRESETS, Range, RangeBar, preset_range, range_label
 from okami_desktop.views.usage.record_dialog import RecordDialog, read_record
 
 FILTERS = (Grouping.AGENT, Grouping.MODEL, Grouping.PROJECT, Grouping.BRANCH, Grouping.SESSION)
@@ -90,6 +90,7 @@ class UsageView(View):
         )
         QShortcut(QKeySequence.StandardKey.Back, self, self._go_back)
         self._show_place()
+        self.follow(self.runtime.minute, self._follow_calendar)
         self.follow(self.runtime.follower.revision, self._load)
         self.follow(self.runtime.monitor.outlook, self._show_outlook)
         self.follow(
@@ -183,6 +184,15 @@ class UsageView(View):
                 replace(self._place.where, start_ms=chosen[0], end_ms=chosen[1]), self._place.by
             )
         )
+
+    def _follow_calendar(self, _minute: int) -> None:
+        """After midnight, “Today” and “30 days” are other days."""
+        where, preset = self._place.where, self.ranges.value
+        if preset in PRESETS and (days := preset_range(preset, self.runtime.zone)) != (
+            where.start_ms,
+            where.end_ms,
+        ):
+            self._choose_range(days)
 
     def _open_preset(self, preset: str, agent: str | None) -> None:
         self._move(
