@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from okami_desktop.domain.health import Progress
+from okami_desktop.runtime import system
 from okami_desktop.runtime.agents.kind import Stage
 from okami_desktop.runtime.history.prices import Prices
 from okami_desktop.runtime.history.survey import Job, pending, survey
@@ -20,6 +21,7 @@ STAGES: tuple[Stage, ...] = ("usage", "text")
 CACHE_KB = {"usage": 48_000, "text": 8_000}
 # For the same reason a commit rewrites most of that table, so a long run commits less often.
 COMMIT_EVERY_S = 0.3, 3.0
+LARGE_BACKLOG_BYTES = 2_000_000_000
 ROUNDS = 50
 
 OnProgress = Callable[[Progress], None]
@@ -92,6 +94,9 @@ class Indexer:
                         all_stored &= writer.store(stage, update)
                         done_bytes += update.reading.read_bytes
             on_progress(Progress(stage, min(done_bytes, total_bytes), total_bytes))
+        if total_bytes > LARGE_BACKLOG_BYTES:
+            self._db.execute("PRAGMA shrink_memory")
+            system.return_free_memory()  # Or the next stage's workers would start with it.
         return all_stored
 
 
