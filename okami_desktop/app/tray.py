@@ -12,7 +12,6 @@ from okami_desktop.app.status_bar import summary
 from okami_desktop.app.window import MainWindow
 from okami_desktop.domain.alerts import Alert, need_label
 from okami_desktop.domain.conversation import one_line
-from okami_desktop.domain.status import Board
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.notifications import DesktopNotifier
@@ -52,7 +51,7 @@ class Tray(QSystemTrayIcon):
         lines = [self._title(), *(span.text for span in summary(self._runtime))]
         if (text := " · ".join(lines)) != self.toolTip():
             self.setToolTip(text)
-        has_dot = bool((self._runtime.monitor.board.value or Board()).needs)
+        has_dot = bool(self._runtime.monitor.known.needs)
         if has_dot != self._has_dot:
             self._has_dot = has_dot
             self.setIcon(_icon(has_dot))
@@ -64,7 +63,7 @@ class Tray(QSystemTrayIcon):
         self.menu.clear()
         self.menu.addAction(_("Open Okami"), lambda: self._window.present())
         self.menu.addSeparator()
-        for need in (self._runtime.monitor.board.value or Board()).needs[:MOST_LISTED]:
+        for need in self._runtime.monitor.known.needs[:MOST_LISTED]:
             title = f"{need_label(need.need)}: {one_line(need.session.name, 48)}".replace("&", "&&")
             self.menu.addAction(title, partial(self._open_session, need.session.id))
         self.menu.addSeparator()

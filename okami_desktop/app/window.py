@@ -134,11 +134,7 @@ class MainWindow(QWidget):
         )
 
     def open_next_need(self) -> None:
-        needs = [
-            need.session.id
-            for need in (self.runtime.monitor.board.value or Board()).needs
-            if need.session.row
-        ]
+        needs = [need.session.id for need in self.runtime.monitor.known.needs if need.session.row]
         place = self.view.place()
         shown = place.session_id if isinstance(place, SessionPlace) else ""
         if needs:

@@ -87,6 +87,11 @@ def days_ms(first: date, last: date, zone: Zone) -> tuple[int, int]:
     return day_start_ms(first, zone), day_start_ms(min(last, date(2500, 1, 1)) + timedelta(1), zone)
 
 
+def last_days_ms(count: int, zone: Zone) -> tuple[int, int]:
+    today = local(now_ms(), zone).date()
+    return days_ms(today - timedelta(days=count - 1), today, zone)
+
+
 def month_days(day: date) -> tuple[date, date]:
     first = day.replace(day=1)
     return first, (first + timedelta(days=32)).replace(day=1) - timedelta(days=1)

@@ -28,10 +28,6 @@ class Request(Struct, array_like=True, gc=False):
     copied: bool = False  # The record itself says that another session made the call.
     provider: str = ""
 
-    @property
-    def tokens(self) -> int:
-        return self.input + self.output + self.cache_read + self.cache_write
-
     def absorb(self, other: "Request") -> None:
         """Keep the largest figures: a streamed reply is recorded again as it grows."""
         if other.input > self.input:
@@ -161,6 +157,11 @@ class PlanLimit(Struct, frozen=True):
     resets_at_ms: int | None
     seen_at_ms: int
 
+    @property
+    def ends_at_ms(self) -> int:
+        """Without a recorded reset, the latest that its window can end."""
+        return self.resets_at_ms or self.seen_at_ms + self.window_minutes * 60_000
+
     def is_current(self, now_ms: int) -> bool:
         """After its window has reset, a reading says nothing about the present."""
-        return now_ms < (self.resets_at_ms or self.seen_at_ms + self.window_minutes * 60_000)
+        return now_ms < self.ends_at_ms

@@ -83,7 +83,7 @@ class Runtime:
             self.minute.set(int(time.time() / 60 + 0.5))
 
     def _tidy(self) -> None:
-        if not (self.monitor.board.value or Board()).agents:
+        if not self.monitor.known.agents:
             self.history.sessions.transcripts.clear()
         self.history.release_caches()
         system.return_free_memory()

@@ -47,9 +47,6 @@ class History:
         self._idle: list[sqlite3.Connection] = []
         self._lock = threading.Lock()
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.path, self.host, self.prices)
-
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
         with self._lock:

@@ -6,8 +6,7 @@ from msgspec import Struct
 
 from okami_desktop.domain import periods
 from okami_desktop.domain.outlook import PACE_MS, Outlook, forecast
-from okami_desktop.domain.periods import Zone
-from okami_desktop.domain.recent_days import last_days_ms
+from okami_desktop.domain.periods import Zone, last_days_ms
 from okami_desktop.domain.usage import Grouping, Usage, UsageFilter
 from okami_desktop.runtime.history.service import History
 

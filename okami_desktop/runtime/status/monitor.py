@@ -47,6 +47,11 @@ class Monitor:
 
         return StateStore(self._state_path)
 
+    @property
+    def known(self) -> Board:
+        """The board, or an empty one until it has been read."""
+        return self.board.value or Board()
+
     def refresh(self) -> None:
         self._due.set()
 
@@ -125,6 +130,6 @@ def _gauges(outlook: Outlook, limits: list[PlanLimit], settings: Settings) -> It
                 f"{limit.agent}:{limit.name}:{limit.window_minutes}",
                 f"{agent_name(limit.agent)} · {alerts.limit_label(limit)}",
                 limit.used_percent,
-                limit.resets_at_ms or limit.seen_at_ms + limit.window_minutes * MINUTE_MS,
+                limit.ends_at_ms,
                 "overview",
             )

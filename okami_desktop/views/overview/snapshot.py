@@ -4,8 +4,7 @@ from msgspec import Struct
 
 from okami_desktop.domain import periods
 from okami_desktop.domain.health import SourceHealth
-from okami_desktop.domain.periods import Zone
-from okami_desktop.domain.recent_days import last_days_ms
+from okami_desktop.domain.periods import Zone, last_days_ms
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.usage import Grouping, PlanLimit, Usage, UsageFilter, UsageReport
 from okami_desktop.runtime.history.service import History

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox
 
-from okami_desktop.domain.recent_days import last_days_ms
+from okami_desktop.domain.periods import last_days_ms
 from okami_desktop.domain.search import MAX_QUERY_LENGTH, Term, find_marks, parse_query
 from okami_desktop.domain.sessions import SessionFilter, SessionHit, SessionPage, base_name
 from okami_desktop.domain.status import Board, Status
@@ -96,7 +96,7 @@ class Finder(View):
             event.ignore()
 
     def _filter(self) -> SessionFilter:
-        days, board = self.time.value, self.runtime.monitor.board.value or Board()
+        days, board = self.time.value, self.runtime.monitor.known
         return SessionFilter(
             self.search.text(),
             self.scope.isChecked(),
@@ -168,7 +168,7 @@ class Finder(View):
         self.found.emit(is_new)
 
     def _describe(self, hit: SessionHit) -> Row:
-        session, board = hit.session, self.runtime.monitor.board.value or Board()
+        session, board = hit.session, self.runtime.monitor.known
         status = board.status_of(session)
         age = Span(formats.age(session.updated_ms, self.runtime.zone), "mute", "small")
         lines = [

@@ -8,7 +8,6 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from okami_desktop.domain.alerts import need_label
 from okami_desktop.domain.search import Term
 from okami_desktop.domain.sessions import Session, Transcript, Turn
-from okami_desktop.domain.status import Board
 from okami_desktop.domain.usage import UsageFilter
 from okami_desktop.i18n import _
 from okami_desktop.runtime.exports import write_export
@@ -96,7 +95,7 @@ class Inspector(View):
         )
 
     def mark_seen(self) -> None:
-        board, session = self.runtime.monitor.board.value or Board(), self.session
+        board, session = self.runtime.monitor.known, self.session
         if session and any(
             need.session.row == session.row and not need.blocks_agent for need in board.needs
         ):
@@ -116,7 +115,7 @@ class Inspector(View):
     def _show_facts(self) -> None:
         if (session := self.session) is None:
             return
-        board = self.runtime.monitor.board.value or Board()
+        board = self.runtime.monitor.known
         status = board.status_of(session)
         asked = [
             need for need in board.needs if need.session.id == session.id and need.blocks_agent

@@ -8,8 +8,7 @@ from PySide6.QtGui import QTextCharFormat
 from PySide6.QtWidgets import QCalendarWidget, QToolButton, QWidget
 
 from okami_desktop.domain import periods
-from okami_desktop.domain.periods import Zone
-from okami_desktop.domain.recent_days import last_days_ms
+from okami_desktop.domain.periods import Zone, last_days_ms
 from okami_desktop.i18n import _
 from okami_desktop.runtime.background import Background
 from okami_desktop.ui import formats
