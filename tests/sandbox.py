@@ -1,5 +1,6 @@
 """A scratch home and data folder. Nothing in the tests may touch the real ones."""
 
+import asyncio
 import json
 import subprocess
 import sys
@@ -97,3 +98,10 @@ def wait_until(condition, timeout_s: float = 30) -> None:
     while not condition():
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.002)
+
+
+async def eventually(condition, timeout_s: float = 20):
+    async with asyncio.timeout(timeout_s):
+        while not (result := condition()):
+            await asyncio.sleep(0.005)
+    return result

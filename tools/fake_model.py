@@ -13,7 +13,10 @@ Keywords in the last user prompt run in order, one per request; without one the 
   FAKE_AGENT[:fork]  spawn a subagent (:fork makes a Codex child inherit the history)
   FAKE_WAIT          have Codex wait for its subagent, as the others do unasked
   FAKE_SLOW          stream for 30 s
-  FAKE_400, FAKE_429, FAKE_500  fail with that status, retries included
+  FAKE_TICKS:n       stream n pieces, 50 a second, each with the time at which it was sent
+  FAKE_CALL:hex      call any tool; the hex is the JSON {"name": ..., "args": ...}
+  FAKE_SAY:hex       reply with this text
+  FAKE_400, FAKE_401, FAKE_429, FAKE_500  fail with that status, retries included
 
 tests/real_clis/clis.py has the environment and settings that point each CLI here.
 """
@@ -30,9 +33,16 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-KEYWORD = re.compile(r"FAKE_(WRITE|SHELL|SLEEP|AGENT|WAIT|SLOW|400|429|500)(?::([\w./-]*\w))?")
+KEYWORD = re.compile(
+    r"FAKE_(WRITE|SHELL|SLEEP|AGENT|WAIT|SLOW|TICKS|CALL|SAY|400|401|429|500)(?::([\w./-]*\w))?"
+)
 COMMANDS = {"SHELL": "touch ran.txt && echo shell-ok", "SLEEP": "sleep 30 && touch slept.txt"}
-ERRORS = {"400": "invalid_request_error", "429": "rate_limit_error", "500": "api_error"}
+ERRORS = {
+    "400": "invalid_request_error",
+    "401": "authentication_error",
+    "429": "rate_limit_error",
+    "500": "api_error",
+}
 SESSION_HEADERS = ("x-claude-code-session-id", "thread-id", "x-session-id")
 THOUGHT = "Weighing the request."
 
@@ -75,12 +85,16 @@ class Reply:
     text: str
     call: Json | None  # name, args and, for Codex, namespace
     slow: bool
+    ticks: int = 0
 
     def chunks(self) -> Iterator[str]:
         yield self.text
         for i in range(120 if self.slow else 0):
             time.sleep(0.25)
             yield f" tick{i}"
+        for i in range(self.ticks):
+            time.sleep(0.02)
+            yield f" t{time.time_ns() // 1_000_000}" + "\n\n" * (i % 12 == 11)
 
 
 def last_prompt(body: Json) -> tuple[str, int]:
@@ -144,6 +158,9 @@ def tool_call(word: str, arg: str, offered: dict[str, str | None], n: int) -> Js
             "exec_command": cmd,
             "exec": f"text(await tools.exec_command({json.dumps(cmd)}))",
         }
+    elif word == "CALL":
+        call = json.loads(bytes.fromhex(arg))
+        return {"namespace": offered.get(call["name"]), **call}
     elif word == "AGENT":
         task = {"description": "Say hello", "prompt": child}
         spawn = {"task_name": f"child{n}", "fork_turns": "all" if arg else "none"}
@@ -411,6 +428,8 @@ class Handler(BaseHTTPRequestHandler):
         )
         if "<state_snapshot>" in prompt:  # Gemini compresses its history.
             text = f"<state_snapshot>Fake summary {n}.</state_snapshot>"
+        if word == "SAY":
+            text = bytes.fromhex(arg).decode()
         reply = Reply(
             f"fake{n:06d}",
             body.get("model", model),
@@ -418,6 +437,7 @@ class Handler(BaseHTTPRequestHandler):
             text,
             call,
             word == "SLOW",
+            int(arg) if word == "TICKS" else 0,
         )
         status, complete = int(word) if word in ERRORS else 200, word not in ERRORS
         if word in ERRORS:

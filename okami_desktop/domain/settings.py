@@ -32,6 +32,20 @@ class Plan(Struct, frozen=True):
     monthly_usd: Dollars
 
 
+class Project(Struct, frozen=True):
+    """How a new worktree of one repository is made ready."""
+
+    copy: tuple[str, ...] = ()  # Patterns of files that git does not carry, such as .env.
+    setup: str = ""  # A shell command.
+
+
+class Work(Struct, frozen=True):
+    default_agent: str = ""  # Empty is the first that is installed.
+    parallel_runs: Annotated[int, Meta(ge=1, le=100)] = 4
+    editor: str = ""  # A command line; the folder is added to it.
+    terminal: str = ""
+
+
 class Settings(Struct, frozen=True):
     theme: Literal["dark", "light", "system"] = "dark"
     language: Literal["en", "pt"] = "en"
@@ -41,3 +55,6 @@ class Settings(Struct, frozen=True):
     plans: tuple[Plan, ...] = ()
     prices: dict[str, Rates] = {}
     commands: dict[str, str] = {}
+    tasks: Work = Work()
+    projects: dict[str, Project] = {}  # By folder.
+    acp_agents: dict[str, str] = {}  # A name, and the command line that speaks ACP.

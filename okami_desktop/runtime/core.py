@@ -118,6 +118,7 @@ class Runtime:
     def _place_watches(self, watch: Watch) -> None:
         kinds, host = KINDS.values(), self.host
         self._presence_paths = [path for kind in kinds for path in kind.presence_locations(host)]
+        self._presence_paths.append(self.folder.signals)
         history_paths = [path for kind in kinds for path in kind.locations(host)]
         watch.follow([*history_paths, *self._presence_paths, self.folder.settings])
 

@@ -15,6 +15,9 @@ class DataFolder:
         self.state = os.path.join(self.path, "state.db")
         self.window = os.path.join(self.path, "window.ini")
         self.lock = os.path.join(self.path, "owner.lock")
+        self.attachments = os.path.join(self.path, "attachments")
+        self.worktrees = os.path.join(self.path, "worktrees")
+        self.signals = os.path.join(self.path, "signals")
         self.log = os.path.join(self.path, "okami.log")
         try:
             os.makedirs(self.path, mode=0o700, exist_ok=True)

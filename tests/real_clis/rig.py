@@ -21,6 +21,7 @@ from okami_desktop.domain.sessions import SessionFilter
 from okami_desktop.runtime.status.board import read_board
 from tests.real_clis.clis import Cli
 from tests.sandbox import ROOT, Sandbox
+from tools.fake_model import offered_tools
 
 PROGRAMS = ROOT / ".agents" / "node_modules" / ".bin"
 PINS = ROOT / "tools" / "agents" / "package.json"
@@ -43,6 +44,7 @@ class Rig:
             )
         self.cli, self.kind, self.box = cli, cli.kind, Sandbox(path)
         self.project, self._log = path / "my project.é", path / "requests.jsonl"
+        self._dump = path / "bodies.jsonl"
         self._output, self._started = path / "output.txt", []
         self._log.touch()
         # A folder with Node alone: the one that it is in may hold the user's own agents.
@@ -54,10 +56,11 @@ class Rig:
             ["git", "init", "-qb", "trunk", self.project], env=self.box.environ, check=True
         )
         server = [sys.executable, ROOT / "tools" / "fake_model.py", "--log", self._log]
+        server += ["--dump", self._dump]
         self._server = subprocess.Popen(server, stdout=subprocess.PIPE, text=True)
         url = f"http://127.0.0.1:{int(self._server.stdout.readline())}"
         words = {"url": url, "project": self.project}
-        self._environ = self.box.environ | {
+        self.environ = self.box.environ | {
             **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), str(path / "tmp")),
             "TERM": "xterm-256color",
             "SHELL": "/bin/bash",
@@ -76,7 +79,7 @@ class Rig:
             process = psutil.Popen(
                 [self.program, *arguments],
                 cwd=self.project,
-                env=self._environ,
+                env=self.environ,
                 start_new_session=True,
                 **streams,
             )
@@ -119,6 +122,11 @@ class Rig:
     def requests(self) -> list[dict]:
         return [json.loads(line) for line in self._log.read_text().splitlines()]
 
+    def bodies(self) -> list[dict]:
+        """What the CLI sent to the model, for each request that offered tools."""
+        bodies = [json.loads(line)["body"] for line in self._dump.read_text().splitlines()]
+        return [body for body in bodies if offered_tools(body)]
+
     def sessions(self):
         self.box.history.catch_up()
         hits = self.box.history.sessions.page(SessionFilter(), None).hits
@@ -155,3 +163,12 @@ class Rig:
 
 def only(*kinds: str):
     return pytest.mark.parametrize("rig", kinds, indirect=True)
+
+
+def call(name: str, arguments) -> str:
+    """The keyword that makes the model call a tool."""
+    return "FAKE_CALL:" + json.dumps({"name": name, "args": arguments}).encode().hex()
+
+
+def say(text: str) -> str:
+    return "FAKE_SAY:" + text.encode().hex()

@@ -1,6 +1,5 @@
 """Opens the window and acts on it as a user does."""
 
-import asyncio
 import json
 import os
 from datetime import UTC, datetime
@@ -16,13 +15,7 @@ from okami_desktop.i18n import set_language
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.hosts.local import LocalHost
 from tests.sandbox import NO_AGENTS
-
-
-async def until(condition):
-    async with asyncio.timeout(20):
-        while not (result := condition()):
-            await asyncio.sleep(0.005)
-    return result
+from tests.sandbox import eventually as until
 
 
 def click(widget, point=None):

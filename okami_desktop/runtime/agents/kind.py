@@ -8,8 +8,10 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
+    from okami_desktop.domain.driving import Launch
     from okami_desktop.domain.status import Presence
     from okami_desktop.domain.usage import SourceRecord
+    from okami_desktop.runtime.agents.driving.driver import Driver, Link
     from okami_desktop.runtime.agents.reading import Reading
 
 # History is read twice, each time from its own cursor, so that totals need not wait for search.
@@ -25,6 +27,7 @@ class AgentKind(ABC):
     package: str  # On npm.
     suffixes: tuple[str, ...]  # Of its history files, in lower case.
     server_words: tuple[str, ...] = ()  # Arguments that make one process serve many folders.
+    unasked = ""  # What it does without asking even in its asking mode. Translated when shown.
 
     @abstractmethod
     def locations(self, host: Host) -> list[str]:
@@ -63,3 +66,6 @@ class AgentKind(ABC):
 
     @abstractmethod
     def resume_command(self, session_id: str) -> list[str]: ...
+
+    @abstractmethod
+    def driver(self, launch: "Launch", link: "Link") -> "Driver": ...

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from io import BufferedReader
-from typing import Any, Protocol
+from typing import IO, Any, Protocol
 
 from msgspec import Struct
 
@@ -35,7 +35,33 @@ class Process(Struct, frozen=True):
 
 class Output(Struct, frozen=True):
     code: int
-    text: str
+    data: bytes
+    errors: str
+
+    @property
+    def text(self) -> str:
+        return self.data.decode(errors="replace")
+
+    @property
+    def everything(self) -> str:
+        return f"{self.text}\n{self.errors}".strip()
+
+
+class Child(Protocol):
+    """A program that runs until it ends, is ended, or Okami is gone; and so do its own children."""
+
+    pid: int
+    stdin: IO[bytes]
+    stdout: BufferedReader
+
+    def errors(self) -> str:
+        """The end of what it has written to stderr. Does not block."""
+
+    def end(self) -> None:
+        """Ask it to end, then force it. Does not block."""
+
+    def wait(self) -> int:
+        """Its exit status, or the negative of the signal that killed it."""
 
 
 class Database(Protocol):
@@ -77,6 +103,13 @@ class Host(ABC):
     def stat(self, path: str) -> FileInfo | None: ...
 
     @abstractmethod
+    def is_folder(self, path: str) -> bool: ...
+
+    @abstractmethod
+    def real_path(self, path: str) -> str:
+        """With every link resolved. The path need not exist."""
+
+    @abstractmethod
     def names(self, folder: str) -> list[str]:
         """What a folder holds; nothing if it is missing or cannot be listed."""
 
@@ -92,6 +125,17 @@ class Host(ABC):
     def read(self, path: str) -> bytes:
         with self.open(path) as file:
             return file.read()
+
+    @abstractmethod
+    def write(self, path: str, data: bytes, like: str = "") -> None:
+        """All or nothing, through links, making folders.
+
+        The file keeps its mode. A new one takes that of `like`, or else is its owner's alone.
+        """
+
+    @abstractmethod
+    def remove(self, path: str) -> None:
+        """A file or an empty folder."""
 
     @abstractmethod
     def database(self, path: str) -> AbstractContextManager[Database]:
@@ -113,8 +157,20 @@ class Host(ABC):
         """Where a program is, by the PATH that the user's terminal would have."""
 
     @abstractmethod
-    def run(self, argv: Sequence[str], timeout_s: float) -> Output:
+    def run(
+        self,
+        argv: Sequence[str],
+        timeout_s: float,
+        *,
+        cwd: str | None = None,
+        environ: Mapping[str, str] | None = None,
+        stdin: bytes = b"",
+    ) -> Output:
         """Run a program without a shell. Raises TimeoutError, which is an OSError."""
+
+    @abstractmethod
+    def spawn(self, argv: Sequence[str], cwd: str, environ: Mapping[str, str]) -> Child:
+        """Start a program, given by its full path, without a shell."""
 
     @abstractmethod
     def watch(self, on_path: Callable[[str], None], on_exit: Callable[[], None]) -> Watch:

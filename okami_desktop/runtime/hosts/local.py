@@ -4,12 +4,12 @@ import os
 import sqlite3
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from io import BufferedReader, FileIO
 from typing import TYPE_CHECKING
 
-from okami_desktop.runtime.hosts.base import Database, FileInfo, Host, Output, Process, Watch
+from okami_desktop.runtime.hosts.base import Child, Database, FileInfo, Host, Output, Process, Watch
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.hosts.processes import ProcessTable
@@ -36,6 +36,12 @@ class LocalHost(Host):
             return _info(path, os.stat(path))
         except (FileNotFoundError, NotADirectoryError):
             return None
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(path)
+
+    def real_path(self, path: str) -> str:
+        return os.path.realpath(path)
 
     def names(self, folder: str) -> list[str]:
         try:
@@ -75,6 +81,28 @@ class LocalHost(Host):
 
     def open(self, path: str) -> BufferedReader:
         return BufferedReader(FileIO(path))  # Two system calls fewer than open() makes.
+
+    def write(self, path: str, data: bytes, like: str = "") -> None:
+        import shutil
+        import tempfile
+
+        folder, name = os.path.split(path := os.path.realpath(path))
+        os.makedirs(folder, exist_ok=True)
+        descriptor, draft = tempfile.mkstemp(prefix=f".{name[:50]}.", dir=folder)
+        try:
+            with open(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+            with suppress(FileNotFoundError):
+                shutil.copymode(path if os.path.exists(path) else like, draft)
+            os.replace(draft, path)
+        except BaseException:
+            os.unlink(draft)
+            raise
+
+    def remove(self, path: str) -> None:
+        (os.rmdir if stat.S_ISDIR(os.lstat(path).st_mode) else os.unlink)(path)
 
     @contextmanager
     def database(self, path: str) -> Iterator[Database]:
@@ -116,8 +144,23 @@ class LocalHost(Host):
     def which(self, program: str) -> str | None:
         return self._programs.which(program)
 
-    def run(self, argv: Sequence[str], timeout_s: float) -> Output:
-        return self._programs.run(argv, timeout_s)
+    def run(
+        self,
+        argv: Sequence[str],
+        timeout_s: float,
+        *,
+        cwd: str | None = None,
+        environ: Mapping[str, str] | None = None,
+        stdin: bytes = b"",
+    ) -> Output:
+        from okami_desktop.runtime.hosts.programs import run
+
+        return run(argv, self._programs.environ() | dict(environ or {}), timeout_s, cwd, stdin)
+
+    def spawn(self, argv: Sequence[str], cwd: str, environ: Mapping[str, str]) -> Child:
+        from okami_desktop.runtime.hosts.children import LocalChild
+
+        return LocalChild(argv, cwd, self._programs.environ() | dict(environ))
 
     def watch(self, on_path: Callable[[str], None], on_exit: Callable[[], None]) -> Watch:
         from okami_desktop.runtime.hosts.watch import LocalWatch

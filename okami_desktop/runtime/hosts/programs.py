@@ -26,8 +26,8 @@ class Programs:
     def which(self, program: str) -> str | None:
         return shutil.which(program, path=self._path())
 
-    def run(self, argv: Sequence[str], timeout_s: float) -> Output:
-        return _run(argv, self._environ | {"PATH": self._path()}, timeout_s)
+    def environ(self) -> dict[str, str]:
+        return self._environ | {"PATH": self._path()}
 
     def _path(self) -> str:
         """Our own PATH, then what a double-click leaves out: the login shell's and the usual."""
@@ -48,7 +48,7 @@ class Programs:
         # Profiles print noise, hence the marker; printenv works in every shell's syntax.
         script = "echo; echo OKAMI_PATH; /usr/bin/printenv PATH"
         with suppress(OSError):
-            output = _run([shell, "-i", "-l", "-c", script], self._environ, SHELL_TIMEOUT_S)
+            output = run([shell, "-i", "-l", "-c", script], self._environ, SHELL_TIMEOUT_S)
             if found := re.search(r"^OKAMI_PATH\n(.*)", output.text, re.MULTILINE):
                 return found[1]
         return ""
@@ -59,24 +59,36 @@ def _numbers(folder: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", folder)]
 
 
-def _run(argv: Sequence[str], environ: Mapping[str, str], timeout_s: float) -> Output:
+def run(
+    argv: Sequence[str],
+    environ: Mapping[str, str],
+    timeout_s: float,
+    cwd: str | None = None,
+    stdin: bytes = b"",
+) -> Output:
     # A pipe would stay open for as long as any job that a shell profile left running.
     with (
-        tempfile.TemporaryFile("w+", errors="replace") as output,
-        subprocess.Popen(
+        tempfile.TemporaryFile() as given,
+        tempfile.TemporaryFile() as output,
+        tempfile.TemporaryFile("w+", errors="replace") as errors,
+    ):
+        given.write(stdin)
+        given.seek(0)
+        with subprocess.Popen(
             argv,
+            cwd=cwd,
             env=environ,
-            stdin=subprocess.DEVNULL,
+            stdin=given,
             stdout=output,
-            stderr=subprocess.STDOUT,
+            stderr=errors,
             start_new_session=True,
             creationflags=system.NO_CONSOLE,
-        ) as process,
-    ):
-        try:
-            code = process.wait(timeout_s)
-        except subprocess.TimeoutExpired:
-            system.kill_group(process.pid)
-            raise TimeoutError(f"no answer within {timeout_s:g} s") from None
+        ) as process:
+            try:
+                code = process.wait(timeout_s)
+            except subprocess.TimeoutExpired:
+                system.kill_group(process.pid)
+                raise TimeoutError(f"no answer within {timeout_s:g} s") from None
         output.seek(0)
-        return Output(code, output.read())
+        errors.seek(0)
+        return Output(code, output.read(), errors.read())

@@ -8,7 +8,9 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
+    from okami_desktop.domain.driving import Launch
     from okami_desktop.domain.status import Presence
+    from okami_desktop.runtime.agents.driving.driver import Driver, Link
     from okami_desktop.runtime.agents.reading import Reading
 
 HOME_VARIABLE = "CLAUDE_CONFIG_DIR"
@@ -62,6 +64,11 @@ class Claude(AgentKind):
         from okami_desktop.runtime.agents.claude.presence import read_presences
 
         return read_presences(host, self.presence_locations(host)[0])
+
+    def driver(self, launch: "Launch", link: "Link") -> "Driver":
+        from okami_desktop.runtime.agents.claude.driver import ClaudeDriver
+
+        return ClaudeDriver(launch, link)
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["claude", "--resume", session_id]

@@ -8,7 +8,9 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
+    from okami_desktop.domain.driving import Launch
     from okami_desktop.domain.status import Presence
+    from okami_desktop.runtime.agents.driving.driver import Driver, Link
     from okami_desktop.runtime.agents.reading import Reading
 
 NAMES_FILE = "session_index.jsonl"
@@ -73,6 +75,11 @@ class Codex(AgentKind):
             for path, pid in holders.items()
             for process in [host.process(pid)]
         ]
+
+    def driver(self, launch: "Launch", link: "Link") -> "Driver":
+        from okami_desktop.runtime.agents.codex.driver import CodexDriver
+
+        return CodexDriver(launch, link)
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["codex", "resume", session_id]

@@ -8,7 +8,9 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
+    from okami_desktop.domain.driving import Launch
     from okami_desktop.domain.usage import SourceRecord
+    from okami_desktop.runtime.agents.driving.driver import Driver, Link
     from okami_desktop.runtime.agents.reading import Reading
 
 
@@ -45,6 +47,11 @@ class Gemini(AgentKind):
         from okami_desktop.runtime.agents.gemini.reader import entries_at
 
         return entries_at(host, path, position)
+
+    def driver(self, launch: "Launch", link: "Link") -> "Driver":
+        from okami_desktop.runtime.agents.gemini.driver import GeminiDriver
+
+        return GeminiDriver(launch, link)
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["gemini", "--resume", session_id]

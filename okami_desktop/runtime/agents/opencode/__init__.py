@@ -9,7 +9,9 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
+    from okami_desktop.domain.driving import Launch
     from okami_desktop.domain.usage import SourceRecord
+    from okami_desktop.runtime.agents.driving.driver import Driver, Link
     from okami_desktop.runtime.agents.reading import Reading
 
 
@@ -55,6 +57,11 @@ class OpenCode(AgentKind):
         from okami_desktop.runtime.agents.opencode.reader import entries_at
 
         return entries_at(host, path, position)
+
+    def driver(self, launch: "Launch", link: "Link") -> "Driver":
+        from okami_desktop.runtime.agents.opencode.driver import OpenCodeDriver
+
+        return OpenCodeDriver(launch, link)
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["opencode", "--session", session_id]

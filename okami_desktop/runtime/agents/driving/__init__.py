@@ -1,0 +1,1 @@
+"""Runs an agent CLI and speaks its protocol. Each kind's own driver lives with the kind."""

@@ -1,0 +1,184 @@
+"""One running agent CLI with its driver. It turns every way of failing into an ended turn."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any
+
+from okami_desktop.domain.conversation import Entry, Notice, Role, printable
+from okami_desktop.domain.driving import (
+    Choices,
+    Ended,
+    Event,
+    Input,
+    Launch,
+    Outcome,
+    Reply,
+    Request,
+    Said,
+    Woke,
+)
+from okami_desktop.domain.faults import AgentError, Fault, recognise
+from okami_desktop.domain.periods import now_ms
+from okami_desktop.i18n import _
+from okami_desktop.runtime.agents.driving.driver import Driver, Json, Link
+from okami_desktop.runtime.agents.driving.wire import Line, Wire
+from okami_desktop.runtime.agents.records import BAD_RECORD
+from okami_desktop.runtime.background import explain
+from okami_desktop.runtime.hosts.base import Child, Host
+
+log = logging.getLogger(__name__)
+
+HANDSHAKE_S = 90
+INTERRUPT_S = 3
+FAREWELL_S = 1.5  # For the CLI to finish its files once its input has ended.
+CAUSE_CHARACTERS = 1500
+
+MakeDriver = Callable[[Launch, Link], Driver]
+
+
+class AgentProcess:
+    """Each `send` and each Woke is followed by exactly one Ended."""
+
+    def __init__(
+        self,
+        host: Host,
+        on_event: Callable[[Event], None],
+        on_request: Callable[[Request], Awaitable[Reply]],
+    ) -> None:
+        self.environ = host.environ
+        self.pid = 0
+        self.is_in_turn = False
+        self.exited: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+        self._host, self._on_event, self._on_request = host, on_event, on_request
+        self._child: Child | None = None
+        self._work: set[asyncio.Task[object]] = set()
+        self._asking: set[asyncio.Future[Reply]] = set()
+        self._is_stopping = self._is_closing = False
+        self._garbage = ""
+        self._deadline: asyncio.TimerHandle | None = None
+
+    async def open(self, program: Sequence[str], make_driver: MakeDriver, launch: Launch) -> None:
+        """Raises AgentError. Call `close` afterwards in any case."""
+        self._driver = make_driver(launch, self)
+        arguments, environ = self._driver.command()
+        environ = {"NO_COLOR": "1", **environ}
+        try:
+            self._child = await asyncio.to_thread(
+                self._host.spawn, [*program, *arguments], launch.cwd, environ
+            )
+        except OSError as error:
+            message = _("{path} does not start: {cause}")
+            raise AgentError(message.format(path=program[0], cause=error), Fault.SETUP) from error
+        self.pid, self._wire = self._child.pid, Wire(self._child, self._receive, self._exit)
+        greeting = asyncio.ensure_future(self._driver.open())
+        try:
+            either: list[asyncio.Future[Any]] = [greeting, self.exited]
+            await asyncio.wait(either, timeout=HANDSHAKE_S, return_when=asyncio.FIRST_COMPLETED)
+            if greeting.done():
+                return greeting.result()
+        except BAD_RECORD as error:
+            message = _("The agent answered in a form that Okami does not know: {cause}")
+            raise AgentError(message.format(cause=repr(error))) from error
+        finally:
+            greeting.cancel()
+        if self.exited.done():
+            death = self._death(self.exited.result())
+            raise AgentError(death.cause, death.fault)
+        silence = _("The agent did not answer within {seconds} s.").format(seconds=HANDSHAKE_S)
+        raise AgentError(f"{silence} {self._garbage}".strip(), Fault.DIED)
+
+    def send(self, prompt: Input, choices: Choices) -> None:
+        self.is_in_turn = True
+        if self.exited.done():
+            self.emit(self._death(self.exited.result()))
+        else:
+            self.start(self._driver.send(prompt, choices))
+
+    def interrupt(self) -> None:
+        """By the protocol first. An agent that goes on is ended with all that it started."""
+        if self._child and self.is_in_turn and not self._is_stopping:
+            self._is_stopping = True
+            self._withdraw_requests()
+            self.start(self._driver.interrupt())
+            self._deadline = asyncio.get_running_loop().call_later(INTERRUPT_S, self._child.end)
+
+    async def close(self) -> None:
+        """Returns when the process and all that it started are gone."""
+        self._is_closing = True
+        if self._child:
+            self._wire.end_input()
+            try:
+                await asyncio.wait([self.exited], timeout=FAREWELL_S)
+            finally:
+                self._child.end()
+            await asyncio.wait([self.exited])
+
+    def write(self, message: Json) -> None:
+        self._wire.write(message)
+
+    def emit(self, event: Event) -> None:
+        if isinstance(event, Woke | Ended):
+            if self.is_in_turn == isinstance(event, Woke):
+                return
+            self.is_in_turn = not self.is_in_turn
+        if isinstance(event, Ended):
+            event = Ended(Outcome.INTERRUPTED) if self._is_stopping else event
+            self._is_stopping = False
+            if self._deadline:
+                self._deadline.cancel()
+        self._on_event(event)
+
+    async def ask(self, request: Request) -> Reply:
+        if self._is_stopping:
+            raise asyncio.CancelledError
+        waiting = asyncio.ensure_future(self._on_request(request))
+        self._asking.add(waiting)
+        waiting.add_done_callback(self._asking.discard)
+        return await waiting
+
+    def start(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[object]:
+        task = asyncio.ensure_future(work)
+        self._work.add(task)
+        task.add_done_callback(self._finish)
+        return task
+
+    def _finish(self, task: asyncio.Task[object]) -> None:
+        self._work.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            fault = error.fault if isinstance(error, AgentError) else Fault.OTHER
+            self.emit(Ended(Outcome.FAILED, explain(error), fault))
+
+    def _receive(self, line: Line) -> None:
+        if isinstance(line, str):
+            self._skip(line)
+            return
+        try:
+            self._driver.receive(line)
+        except (*BAD_RECORD, IndexError) as error:
+            log.warning("An agent's message was skipped: %s", type(error).__name__)
+            self._skip(repr(error))
+
+    def _skip(self, sample: str) -> None:
+        """Said once: a banner or debug line does no harm, and a flood must not fill the task."""
+        if not self._garbage:
+            words = _("The agent printed something that is not its protocol; skipped: {text}")
+            self._garbage = words.format(text=sample)
+            self.emit(Said(Entry(Role.NOTICE, now_ms(), 0, self._garbage, name=Notice.INFO)))
+
+    def _withdraw_requests(self) -> None:
+        for waiting in self._asking:
+            waiting.cancel()
+
+    def _exit(self, code: int) -> None:
+        self.exited.set_result(code)
+        for task in self._work:
+            task.cancel()
+        self.emit(Ended(Outcome.INTERRUPTED) if self._is_closing else self._death(code))
+
+    def _death(self, code: int) -> Ended:
+        assert self._child
+        said = printable(self._child.errors()).strip()[-CAUSE_CHARACTERS:] or self._garbage
+        how = _("It was killed by signal {number}.") if code < 0 else _("Exit status {number}.")
+        cause = f"{how.format(number=abs(code))} {said}".strip()
+        return Ended(Outcome.FAILED, cause, Fault.DIED if code < 0 else recognise(said, Fault.DIED))

@@ -1,0 +1,100 @@
+"""Runs one program, and ends all that it started once it or Okami is gone.
+
+Usage: keeper.py LIFELINE PROGRAM [ARGUMENT...]. LIFELINE is a pipe that only Okami holds open, so
+even a kill -9 closes it. This file is run as a script, on the standard library alone, to be quick.
+"""
+
+import os
+import signal
+import sys
+import time
+
+GRACE_S = 2
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def main(lifeline: int, argv: list[str]) -> None:
+    os.set_inheritable(lifeline, False)
+    try:
+        # Python ignores these two, and a program would inherit that.
+        usual = signal.SIGPIPE, signal.SIGXFSZ
+        child = os.posix_spawn(argv[0], argv, os.environ, setpgroup=0, setsigdef=usual)
+    except OSError as error:
+        sys.exit(f"{argv[0]}: {error.strerror}")
+    for descriptor in (0, 1):  # So that each side sees when the other has closed its end.
+        os.close(descriptor)
+    _adopt_orphans()
+    status = _wait(child, lifeline)
+    if status is None:
+        _signal(-child, signal.SIGTERM)
+        deadline = time.monotonic() + GRACE_S
+        while (status := _reap(child)) is None and time.monotonic() < deadline:
+            time.sleep(0.01)
+    _signal(-child, signal.SIGKILL)
+    # Each death hands us the next generation.
+    while children := [pid for pid in _children() if _signal(pid, signal.SIGKILL)]:
+        for pid in children:
+            os.waitpid(pid, 0)
+    code = -signal.SIGKILL if status is None else os.waitstatus_to_exitcode(status)
+    if code < 0:
+        if code != -signal.SIGKILL:
+            signal.signal(-code, signal.SIG_DFL)
+        os.kill(os.getpid(), -code)
+    os._exit(code)
+
+
+def _adopt_orphans() -> None:
+    """A tool that leaves the group and outlives its parent then becomes our child."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _wait(child: int, lifeline: int) -> int | None:
+    """The child's status, or None if we are to end it."""
+    import select
+
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake)
+    for number in (signal.SIGCHLD, signal.SIGTERM):
+        signal.signal(number, lambda _number, _frame: None)
+    poll = select.poll()
+    for descriptor in (lifeline, woken):
+        poll.register(descriptor, select.POLLIN)
+    while (status := _reap(child)) is None:
+        if lifeline in dict(poll.poll()) or signal.SIGTERM in os.read(woken, 512):
+            return None
+    return status
+
+
+def _reap(child: int) -> int | None:
+    while True:
+        pid, status = os.waitpid(-1, os.WNOHANG)
+        if pid in (0, child):
+            return status if pid else None
+
+
+def _children() -> list[int]:
+    found = []
+    for name in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else ()):
+        try:
+            with open(f"/proc/{name}/stat", "rb") as file:
+                if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                    found.append(int(name))
+        except (OSError, IndexError):
+            continue
+    return found
+
+
+def _signal(pid: int, number: int) -> bool:
+    try:
+        os.kill(pid, number)
+    except OSError:  # It is gone, or has become another user's.
+        return False
+    return True
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]), sys.argv[2:])
