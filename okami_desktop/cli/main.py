@@ -117,6 +117,11 @@ def _parser() -> argparse.ArgumentParser:
     index = add("index", "read all new history now, at low priority")
     index.add_argument("--json", action="store_true", help="print progress as JSON lines")
 
+    hook = commands.add_parser("hook")  # Not listed: installed hooks run it.
+    hook.add_argument("kind")
+    hook.add_argument("signals")
+    hook.add_argument("pid", type=_count)
+
     doctor = add("doctor", "check tools, history sources and the data folder")
     for reporter in (usage_format, sessions, search, doctor):
         reporter.add_argument("--json", action="store_true", help="print JSON")
