@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from okami_desktop.i18n import N_
 from okami_desktop.runtime.agents.kind import AgentKind, Stage
 from okami_desktop.runtime.hosts.base import FileInfo, Host
 
@@ -32,6 +33,11 @@ class Codex(AgentKind):
     package = "@openai/codex"
     suffixes = SUFFIXES
     server_words = ("app-server", "mcp-server")
+    unasked = N_(
+        "Without asking, Codex searches the web, uses read-only MCP tools, starts subagents, types "
+        "into commands that you allowed, and runs what your Codex rules or /review call for. An "
+        "allowed command that its sandbox blocks is run again outside the sandbox."
+    )
 
     def locations(self, host: Host) -> list[str]:
         return [*rollout_folders(host), _in_home(host, NAMES_FILE)]

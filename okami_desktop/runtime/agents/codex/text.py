@@ -8,14 +8,15 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from okami_desktop.domain.conversation import Action, Entry, Notice, Role
+from okami_desktop.domain.conversation import Entry, Notice, Role
 from okami_desktop.domain.periods import to_ms
 from okami_desktop.domain.sessions import Turn
+from okami_desktop.runtime.agents.codex.items import file_change, has_failed, mcp_call
 from okami_desktop.runtime.agents.codex.rollout import Payload, RolloutParser, RolloutState
 from okami_desktop.runtime.agents.lines import Parser
 from okami_desktop.runtime.agents.reading import TitleRank
 from okami_desktop.runtime.agents.records import decoder, text_of
-from okami_desktop.runtime.agents.tool_calls import diff, tool_call, tool_result
+from okami_desktop.runtime.agents.tool_calls import tool_call, tool_result
 
 _LEGACY_ROLES = {
     "user_message": Role.PROMPT,
@@ -23,7 +24,6 @@ _LEGACY_ROLES = {
     "agent_reasoning": Role.THINKING,
 }
 _FAILED_EXIT = re.compile(r"(?:Exit code:|exited with code|\"exit_code\":) ?-?[1-9]")
-_FAILED_STATUSES = ("failed", "declined")
 
 
 class _Payload(Payload, gc=False):
@@ -105,7 +105,7 @@ class TextParser(RolloutParser):
     def _item(self, item: dict[str, Any], position: int) -> None:
         """A tool's item has the id of its call, and so replaces it; in a script, it is extra."""
         out, at_ms, ref = self.out, self.state.at_ms, text_of(item.get("id"))
-        failed = item.get("status") in _FAILED_STATUSES or bool(item.get("exit_code"))
+        failed = has_failed(item)
         match item.get("type"):
             case "UserMessage":
                 out.say(Role.PROMPT, at_ms, position, text_of(item.get("content")))
@@ -119,10 +119,10 @@ class TextParser(RolloutParser):
                 self._finished(tool_call(at_ms, position, ref, "shell", item), output, failed)
             case "FileChange":
                 output = text_of([item.get("stdout"), item.get("stderr")])
-                self._finished(_file_change(at_ms, position, ref, item), output, failed)
+                call = file_change(at_ms, position, ref, item.get("changes") or {})
+                self._finished(call, output, failed)
             case "McpToolCall":
-                name = f"{item.get('server')}.{item.get('tool')}"
-                call = tool_call(at_ms, position, ref, name, item.get("arguments"))
+                call = mcp_call(at_ms, position, ref, item)
                 self._finished(call, text_of(item.get("result")), failed)
 
     def _finished(self, call: Entry, output: str, failed: bool) -> None:
@@ -145,27 +145,6 @@ class TextParser(RolloutParser):
             output = text_of(item.output)
             failed = _FAILED_EXIT.search(output, 0, 120) is not None
             self.out.entries.append(tool_result(at_ms, position, ref, output, failed))
-
-
-def _file_change(at_ms: int, position: int, ref: str, item: dict[str, Any]) -> Entry:
-    changes, parts = item.get("changes") or {}, []
-    for path, change in changes.items():
-        content = text_of(change.get("content"))
-        whole = diff(content, "") if change.get("type") == "delete" else diff("", content)
-        parts += [f"*** {path}"] * (len(changes) > 1)
-        parts.append(text_of(change.get("unified_diff")).rstrip("\n") or whole)
-    text, files = "\n".join(parts), tuple(changes)
-    return Entry(
-        Role.TOOL_CALL,
-        at_ms,
-        position,
-        text,
-        ref,
-        "apply_patch",
-        Action.EDIT,
-        ", ".join(files),
-        files,
-    )
 
 
 class _Name(Struct):
