@@ -134,6 +134,14 @@ class Host(ABC):
         """
 
     @abstractmethod
+    def copy(self, source: str, target: str) -> None:
+        """A file, with its mode and times, making folders."""
+
+    @abstractmethod
+    def make_folder(self, path: str) -> None:
+        """With its parents. It may exist."""
+
+    @abstractmethod
     def remove(self, path: str) -> None:
         """A file or an empty folder."""
 
@@ -147,6 +155,10 @@ class Host(ABC):
     @abstractmethod
     def processes(self, program: str) -> list[Process]:
         """The user's running instances of a program, also as a script run by node or bun."""
+
+    @abstractmethod
+    def processes_in(self, folder: str) -> list[Process]:
+        """Those whose working folder is at or below this one."""
 
     @abstractmethod
     def lock_holders(self, paths: Iterable[str]) -> dict[str, int] | None:
@@ -163,10 +175,13 @@ class Host(ABC):
         timeout_s: float,
         *,
         cwd: str | None = None,
-        environ: Mapping[str, str] | None = None,
+        environ: Mapping[str, str | None] | None = None,
         stdin: bytes = b"",
     ) -> Output:
-        """Run a program without a shell. Raises TimeoutError, which is an OSError."""
+        """Run a program without a shell. Raises TimeoutError, which is an OSError.
+
+        `environ` is laid over the host's own; None unsets a variable.
+        """
 
     @abstractmethod
     def spawn(self, argv: Sequence[str], cwd: str, environ: Mapping[str, str]) -> Child:

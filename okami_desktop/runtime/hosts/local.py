@@ -101,6 +101,15 @@ class LocalHost(Host):
             os.unlink(draft)
             raise
 
+    def copy(self, source: str, target: str) -> None:
+        import shutil
+
+        self.make_folder(os.path.dirname(target))
+        shutil.copy2(source, target)
+
+    def make_folder(self, path: str) -> None:
+        os.makedirs(path, exist_ok=True)
+
     def remove(self, path: str) -> None:
         (os.rmdir if stat.S_ISDIR(os.lstat(path).st_mode) else os.unlink)(path)
 
@@ -138,6 +147,10 @@ class LocalHost(Host):
     def processes(self, program: str) -> list[Process]:
         return self._table.named(program)
 
+    def processes_in(self, folder: str) -> list[Process]:
+        folder = self.real_path(folder)
+        return self._table.working_where(lambda cwd: self.contains(folder, cwd))
+
     def lock_holders(self, paths: Iterable[str]) -> dict[str, int] | None:
         return self._table.lock_holders(paths)
 
@@ -150,12 +163,14 @@ class LocalHost(Host):
         timeout_s: float,
         *,
         cwd: str | None = None,
-        environ: Mapping[str, str] | None = None,
+        environ: Mapping[str, str | None] | None = None,
         stdin: bytes = b"",
     ) -> Output:
         from okami_desktop.runtime.hosts.programs import run
 
-        return run(argv, self._programs.environ() | dict(environ or {}), timeout_s, cwd, stdin)
+        merged = {**self._programs.environ(), **(environ or {})}
+        kept = {name: value for name, value in merged.items() if value is not None}
+        return run(argv, kept, timeout_s, cwd, stdin)
 
     def spawn(self, argv: Sequence[str], cwd: str, environ: Mapping[str, str]) -> Child:
         from okami_desktop.runtime.hosts.children import LocalChild

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import psutil
@@ -43,6 +43,14 @@ class ProcessTable:
         # A launcher and the binary that it starts are one agent. Another user's has no cwd for us.
         found = (self.get(pid) for pid, parent in matches.items() if parent not in matches)
         return [process for process in found if process and process.cwd]
+
+    def working_where(self, matches: Callable[[str], bool]) -> list[Process]:
+        found = []
+        for pid in psutil.pids():
+            with suppress(psutil.Error):
+                if matches(psutil.Process(pid).cwd()) and (process := self.get(pid)):
+                    found.append(process)
+        return found
 
     def lock_holders(self, paths: Iterable[str]) -> dict[str, int] | None:
         locks = system.file_locks()
