@@ -45,13 +45,14 @@ def last_body(rig):
     return json.dumps(rig.bodies()[-1], ensure_ascii=False)
 
 
-async def model_of(rig, prompt):
+async def last_model(rig):
     """The server logs a request only after it has answered."""
 
-    def asked():
-        return [each for each in rig.requests() if each["tools"] and prompt in each["prompt"]]
+    def logged():
+        return [request for request in rig.requests() if request["tools"]]
 
-    return (await eventually(asked))[-1]["model"]
+    await eventually(lambda: len(logged()) == len(rig.bodies()))
+    return logged()[-1]["model"]
 
 
 def is_sleeping(agent):
@@ -70,7 +71,7 @@ async def test_streams_and_resumes_with_any_prompt_and_model(rig):
         assert answers(first) == ["Um <b>café</b> ☕"]
         assert Role.ANSWER in {event.role for event in first.of(Streamed)}
         assert not first.entries(Role.PROMPT)
-        usual = await model_of(rig, "Olá")
+        usual = await last_model(rig)
     assert [session.id for session in rig.sessions()] == [first.session_id]
 
     async with driven(rig, session_id=first.session_id) as second:
@@ -87,14 +88,14 @@ async def test_streams_and_resumes_with_any_prompt_and_model(rig):
         picture = Input("Look at this", (Image("image/png", PIXEL),))
         assert await second.turn(picture, model=other) == COMPLETED
         assert "iVBORw0KGgo" in last_body(rig)
-        chosen = await model_of(rig, "Look at this")
+        chosen = await last_model(rig)
         assert chosen != usual
         assert OTHER_MODEL[rig.kind].rpartition("/")[2] in chosen
 
         long = "--help " + "word " * 60_000 + "end"
         assert await second.turn(long) == COMPLETED
         assert long in last_body(rig)
-        assert await model_of(rig, "--help") == usual
+        assert await last_model(rig) == usual
         assert len(second.of(Ended)) == 3
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from okami_desktop.i18n import N_
 from okami_desktop.runtime.agents.kind import AgentKind, Stage
 from okami_desktop.runtime.hosts.base import FileInfo, Host
 
@@ -23,6 +24,10 @@ class Claude(AgentKind):
     accent = "orange"
     package = "@anthropic-ai/claude-code"
     suffixes = (".jsonl", ".jsonl.record", ACCOUNT_FILE)
+    unasked = N_(
+        "Without asking, it reads files in the folder, runs read-only commands and the folder's "
+        "hooks, starts subagents, makes worktrees, and does what your Claude Code settings allow."
+    )
 
     def locations(self, host: Host) -> list[str]:
         return [
