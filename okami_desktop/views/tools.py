@@ -1,4 +1,4 @@
-"""CLIs: the programs found, the history read, and each problem with its fix."""
+"""CLIs: the programs found, their hooks, the history read, and each problem with its fix."""
 
 from functools import partial
 from operator import attrgetter
@@ -19,6 +19,7 @@ from okami_desktop.ui.table import Column, Table
 from okami_desktop.ui.text import Label, Span
 from okami_desktop.ui.vocabulary import agent_span
 from okami_desktop.views.base import Context, View, header
+from okami_desktop.views.hooks_card import HooksCard
 
 ROW_HEIGHT = 34
 CARD_CHROME = 68  # A card's heading and a table's.
@@ -43,8 +44,10 @@ class ToolsView(View):
         self._tools_card.setFixedHeight(CARD_CHROME + 9 * ROW_HEIGHT)
         self._problems_card = Card(_("Problems"), self.problems)
         self._problems_card.setMinimumHeight(150)
+        self.hooks = HooksCard(context)
         page = column(
             self._tools_card,
+            self.hooks,
             self._sources_card,
             (self._problems_card, 1),
             gap=SPACE,
@@ -115,6 +118,7 @@ class ToolsView(View):
         if self.check.isEnabled():
             self.check.setEnabled(False)
             self.runtime.follower.notice()
+            self.hooks.reload()
             self.runtime.background.start(self._run_check())
 
     async def _run_check(self) -> None:

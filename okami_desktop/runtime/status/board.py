@@ -1,15 +1,19 @@
 """Gathers the evidence for what is running and what needs the user. Blocks."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 
+from msgspec.structs import replace
+
 from okami_desktop.domain import status as rules
-from okami_desktop.domain.conversation import Step
+from okami_desktop.domain.conversation import Action, Step
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.sessions import Session, Turn
 from okami_desktop.domain.status import Attention, Board, LiveAgent, Need, Presence, Status
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.agents.kind import AgentKind
+from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.history.session_queries import select_sessions, with_usage
 
@@ -31,6 +35,8 @@ class _BoardReader:
         self._db, self._host = db, history.host
         self._transcripts = history.sessions.transcripts
         self._now_ms = now_ms()
+        self._signals = DataFolder(os.path.dirname(history.path)).signals
+        self._asked: dict[int, Attention] = {}  # What hooks report, by session row.
 
     def agents(self) -> tuple[LiveAgent, ...]:
         """Those that need the user first; otherwise in an order that holds still."""
@@ -44,12 +50,15 @@ class _BoardReader:
                 if agent := self._agent(presence):
                     key = kind.id, presence.session_id
                     found[key] = min(agent, found.get(key, agent), key=_urgency)
+        if self._host.names(self._signals):
+            found |= {(each.session.agent, each.session.id): each for each in self._signalled()}
         return tuple(sorted(found.values(), key=_urgency))
 
     def needs(
         self, agents: tuple[LiveAgent, ...], marks: Mapping[str, int]
     ) -> tuple[Attention, ...]:
-        needs = [_blocked(agent) for agent in agents if agent.status is Status.WAITING]
+        waiting = (agent for agent in agents if agent.status is Status.WAITING)
+        needs = [self._asked.get(agent.session.row) or _blocked(agent) for agent in waiting]
         active = {agent.session.row for agent in agents if agent.status is not Status.IDLE}
         recent_ms = self._now_ms - rules.ATTENTION_MS
         # What finished before Okami was first opened is no news; a failure still is.
@@ -62,6 +71,44 @@ class _BoardReader:
                 detail = steps[-1].entry.headline if steps else ""
                 needs.append(Attention(session, need, session.turn_ms, detail))
         return tuple(sorted(needs, key=lambda each: (list(Need).index(each.need), -each.at_ms)))
+
+    def _signalled(self) -> Iterator[LiveAgent]:
+        """Those that a hook shows waiting, each with the oldest request that still stands."""
+        from okami_desktop.runtime.hooks import answers, signals
+
+        for path, signal, process in signals.read_signals(self._host, self._signals):
+            key = [signal.session_id, signal.agent, self._host.name]
+            root = "root = (SELECT root FROM session WHERE (native_id, agent, host) = (?, ?, ?))"
+            family = select_sessions(self._db, root, key)
+            top = next((each for each in family if each.parent_row is None), None)
+            asker = next((each for each in family if each.id == signal.session_id), None)
+            if not top or not asker or top.row in self._asked:
+                continue
+            if answers.has_turn_ended(signal, asker):
+                signals.discard(self._host, path)
+                continue
+            # Gemini CLI gives a subagent's request as its parent's.
+            open_turns = [s for s in (family if asker is top else [asker]) if s.turn is Turn.OPEN]
+            step = answers.open_call(signal, [self._recent_steps(each) for each in open_turns])
+            if not signal.ref and (step is None or answers.is_running(self._host, signal)):
+                continue
+            need = Need.QUESTION if signal.action is Action.ASK else Need.PERMISSION
+            presence = Presence(
+                top.agent,
+                top.id,
+                process.pid,
+                process.started_ms,
+                top.project,
+                Status.WAITING,
+                signal.at_ms,
+                need,
+            )
+            if agent := self._agent(presence):
+                words = [signal.tool] * (need is Need.PERMISSION)
+                words.append(signal.headline or (step.entry.headline if step else ""))
+                detail = ": ".join(filter(None, words))
+                self._asked[top.row] = Attention(agent.session, need, signal.at_ms, detail)
+                yield replace(agent, step=step or agent.step)
 
     def _guess(self, kind: AgentKind) -> Iterator[Presence]:
         """Pair each process with the newest session written in its folder since it started."""
