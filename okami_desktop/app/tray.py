@@ -1,7 +1,7 @@
 """The tray icon, and the alerts that reach the user outside the window."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -12,13 +12,16 @@ from okami_desktop.app.status_bar import summary
 from okami_desktop.app.window import MainWindow
 from okami_desktop.domain.alerts import Alert, need_label
 from okami_desktop.domain.conversation import one_line
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.status import Attention, Need
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.notifications import DesktopNotifier
 from okami_desktop.ui import theme
 from okami_desktop.ui.icons import pixmap
+from okami_desktop.ui.toasts import ToastAction
 from okami_desktop.ui.vocabulary import NEED_LOOKS
-from okami_desktop.views.base import SessionPlace
+from okami_desktop.views.base import place_of
 
 MOST_LISTED = 8
 
@@ -29,6 +32,7 @@ class Tray(QSystemTrayIcon):
         self._runtime, self._window = runtime, window
         self._notifier = DesktopNotifier(runtime.background)
         self._open_latest: Callable[[], object] = window.present
+        self._standing: dict[str, Callable[[], None]] = {}  # Takes back the notice of a request.
         self._has_dot: bool | None = None
         self.menu = QMenu()
         self.menu.aboutToShow.connect(self._fill_menu)
@@ -51,6 +55,7 @@ class Tray(QSystemTrayIcon):
         lines = [self._title(), *(span.text for span in summary(self._runtime))]
         if (text := " · ".join(lines)) != self.toolTip():
             self.setToolTip(text)
+        self._withdraw_answered()
         has_dot = bool(self._runtime.monitor.known.needs)
         if has_dot != self._has_dot:
             self._has_dot = has_dot
@@ -65,16 +70,16 @@ class Tray(QSystemTrayIcon):
         self.menu.addSeparator()
         for need in self._runtime.monitor.known.needs[:MOST_LISTED]:
             title = f"{need_label(need.need)}: {one_line(need.session.name, 48)}".replace("&", "&&")
-            self.menu.addAction(title, partial(self._open_session, need.session.id))
+            self.menu.addAction(title, partial(self._open, need))
         self.menu.addSeparator()
-        self.menu.addAction(_("Quit"), lambda: self._window.quit_app())
+        self.menu.addAction(_("Quit"), lambda: self._window.ask_to_quit())
 
     def _clicked(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason is QSystemTrayIcon.ActivationReason.Trigger:
             self._window.present()
 
-    def _open_session(self, session_id: str) -> None:
-        self._window.present("sessions", SessionPlace(session_id))
+    def _open(self, need: Attention) -> None:
+        self._window.present(*place_of(need.session, need.task_id))
 
     def _announce(self, alert: Alert) -> None:
         if not self._runtime.is_demo:  # Generated agents have no business interrupting anyone.
@@ -82,25 +87,49 @@ class Tray(QSystemTrayIcon):
 
     async def _deliver(self, alert: Alert) -> None:
         """By the first way that works: the desktop's own, the tray's, or inside the window."""
-        window = self._window
-        place = SessionPlace(alert.session_id) if alert.session_id else None
-        open_it = partial(window.present, alert.view, place)
+        window, need = self._window, alert.attention
+        open_it = partial(self._open, need) if need else partial(window.present, alert.view)
+        answers = self._answers(need) if need else []
         if not window.isActiveWindow():
-            if await self._notifier.notify(alert.title, alert.body, open_it):
+            if number := await self._notifier.notify(alert.title, alert.body, open_it, answers):
+                withdraw = partial(self._notifier.withdraw, number)
+                self._withdraw_once_answered(need, withdraw)
                 return
             if self.isSystemTrayAvailable():
                 self._open_latest = open_it
                 self.showMessage(alert.title, alert.body, self.icon())
                 return
             QApplication.alert(window)
-        elif (
-            isinstance(shown := window.view.place(), SessionPlace)
-            and place
-            and shown.session_id == place.session_id
-        ):
-            return  # The user is looking at it.
-        tone = NEED_LOOKS[alert.need][1] if alert.need else "warning"
-        window.toasts.show(f"{alert.title}\n{alert.body}", tone, open_it)
+        elif need and window.is_showing(need):
+            return
+        tone = NEED_LOOKS[need.need][1] if need else "warning"
+        text = f"{alert.title}\n{alert.body}"
+        toast = window.toasts.show(text, tone, *answers, (_("Open"), open_it))
+        self._withdraw_once_answered(need, partial(window.toasts.dismiss, toast))
+
+    def _answers(self, need: Attention) -> list[ToastAction]:
+        """Allow is offered only where the notice shows enough to judge by."""
+        if need.need is not Need.PERMISSION or not need.request_id:
+            return []
+
+        def answer(allowed: bool) -> None:
+            from okami_desktop.domain.driving import Reply
+
+            with suppress(OkamiError):  # It has been answered elsewhere.
+                self._runtime.tasks.approvals.answer(need.task_id, need.request_id, Reply(allowed))
+
+        allow = [(_("Allow once"), partial(answer, True))] if need.glance else []
+        return [*allow, (_("Deny"), partial(answer, False))]
+
+    def _withdraw_once_answered(self, need: Attention | None, withdraw: Callable[[], None]) -> None:
+        if need and need.request_id:
+            self._standing[need.request_id] = withdraw
+            self._withdraw_answered()
+
+    def _withdraw_answered(self) -> None:
+        waiting = {need.request_id for need in self._runtime.monitor.known.needs}
+        for request_id in self._standing.keys() - waiting:
+            self._standing.pop(request_id)()
 
 
 def _icon(has_dot: bool) -> QIcon:

@@ -13,16 +13,24 @@ from okami_desktop.app.appearance import Appearance
 from okami_desktop.app.rail import NARROW, WIDE, Rail
 from okami_desktop.app.status_bar import StatusBar
 from okami_desktop.domain.settings import Settings
-from okami_desktop.domain.status import Board
+from okami_desktop.domain.status import Attention, Board
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.relaunch import start_okami
 from okami_desktop.ui import theme
 from okami_desktop.ui.layout import clear, column, row
 from okami_desktop.ui.states import Banner
-from okami_desktop.ui.toasts import Toasts
+from okami_desktop.ui.toasts import ToastAction, Toasts
 from okami_desktop.views import VIEWS
-from okami_desktop.views.base import Context, Follows, Place, SessionPlace, View
+from okami_desktop.views.base import (
+    Context,
+    Follows,
+    Place,
+    SessionPlace,
+    TaskPlace,
+    View,
+    place_of,
+)
 
 WIDE_RAIL_FROM = 1200
 FIRST_SIZE = QSize(1440, 900)
@@ -37,7 +45,7 @@ class Body(Follows):
         self.views: dict[str, View] = {}
         self.rail, self.status = Rail(window, window.open_palette), StatusBar(runtime)
         self.stack, self.demo = QStackedLayout(), Banner("magenta", "play")
-        self.failures = [Banner("danger", "circle-alert") for _each in range(3)]
+        self.failures = [Banner("danger", "circle-alert") for _each in range(4)]
         pages = column(self.demo, *self.failures, (self.stack, 1), gap=0)
         self.setLayout(column((row(self.rail, (pages, 1), gap=0), 1), self.status, gap=0))
         if runtime.is_demo:
@@ -48,8 +56,14 @@ class Body(Follows):
             _("Settings ignored"),
             _("History is not being updated"),
             _("Live status is unknown"),
+            _("Tasks are not being saved"),
         )
-        sources = runtime.settings_failure, runtime.follower.failure, runtime.monitor.failure
+        sources = (
+            runtime.settings_failure,
+            runtime.follower.failure,
+            runtime.monitor.failure,
+            runtime.tasks_failure,
+        )
         for banner, title, source in zip(self.failures, titles, sources, strict=True):
             self.follow(source, partial(_report, banner, title))
         self.follow(
@@ -134,16 +148,30 @@ class MainWindow(QWidget):
         )
 
     def open_next_need(self) -> None:
-        needs = [need.session.id for need in self.runtime.monitor.known.needs if need.session.row]
-        place = self.view.place()
-        shown = place.session_id if isinstance(place, SessionPlace) else ""
-        if needs:
-            self.open_view(
-                "sessions",
-                SessionPlace(needs[(needs.index(shown) + 1) % len(needs) if shown in needs else 0]),
-            )
-        else:
+        needs = [n for n in self.runtime.monitor.known.needs if n.session.row or n.task_id]
+        if not needs:
             self.toast(_("Nothing needs you"))
+            return
+        shown = next((i for i, need in enumerate(needs) if self.is_showing(need)), -1)
+        need = needs[(shown + 1) % len(needs)]
+        self.open_view(*place_of(need.session, need.task_id))
+
+    def is_showing(self, need: Attention) -> bool:
+        place = self.view.place()
+        if isinstance(place, TaskPlace):
+            return bool(need.task_id) and place.task_id == need.task_id
+        return isinstance(place, SessionPlace) and place.session_id == need.session.id
+
+    def new_task(self) -> None:
+        self.open_view("kanban" if self.view_id == "kanban" else "office", TaskPlace())
+
+    def ask_to_quit(self, *, is_closing: bool = False) -> None:
+        if self.runtime.running_tasks:
+            from okami_desktop.app.quitting import ask_first
+
+            self.runtime.background.start(ask_first(self, is_closing=is_closing))
+        else:
+            self.quit_app()
 
     def switch_theme(self) -> None:
         other = replace(
@@ -153,8 +181,8 @@ class MainWindow(QWidget):
         self._settings_changed(other)
         self.runtime.background.start(self.runtime.change_settings(other))
 
-    def toast(self, text: str, tone: str = "success") -> None:
-        self.toasts.show(text, tone)
+    def toast(self, text: str, tone: str = "success", *actions: ToastAction) -> None:
+        self.toasts.show(text, tone, *actions)
 
     def present(self, view_id: str = "", place: Place | None = None) -> None:
         if view_id:
@@ -171,8 +199,11 @@ class MainWindow(QWidget):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         # A close that does not come from the window's own button is the system quitting us.
-        if not (event.spontaneous() and self.closes_to_tray()):
+        if not event.spontaneous():
             self.quit_app()
+        elif not self.closes_to_tray():
+            event.setAccepted(not self.runtime.running_tasks)
+            self.ask_to_quit(is_closing=True)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toasts.arrange()
@@ -194,7 +225,8 @@ class MainWindow(QWidget):
             "Ctrl+K": self.open_palette,
             "Ctrl+J": self.open_next_need,
             "Ctrl+,": self.open_settings,
-            "Ctrl+Q": self.quit_app,
+            "Ctrl+N": self.new_task,
+            "Ctrl+Q": self.ask_to_quit,
         }
         keys |= {
             f"Ctrl+{n}": partial(self.open_view, view_id)

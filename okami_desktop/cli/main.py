@@ -22,7 +22,7 @@ GROUPINGS = (
     "host",
     "session",
 )
-VIEWS = ("overview", "usage", "sessions", "cli")
+VIEWS = ("overview", "office", "kanban", "usage", "sessions", "cli")
 
 
 def console() -> int:

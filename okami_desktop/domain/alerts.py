@@ -14,8 +14,7 @@ class Alert(Struct, frozen=True):
     title: str
     body: str
     view: str  # Where a click on it leads.
-    need: Need | None = None  # None for a budget or a plan limit.
-    session_id: str = ""
+    attention: Attention | None = None  # None for a budget or a plan limit.
 
 
 class Gauge(Struct, frozen=True):
@@ -32,6 +31,7 @@ def need_label(need: Need) -> str:
     return {
         Need.PERMISSION: _("Needs permission"),
         Need.QUESTION: _("Has a question"),
+        Need.PLAN: _("Has a plan"),
         Need.FAILED: _("Failed"),
         Need.FINISHED: _("Finished"),
     }[need]
@@ -63,6 +63,8 @@ def new_needs(
 
 
 def _identity(need: Attention) -> tuple[object, ...]:
+    if need.task_id:
+        return need.task_id, need.request_id, need.at_ms
     return need.session.id, need.need, need.session.turn_ms if need.blocks_agent else need.at_ms
 
 

@@ -44,15 +44,17 @@ class LiveAgent(Struct, frozen=True):
     step: Step | None = None  # What it, or its busy subagent, is on.
     busy_subagents: int = 0
     edited: frozenset[str] = frozenset()
+    task_id: str = ""  # Empty for one that was started elsewhere.
 
     @property
     def has_transcript(self) -> bool:
-        return self.session.row > 0
+        return self.session.row > 0 or bool(self.task_id)
 
 
 class Need(StrEnum):
     PERMISSION = "permission"
     QUESTION = "question"
+    PLAN = "plan"
     FAILED = "failed"
     FINISHED = "finished"
 
@@ -62,10 +64,13 @@ class Attention(Struct, frozen=True):
     need: Need
     at_ms: int
     detail: str
+    task_id: str = ""
+    request_id: str = ""
+    glance: str = ""  # Enough of the request to answer it by. Empty if it has to be opened.
 
     @property
     def blocks_agent(self) -> bool:
-        return self.need in (Need.PERMISSION, Need.QUESTION)
+        return self.need in (Need.PERMISSION, Need.QUESTION, Need.PLAN)
 
 
 class Clash(Struct, frozen=True):
@@ -79,8 +84,16 @@ class Board(Struct, frozen=True):
     clashes: tuple[Clash, ...] = ()
 
     def status_of(self, session: Session) -> Status:
-        found = (agent.status for agent in self.agents if agent.session.row == session.row)
+        found = (agent.status for agent in self.agents if agent.session.id == session.id)
         return next(found, Status.ENDED)
+
+
+def urgency(agent: LiveAgent) -> tuple[int, int]:
+    return list(Status).index(agent.status), -agent.session.started_ms
+
+
+def need_order(attention: Attention) -> tuple[int, int]:
+    return list(Need).index(attention.need), -attention.at_ms
 
 
 def is_mid_turn(session: Session, presence: Presence) -> bool:

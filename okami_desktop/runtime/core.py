@@ -2,16 +2,18 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.health import Tool
 from okami_desktop.domain.periods import Zone, find_zone
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.settings import Settings
-from okami_desktop.domain.status import Board
+from okami_desktop.domain.status import Attention, Board
 from okami_desktop.runtime import system
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.background import Background
@@ -23,6 +25,9 @@ from okami_desktop.runtime.hosts.base import Host, Watch
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.settings import load_settings, save_settings
 from okami_desktop.runtime.status.monitor import Monitor
+
+if TYPE_CHECKING:
+    from okami_desktop.runtime.tasks.service import Tasks
 
 
 class Runtime:
@@ -43,6 +48,7 @@ class Runtime:
         self.monitor = Monitor(self.history, folder.state, self.settings)
         self.tools: Observable[list[Tool] | None] = Observable(None)
         self.minute = Observable(0)  # Ages, "today" and stale evidence all move with the clock.
+        self.tasks_failure = Observable("")
         self._watch: Watch | None = None
         self._presence_paths: list[str] = []
         self._settings_due = asyncio.Event()
@@ -51,13 +57,27 @@ class Runtime:
     def zone(self) -> Zone:
         return find_zone(self.settings.value.timezone)
 
+    @cached_property
+    def tasks(self) -> "Tasks":
+        """Imported on use, which is after the first screen."""
+        from okami_desktop.runtime.tasks.service import Tasks
+
+        return Tasks(self.folder, self.host, self.settings, self.background, is_demo=self.is_demo)
+
+    @property
+    def running_tasks(self) -> int:
+        return len(self.tasks.crew.running) if "tasks" in vars(self) else 0
+
     def start(self) -> None:
         for source in (self.follower.revision, self.settings, self.minute):
             source.subscribe(lambda _value: self.monitor.refresh())
         for work in (self.monitor.run, self.monitor.announce, self._tick, self._follow_host):
             self.background.start(work())
+        self.background.start(self._open_tasks())
 
     async def stop(self) -> None:
+        if "tasks" in vars(self):
+            await self.tasks.close()
         await self.background.stop()
         if self._watch:
             await asyncio.to_thread(self._watch.close)
@@ -73,8 +93,39 @@ class Runtime:
         self.tools.set(await asyncio.to_thread(find_tools, self.host, self.settings.value.commands))
 
     async def forget(self, session: Session) -> None:
+        self.tasks.forget(session.id)
         await asyncio.to_thread(lambda: self.history.sessions.forget(session))
+        self.follower.rereads.emit(None)
         self.follower.touch()
+
+    async def mark_seen(self, needs: Sequence[Attention]) -> None:
+        for need in needs:
+            if need.task_id:
+                self.tasks.mark_seen(need.task_id)
+        await self.monitor.mark_seen(need.session for need in needs if not need.task_id)
+
+    async def _open_tasks(self) -> None:
+        await self.first_board()
+        module = await asyncio.to_thread(import_module, "okami_desktop.runtime.tasks.ledger")
+        tasks, follower = self.tasks, self.follower
+        ledger = module.Ledger(tasks, self.history)
+        self.monitor.add_tasks = ledger.add_tasks
+        tasks.changed.subscribe(lambda _ids: self.monitor.publish())
+        follower.revision.subscribe(lambda _revision: ledger.refresh())
+        follower.rereads.subscribe(lambda _none: ledger.refresh(everything=True))
+        tasks.failure.subscribe(self.tasks_failure.set)
+        try:
+            await tasks.open()
+        except OkamiError as error:
+            self.tasks_failure.set(str(error))
+            return
+        self.minute.subscribe(lambda _minute: self._look_for_guests())
+        await ledger.run()
+
+    def _look_for_guests(self) -> None:
+        """One that ends tells us; one that is killed cannot."""
+        if self.tasks.with_guests:
+            self.background.start(self.tasks.take_over())
 
     async def _tick(self) -> None:
         while True:

@@ -3,7 +3,8 @@
 import asyncio
 import html
 import os
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from okami_desktop.assets import asset_path
@@ -14,39 +15,41 @@ from okami_desktop.runtime.background import Background
 SERVICE = "org.freedesktop.Notifications"
 TIMEOUT_S = 3
 
+Action = Callable[[], object]
+
 
 class DesktopNotifier:
     def __init__(self, background: Background) -> None:
         self._background = background
         self._router: Any = None
-        self._on_click: dict[int, Callable[[], object]] = {}
+        self._actions: dict[int, dict[str, Action]] = {}
         self._connecting = asyncio.Lock()
 
-    async def notify(self, title: str, body: str, on_click: Callable[[], object]) -> bool:
-        """False if no notification service took it."""
+    async def notify(
+        self, title: str, body: str, on_click: Action, buttons: Sequence[tuple[str, Action]] = ()
+    ) -> int:
+        """Its number, or 0 if no notification service took it. One with buttons stays."""
         if not (system.LINUX and os.environ.get("DBUS_SESSION_BUS_ADDRESS")):
-            return False
-        from jeepney import DBusErrorResponse
-        from jeepney.io.common import RouterClosed
+            return 0
+        keyed = {"default": (_("Open"), on_click)} | {str(i): b for i, b in enumerate(buttons)}
+        labels = [word for key, (label, _action) in keyed.items() for word in (key, label)]
+        async with _unless_it_fails():
+            await self._connect()
+            (abilities,) = await self._call("GetCapabilities")
+            text = html.escape(body, quote=False) if "body-markup" in abilities else body
+            details = asset_path("logo.svg"), title, text.replace("\0", ""), labels
+            values: tuple[object, ...] = "Okami", 0, *details, {}, 0 if buttons else -1
+            number: int = (await self._call("Notify", "susssasa{sv}i", values))[0]
+            self._actions[number] = {key: action for key, (_label, action) in keyed.items()}
+            return number
+        return 0
 
-        try:
-            async with asyncio.timeout(TIMEOUT_S):
-                await self._connect()
-                (abilities,) = await self._call("GetCapabilities")
-                text = html.escape(body, quote=False) if "body-markup" in abilities else body
-                details = (
-                    asset_path("logo.svg"),
-                    title,
-                    text.replace("\0", ""),
-                    ["default", _("Open")],
-                )
-                (number,) = await self._call(
-                    "Notify", "susssasa{sv}i", ("Okami", 0, *details, {}, -1)
-                )
-        except (OSError, EOFError, RuntimeError, ValueError, DBusErrorResponse, RouterClosed):
-            return False
-        self._on_click[number] = on_click
-        return True
+    def withdraw(self, number: int) -> None:
+        async def close() -> None:
+            async with _unless_it_fails():
+                await self._call("CloseNotification", "u", (number,))
+
+        self._background.start(close())
 
     async def _connect(self) -> None:
         from jeepney import MatchRule, message_bus
@@ -82,6 +85,16 @@ class DesktopNotifier:
                     signal = await signals.get()
                     name = signal.header.fields[HeaderFields.member]
                     if name in ("ActionInvoked", "NotificationClosed"):
-                        on_click = self._on_click.pop(signal.body[0], None)
-                        if on_click and name == "ActionInvoked":
-                            on_click()
+                        actions = self._actions.pop(signal.body[0], {})
+                        if name == "ActionInvoked" and signal.body[1] in actions:
+                            actions[signal.body[1]]()
+
+
+@asynccontextmanager
+async def _unless_it_fails() -> AsyncIterator[None]:
+    from jeepney import DBusErrorResponse
+    from jeepney.io.common import RouterClosed
+
+    with suppress(OSError, EOFError, RuntimeError, ValueError, DBusErrorResponse, RouterClosed):
+        async with asyncio.timeout(TIMEOUT_S):
+            yield

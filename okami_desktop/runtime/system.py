@@ -129,6 +129,13 @@ def shell_line(folder: str, argv: Sequence[str]) -> str:
     return f"cd {shlex.quote(folder)} && " * bool(folder) + shlex.join(argv)
 
 
+def shell_command(line: str) -> list[str]:
+    """Runs a line that the user wrote, with its errors among its output."""
+    if WINDOWS:
+        return [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/c", f"({line}) 2>&1"]
+    return ["/bin/sh", "-c", f"exec 2>&1\n{line}"]
+
+
 def control_address(folder: str) -> str:
     """Where the owner of a data folder listens."""
     path = os.path.join(folder, "control.sock")

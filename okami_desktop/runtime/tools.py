@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from okami_desktop.domain.conversation import one_line
+from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.health import Problem, Tool
 from okami_desktop.domain.secrets import mask
 from okami_desktop.i18n import _
@@ -31,6 +32,29 @@ def find_tools(host: Host, chosen: Mapping[str, str]) -> list[Tool]:
         return list(pool.map(lambda row: _find(host, chosen, *row), [*agents, *SUPPORTING]))
 
 
+class BadPathError(OkamiError):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(f"{problem.message} {problem.fix}")
+        self.problem = problem
+
+
+def locate(
+    host: Host, chosen: Mapping[str, str], tool_id: str, programs: tuple[str, ...]
+) -> str | None:
+    """Where the user says that a program is, or else where it is found."""
+    variable = f"OKAMI_{re.sub(r'[^A-Z0-9]', '_', tool_id.upper())}_COMMAND"
+    named = host.environ.get(variable) or chosen.get(tool_id)
+    wanted = (
+        host.resolve(n) if host.separator in n else n for n in ([named] if named else programs)
+    )
+    path = next(filter(None, map(host.which, wanted)), None)
+    if path is None and named:
+        setting = variable if host.environ.get(variable) else _("the path that you set")
+        message = _("{path} is not a program.").format(path=named)
+        raise BadPathError(Problem(message, _("Correct or remove {name}.").format(name=setting)))
+    return path
+
+
 def _find(
     host: Host,
     chosen: Mapping[str, str],
@@ -43,15 +67,10 @@ def _find(
     def result(path: str = "", version: str = "", problem: Problem | None = None) -> Tool:
         return Tool(tool_id, name, tool_id in KINDS, install, path, version, problem)
 
-    variable = f"OKAMI_{tool_id.upper()}_COMMAND"
-    named = host.environ.get(variable) or chosen.get(tool_id)
-    if named:
-        programs = (host.resolve(named) if host.separator in named else named,)
-    path = next(filter(None, map(host.which, programs)), None)
-    if path is None and named:
-        setting = variable if host.environ.get(variable) else _("the path that you set")
-        message = _("{path} is not a program.").format(path=named)
-        return result(problem=Problem(message, _("Correct or remove {name}.").format(name=setting)))
+    try:
+        path = locate(host, chosen, tool_id, programs)
+    except BadPathError as error:
+        return result(problem=error.problem)
     if path is None:
         return result()
     try:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Generic, Literal, TypeVar
 
 from PySide6.QtCore import QLocale, QRegularExpression, QSize, Qt
-from PySide6.QtGui import QRegularExpressionValidator
+from PySide6.QtGui import QRegularExpressionValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QComboBox,
@@ -50,6 +50,10 @@ class Button(QPushButton):
             self.setIcon(icon(icon_name, "on_accent" if kind in ("primary", "danger") else "soft"))
             self.setIconSize(QSize(14, 14))
         self.clicked.connect(lambda: on_click())
+
+    def set_title(self, text: str) -> None:
+        self.setText(" " * (not self.icon().isNull()) + text.replace("&", "&&"))
+        self.setAccessibleName(text)
 
 
 class Segments(QFrame, Generic[T]):
@@ -126,6 +130,31 @@ class Select(QComboBox, Generic[T]):
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 420))
         super().showPopup()
+
+
+class QuietSelect(Select[T]):
+    """Without a frame, and as wide as its choice: for a row of small settings."""
+
+    def __init__(self, name: str, on_choice: Callable[[T], object]) -> None:
+        super().__init__(name, (), on_choice)
+        self.setProperty("kind", "quiet")
+        self.setToolTip(tooltip(name))
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.setIconSize(QSize(14, 14))
+        self.currentIndexChanged.connect(self.updateGeometry)
+
+    def sizeHint(self) -> QSize:
+        has_icon = not self.itemIcon(self.currentIndex()).isNull()
+        text_width = theme.metrics("small").horizontalAdvance(self.currentText())
+        return QSize(min(text_width, 170) + 34 + 20 * has_icon, 26)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(52, 26)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # A passing wheel must not change what an agent may do.
 
 
 class Field(QLineEdit):

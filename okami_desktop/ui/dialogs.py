@@ -1,12 +1,14 @@
 """Dialogs that are awaited. None runs a loop of its own, which would freeze other tasks."""
 
 import asyncio
+from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QToolButton, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QToolButton, QWidget
 
 from okami_desktop.i18n import _
-from okami_desktop.ui.controls import Button, Kind
+from okami_desktop.ui import theme
+from okami_desktop.ui.controls import Button, Field, Kind
 from okami_desktop.ui.icons import icon
 from okami_desktop.ui.layout import STRETCH, Part, Surface, column, row
 from okami_desktop.ui.text import Label
@@ -56,25 +58,59 @@ async def answer(dialog: QDialog) -> bool:
             parent.activateWindow()
 
 
-async def confirm(parent: QWidget, title: str, consequence: str, action: str) -> bool:
-    dialog = Dialog(parent, title, 460)
-    body = Label(consequence, "body", "soft", wrap=True)
+async def confirm(
+    parent: QWidget, title: str, consequence: str, action: str, listing: Sequence[str] = ()
+) -> bool:
+    dialog = Dialog(parent, title, 560 if listing else 460)
+    body = column(Label(consequence, "body", "soft", wrap=True), gap=12)
+    if listing:
+        lines = QPlainTextEdit("\n".join(listing), readOnly=True, tabChangesFocus=True)
+        lines.setAccessibleName(title)
+        lines.setFont(theme.font("mono"))
+        lines.setFixedHeight(min(len(listing), 10) * theme.metrics("mono").lineSpacing() + 26)
+        body.addWidget(lines)
     dialog.fill(body, dialog.cancel_button(), dialog.accept_button(action, "danger"))
     return await answer(dialog)
 
 
+async def ask_text(parent: QWidget, title: str, name: str, text: str, action: str) -> str:
+    """Empty if cancelled."""
+    dialog, field = Dialog(parent, title, 460), Field(name, text)
+    dialog.fill(field, dialog.cancel_button(), dialog.accept_button(action))
+    field.selectAll()
+    field.setFocus()
+    return field.text().strip() if await answer(dialog) else ""
+
+
 async def choose_file(parent: QWidget, title: str, save_as: str = "") -> str:
     """A file to open or, given a name to suggest, one to write. Empty if cancelled."""
-    dialog = QFileDialog(parent.window(), title, str(Path.home()))
-    dialog.setFileMode(
-        QFileDialog.FileMode.AnyFile if save_as else QFileDialog.FileMode.ExistingFile
-    )
+    mode = QFileDialog.FileMode.AnyFile if save_as else QFileDialog.FileMode.ExistingFile
+    dialog = _file_dialog(parent, title, mode)
     if save_as:
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(save_as.rpartition(".")[2])
         dialog.selectFile(save_as)
+    return dialog.selectedFiles()[0] if await answer(dialog) else ""
+
+
+async def choose_files(parent: QWidget, title: str, start: str) -> list[str]:
+    dialog = _file_dialog(parent, title, QFileDialog.FileMode.ExistingFiles, start)
+    return dialog.selectedFiles() if await answer(dialog) else []
+
+
+async def choose_folder(parent: QWidget, title: str, start: str) -> str:
+    dialog = _file_dialog(parent, title, QFileDialog.FileMode.Directory, start)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return dialog.selectedFiles()[0] if await answer(dialog) else ""
+
+
+def _file_dialog(
+    parent: QWidget, title: str, mode: QFileDialog.FileMode, start: str = ""
+) -> QFileDialog:
+    dialog = QFileDialog(parent.window(), title, start or str(Path.home()))
+    dialog.setFileMode(mode)
     # Where the desktop has no dialog of its own, Qt's is used, with arrows that vanish in the dark.
     for name, picture in _FILE_BUTTONS.items():
         if button := dialog.findChild(QToolButton, name):
             button.setIcon(icon(picture, size=16))
-    return dialog.selectedFiles()[0] if await answer(dialog) else ""
+    return dialog

@@ -38,6 +38,14 @@ def icon(name: str, tone: str = "soft", size: int = 14) -> QIcon:
     return made
 
 
+def swatch(tone: str) -> QIcon:
+    picture = QPixmap(28, 28)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.fillRect(6, 6, 16, 16, theme.fill(tone))
+    return QIcon(picture)
+
+
 def paint_icon(
     painter: QPainter, name: str, tone: str, x: int, middle: int, size: int = 14
 ) -> None:

@@ -1,6 +1,7 @@
 """Short notices in the window's corner."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QPainter
@@ -15,14 +16,18 @@ from okami_desktop.ui.text import Label
 WIDTH = 360
 MOST_SHOWN = 3
 SHOWN_MS = 5_000
-FAILURE_SHOWN_MS = 15_000
+TROUBLE_SHOWN_MS = 15_000
+
+ToastAction = tuple[str, Callable[[], object]]  # A button's title, and what it does.
 
 
 class Toast(Surface):
-    def __init__(self, text: str, tone: str, *actions: QWidget) -> None:
+    def __init__(self, text: str, tone: str, buttons: list[Button], close: Button) -> None:
         self.text, self._accent = text, tone
         words = Label(text[:500], "body", wrap=True)
-        box = row((words, 1), column(row(*actions, gap=2), STRETCH), margins=(16, 10, 8, 10))
+        beside, below = (buttons, []) if len(buttons) < 2 else ([], [row(*buttons, STRETCH, gap=4)])
+        corner = column(row(*beside, close, gap=2), STRETCH)
+        box = row((column(words, *below), 1), corner, margins=(16, 10, 8, 10))
         super().__init__(box, "raised", "ltrb", "edge")
 
     def paint(self, painter: QPainter) -> None:
@@ -36,26 +41,24 @@ class Toasts(QObject):
         self._window = window
         self.shown: list[Toast] = []
 
-    def show(
-        self, text: str, tone: str = "success", on_open: Callable[[], object] | None = None
-    ) -> None:
-        if any(toast.text == text for toast in self.shown):
-            return
+    def show(self, text: str, tone: str = "success", *actions: ToastAction) -> Toast:
+        for earlier in [toast for toast in self.shown if toast.text == text]:
+            self.dismiss(earlier)
 
-        def open_it() -> None:
-            self._dismiss(toast)
-            assert on_open
-            on_open()
+        def act(action: Callable[[], object]) -> None:
+            self.dismiss(toast)
+            action()
 
-        actions = [Button(_("Open"), open_it, "chip")] if on_open else []
-        close = Button("", lambda: self._dismiss(toast), "ghost", icon_name="x", hint=_("Dismiss"))
-        toast = Toast(text, tone, *actions, close)
+        buttons = [Button(title, partial(act, action), "chip") for title, action in actions]
+        close = Button("", lambda: self.dismiss(toast), "ghost", icon_name="x", hint=_("Dismiss"))
+        toast = Toast(text, tone, buttons, close)
         toast.setParent(self._window)
-        QTimer.singleShot(FAILURE_SHOWN_MS if tone == "danger" else SHOWN_MS, toast, close.click)
+        QTimer.singleShot(SHOWN_MS if tone == "success" else TROUBLE_SHOWN_MS, toast, close.click)
         self.shown.append(toast)
         if len(self.shown) > MOST_SHOWN:
-            self._dismiss(self.shown[0])
+            self.dismiss(self.shown[0])
         self.arrange()
+        return toast
 
     def arrange(self) -> None:
         bottom = self._window.height() - 40
@@ -66,7 +69,7 @@ class Toasts(QObject):
             toast.raise_()
             bottom -= height + 8
 
-    def _dismiss(self, toast: Toast) -> None:
+    def dismiss(self, toast: Toast) -> None:
         if toast in self.shown:
             self.shown.remove(toast)
             toast.hide()

@@ -17,6 +17,7 @@ STATUS_LOOKS = {
 NEED_LOOKS = {
     Need.PERMISSION: ("shield-alert", "warning"),
     Need.QUESTION: ("message-circle-question-mark", "warning"),
+    Need.PLAN: ("map", "warning"),
     Need.FAILED: ("circle-alert", "danger"),
     Need.FINISHED: ("circle-check", "success"),
 }

@@ -23,6 +23,8 @@ VIEWS = {
     "overview": ViewEntry(
         N_("Overview"), "layout-dashboard", "orange", "overview.view", "OverviewView"
     ),
+    "office": ViewEntry(N_("Office"), "building-2", "violet", "office.view", "OfficeView"),
+    "kanban": ViewEntry(N_("Kanban"), "kanban", "warning", "kanban.view", "KanbanView"),
     "usage": ViewEntry(N_("Usage"), "chart-column", "cyan", "usage.view", "UsageView"),
     "sessions": ViewEntry(
         N_("Sessions"), "messages-square", "magenta", "sessions.view", "SessionsView"

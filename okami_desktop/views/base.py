@@ -7,12 +7,15 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from PySide6.QtGui import QGuiApplication, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.usage import Grouping, UsageFilter
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.observable import Event
 from okami_desktop.ui.layout import Item, Surface, row
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.text import Label
+from okami_desktop.ui.toasts import ToastAction
 
 T = TypeVar("T")
 HEADER_HEIGHT = 58
@@ -33,7 +36,19 @@ class UsagePlace(NamedTuple):
     by: Grouping | None = Grouping.SESSION
 
 
-Place = SessionPlace | UsagePlace
+class TaskPlace(NamedTuple):
+    """A task in Office or Kanban. Without an id, the way to make a new one."""
+
+    task_id: str = ""
+    tab: str = ""  # Of the inspector: conversation, changes or details.
+
+
+Place = SessionPlace | UsagePlace | TaskPlace
+
+
+def place_of(session: Session, task_id: str) -> tuple[str, Place]:
+    """Where an agent is read and answered."""
+    return ("office", TaskPlace(task_id)) if task_id else ("sessions", SessionPlace(session.id))
 
 
 class Shell(Protocol):
@@ -43,7 +58,7 @@ class Shell(Protocol):
 
     def open_demo(self) -> None: ...
 
-    def toast(self, text: str, tone: str = "success") -> None: ...
+    def toast(self, text: str, tone: str = "success", *actions: ToastAction) -> None: ...
 
 
 class Context(NamedTuple):
@@ -87,6 +102,15 @@ class View(Follows):
         return Loader(
             self, self.runtime.background, lambda cause: self.shell.toast(cause, "danger")
         )
+
+    def attempt(self, action: Callable[[], object]) -> bool:
+        """Do something that the runtime may refuse, and say why if it does."""
+        try:
+            action()
+        except OkamiError as error:
+            self.shell.toast(str(error), "danger")
+            return False
+        return True
 
     def copy(self, text: str, confirmation: str) -> None:
         QGuiApplication.clipboard().setText(text)

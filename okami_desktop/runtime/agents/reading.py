@@ -20,6 +20,7 @@ class TitleRank(IntEnum):
     FIRST_PROMPT = 1
     GENERATED = 2
     CHOSEN = 3
+    TASK = 4
 
 
 class SessionRef(Struct, array_like=True):

@@ -18,7 +18,7 @@ _TOOLS = {
     Action.WEB: "webfetch websearch web_fetch web_search google_web_search",
     Action.DELEGATE: "task agent spawn_agent invoke_agent",
     Action.ASK: "askuserquestion question request_user_input ask_user exitplanmode",
-    Action.PLAN: "todowrite update_plan write_todos",
+    Action.PLAN: "todowrite update_plan write_todos taskcreate taskupdate tasklist",
 }
 _ACTIONS = {name: action for action, names in _TOOLS.items() for name in names.split()}
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path", "dir_path")

@@ -13,7 +13,7 @@ from okami_desktop.domain.health import Progress
 from okami_desktop.i18n import _
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.history.service import History
-from okami_desktop.runtime.observable import Observable
+from okami_desktop.runtime.observable import Event, Observable
 from okami_desktop.runtime.relaunch import start_okami
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ RETRY_AFTER_S = 30
 class Follower:
     def __init__(self, history: History) -> None:
         self.revision = Observable(0)  # Goes up when the store may hold something new.
+        self.rereads: Event[None] = Event()  # Old sessions may have changed too.
         self.progress: Observable[Progress | None] = Observable(None)
         self.failure = Observable("")
         self.is_caught_up = Observable(False)  # For the first time since the start.
@@ -68,6 +69,8 @@ class Follower:
                 continue
             self.failure.set("")
             self.progress.set(None)
+            if changed is None:
+                self.rereads.emit(None)
             self.touch()
             self.is_caught_up.set(True)
             # A stream of writes is read in batches, with at most half of a core.

@@ -34,6 +34,19 @@ def sessions_at(db: sqlite3.Connection, rows: Collection[int]) -> list[Session]:
     return with_usage(db, select_sessions(db, f"id {_IN_LIST}", [json_list(rows)]))
 
 
+def sessions_among(db: sqlite3.Connection, ids: Collection[str], since_ms: int) -> list[Session]:
+    named = select_sessions(db, f"native_id {_IN_LIST}", [json_list(ids)])
+    recent = select_sessions(db, "parent IS NULL AND updated_ms >= ?", [since_ms])
+    return with_usage(db, list({each.row: each for each in (*named, *recent)}.values()))
+
+
+def subagents_of(db: sqlite3.Connection, ids: Collection[str]) -> list[Session]:
+    """Oldest first."""
+    parents = f"parent IN (SELECT id FROM session WHERE native_id {_IN_LIST})"
+    found = with_usage(db, select_sessions(db, parents, [json_list(ids)]))
+    return sorted(found, key=lambda subagent: subagent.started_ms)
+
+
 def with_usage(db: sqlite3.Connection, sessions: list[Session]) -> list[Session]:
     tops = json_list([session.row for session in sessions if session.parent_row is None])
     others = json_list([session.row for session in sessions if session.parent_row is not None])

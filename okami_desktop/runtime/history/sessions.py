@@ -1,6 +1,6 @@
 """The session half of the history service. Every method blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from okami_desktop.domain.conversation import Entry, Step, printable
@@ -8,6 +8,7 @@ from okami_desktop.domain.markdown_export import header, step_section
 from okami_desktop.domain.sessions import Session, SessionFilter, SessionPage, Transcript
 from okami_desktop.runtime import system
 from okami_desktop.runtime.agents import KINDS, agent_name
+from okami_desktop.runtime.agents.reading import TitleRank
 from okami_desktop.runtime.history import session_queries
 from okami_desktop.runtime.history.search import list_sessions
 from okami_desktop.runtime.history.transcripts import Transcripts, whole_output
@@ -36,6 +37,24 @@ class Sessions:
             row = session_queries.find_session(db, session_id).row
             (root,) = db.execute("SELECT root FROM session WHERE id = ?", (row,)).fetchone()
             return session_queries.sessions_at(db, [root])[0]
+
+    def among(self, session_ids: Collection[str], since_ms: int) -> list[Session]:
+        """Those with these ids, and all that were written to lately."""
+        with self._history.reading() as db:
+            return session_queries.sessions_among(db, session_ids, since_ms)
+
+    def subagents(self, session_ids: Collection[str]) -> list[Session]:
+        with self._history.reading() as db:
+            return session_queries.subagents_of(db, session_ids)
+
+    def rename(self, titles: Mapping[Session, str]) -> None:
+        """A task's title wins over any that a CLI gives its session."""
+        if titles:
+            with self._history.connection() as db, transaction(db):
+                db.executemany(
+                    "UPDATE session SET title = ?, title_rank = ? WHERE id = ?",
+                    [(title, int(TitleRank.TASK), each.row) for each, title in titles.items()],
+                )
 
     def projects(self) -> list[str]:
         with self._history.reading() as db:

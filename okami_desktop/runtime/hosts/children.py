@@ -67,7 +67,18 @@ class LocalChild:
 
 
 def own_mark() -> str:
-    return f"{os.getpid()}-{psutil.Process().create_time():.0f}"
+    return _mark(os.getpid())
+
+
+def is_alive(mark: str) -> bool:
+    with suppress(psutil.Error, ValueError):
+        pid = int(mark.partition("-")[0])
+        return _mark(pid) == mark and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def _mark(pid: int) -> str:
+    return f"{pid}-{system.start_ticks(pid) or round(psutil.Process(pid).create_time())}"
 
 
 def end_marked(mark: str) -> None:

@@ -1,7 +1,7 @@
 """Keeps the board current while the app runs, and raises alerts."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,7 @@ from okami_desktop.domain.outlook import Outlook
 from okami_desktop.domain.periods import MINUTE_MS, find_zone, now_ms
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.settings import Settings
-from okami_desktop.domain.status import Board, seen_key
+from okami_desktop.domain.status import Attention, Board, Need, seen_key
 from okami_desktop.domain.usage import PlanLimit
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
@@ -35,6 +35,8 @@ class Monitor:
         self.outlook: Observable[Outlook | None] = Observable(None)
         self.alerts: Event[Alert] = Event()
         self.failure = Observable("")
+        self.add_tasks: Callable[[Board], Board] = lambda board: board
+        self._found: Board | None = None  # In the agents' own files.
         self._history, self._state_path, self._settings = history, state_path, settings
         self._marks: dict[str, int] = {}
         self._started_ms = now_ms()
@@ -54,6 +56,11 @@ class Monitor:
 
     def refresh(self) -> None:
         self._due.set()
+
+    def publish(self) -> None:
+        if self._found and (board := self.add_tasks(self._found)) != self.board.value:
+            self.board.set(board)
+            self._board_changed.set()
 
     async def mark_seen(self, sessions: Iterable[Session]) -> None:
         await self._mark({seen_key(each): max(now_ms(), each.turn_ms) for each in sessions})
@@ -79,9 +86,7 @@ class Monitor:
             board = self.board.value or told
             for need in alerts.new_needs(told.needs, board.needs, self._started_ms):
                 if alerts.is_wanted(need.need, self._settings.value.notifications):
-                    title = f"{agent_name(need.session.agent)} · {alerts.need_label(need.need)}"
-                    body = f"{need.session.name}\n{need.detail}".strip()
-                    self.alerts.emit(Alert(title, body, "sessions", need.need, need.session.id))
+                    self.alerts.emit(_alert(need))
             told = board
 
     async def _update(self) -> None:
@@ -89,10 +94,8 @@ class Monitor:
             self._marks = await asyncio.to_thread(lambda: self._state.marks())
             if FIRST_START not in self._marks:
                 await self._mark({FIRST_START: self._started_ms})
-        board = await asyncio.to_thread(read_board, self._history, dict(self._marks))
-        if board != self.board.value:
-            self.board.set(board)
-            self._board_changed.set()
+        self._found = await asyncio.to_thread(read_board, self._history, dict(self._marks))
+        self.publish()
         settings = self._settings.value
         outlook, limits = await asyncio.to_thread(self._read_spending, settings)
         self.outlook.set(outlook)
@@ -112,6 +115,14 @@ class Monitor:
     async def _mark(self, marks: dict[str, int]) -> None:
         self._marks |= marks
         await asyncio.to_thread(self._state.set_marks, marks)
+
+
+def _alert(need: Attention) -> Alert:
+    title = f"{agent_name(need.session.agent)} · {alerts.need_label(need.need)}"
+    lines = [need.session.name, need.detail]
+    if need.need is Need.PERMISSION and not need.detail.endswith(need.glance):
+        lines.append(need.glance)
+    return Alert(title, "\n".join(lines).strip(), "office" if need.task_id else "sessions", need)
 
 
 def _gauges(outlook: Outlook, limits: list[PlanLimit], settings: Settings) -> Iterator[Gauge]:

@@ -1,4 +1,4 @@
-"""state.db: what the user has seen and been told. Its own file, so indexing never holds it up."""
+"""state.db: tasks, and what the user has seen. Its own file, so indexing never holds it up."""
 
 import sqlite3
 
@@ -10,10 +10,26 @@ FIRST_SCHEMA = """
 CREATE TABLE mark (key TEXT PRIMARY KEY, at_ms INTEGER NOT NULL) WITHOUT ROWID
 """
 
-STEPS = (FIRST_SCHEMA,)
+ADD_TASKS = """
+CREATE TABLE task (id TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE message (
+    id INTEGER PRIMARY KEY, task_id TEXT NOT NULL, key TEXT NOT NULL, revision INTEGER NOT NULL,
+    data BLOB NOT NULL, UNIQUE (task_id, key)
+);
+CREATE INDEX message_by_revision ON message (task_id, revision);
+CREATE TABLE run (
+    id TEXT PRIMARY KEY, task_id TEXT NOT NULL, agent TEXT NOT NULL, started_by TEXT NOT NULL,
+    outcome TEXT NOT NULL, started_ms INTEGER NOT NULL, ended_ms INTEGER, cause TEXT NOT NULL
+);
+CREATE INDEX run_by_task ON run (task_id, started_ms);
+CREATE INDEX run_unfinished ON run (outcome) WHERE outcome = 'running';
+CREATE TABLE document (key TEXT PRIMARY KEY, data BLOB NOT NULL)
+"""
+
+STEPS = (FIRST_SCHEMA, ADD_TASKS)
 
 
-class _VersionedDatabase(SqliteDatabase):
+class StateDatabase(SqliteDatabase):
     def _connect(self) -> sqlite3.Connection:
         return connect(str(self.database), STEPS)
 
@@ -27,7 +43,7 @@ class Mark(Model):
 
 class StateStore:
     def __init__(self, path: str) -> None:
-        self._db = _VersionedDatabase(path)
+        self._db = StateDatabase(path)
 
     def marks(self) -> dict[str, int]:
         with self._db.connection_context():

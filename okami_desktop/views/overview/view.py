@@ -26,7 +26,7 @@ from okami_desktop.ui.row_list import RowList
 from okami_desktop.ui.states import Banner, Message, Splash
 from okami_desktop.ui.text import Label
 from okami_desktop.ui.vocabulary import relative_path
-from okami_desktop.views.base import Context, SessionPlace, UsagePlace, View, header
+from okami_desktop.views.base import Context, UsagePlace, View, header, place_of
 from okami_desktop.views.overview import rows
 from okami_desktop.views.overview.snapshot import MIX_DAYS, Snapshot, last_days, read_snapshot
 from okami_desktop.views.overview.today import Today
@@ -80,8 +80,10 @@ class OverviewView(View):
         )
         self.sources = RowList(_("Sources"), attrgetter("agent"), rows.source_row, 28, ruled=False)
         self.limits.is_clickable = False
-        self.needs.opened.connect(lambda attention: self._open(attention.session))
-        self.agents.opened.connect(lambda agent: self._open(agent.session))
+        self.needs.opened.connect(
+            lambda attention: self._open(attention.session, attention.task_id)
+        )
+        self.agents.opened.connect(lambda agent: self._open(agent.session, agent.task_id))
         self.recent.opened.connect(self._open)
         self.models.opened.connect(lambda model: self._open_model(model[0].key))
         self.sources.opened.connect(lambda: self.shell.open_view("cli"))
@@ -184,7 +186,7 @@ class OverviewView(View):
             board.agents,
             Message(
                 _("No agent is running"),
-                _("Start one in any terminal and it shows up here."),
+                _("Start one in Office or in any terminal, and it shows up here."),
                 "terminal",
             ),
         )
@@ -231,9 +233,9 @@ class OverviewView(View):
         actions = Surface(row(STRETCH, self.demo_button, check, STRETCH, margins=(0, 8, 0, 0)))
         return Splash(Message(_("No agent history yet"), advice, "logo"), actions)
 
-    def _open(self, session: Session) -> None:
-        if session.row:
-            self.shell.open_view("sessions", SessionPlace(session.id))
+    def _open(self, session: Session, task_id: str = "") -> None:
+        if session.row or task_id:
+            self.shell.open_view(*place_of(session, task_id))
 
     def _open_model(self, model: str) -> None:
         self.shell.open_view(
@@ -241,5 +243,5 @@ class OverviewView(View):
         )
 
     def _mark_all_seen(self) -> None:
-        results = [need.session for need in self.needs.records if not need.blocks_agent]
-        self.runtime.background.start(self.runtime.monitor.mark_seen(results))
+        results = [need for need in self.needs.records if not need.blocks_agent]
+        self.runtime.background.start(self.runtime.mark_seen(results))

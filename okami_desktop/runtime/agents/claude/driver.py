@@ -31,7 +31,6 @@ from okami_desktop.runtime.agents.claude.stream import Stream
 from okami_desktop.runtime.agents.claude.todos import read_todos
 from okami_desktop.runtime.agents.driving.driver import Command, Driver, Json, Link
 from okami_desktop.runtime.agents.records import BAD_RECORD
-from okami_desktop.runtime.hosts.local import LocalHost
 
 ARGUMENTS = (
     "--print",
@@ -55,7 +54,7 @@ class ClaudeDriver(Driver):
 
     def __init__(self, launch: Launch, link: Link) -> None:
         super().__init__(launch, link)
-        self._host = LocalHost(link.environ)
+        self._host = link.host
         self._stream = Stream(link.emit, lambda: link.start(self._report_todos()))
         self._awaited: dict[str, asyncio.Future[Json]] = {}
         self._serving: dict[str, asyncio.Task[object]] = {}

@@ -5,6 +5,7 @@ from collections.abc import Coroutine, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from okami_desktop.domain.driving import Choices, Event, Input, Launch, Reply, Request
+from okami_desktop.runtime.hosts.base import Host
 
 Json = dict[str, Any]
 
@@ -17,6 +18,7 @@ class Command(NamedTuple):
 class Link(Protocol):
     """A driver's way to its process and to the user."""
 
+    host: Host  # Its methods block.
     environ: Mapping[str, str]  # What the process inherits.
 
     def write(self, message: Json) -> None: ...

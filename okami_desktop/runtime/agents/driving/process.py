@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from typing import Any
 
 from okami_desktop.domain.conversation import Entry, Notice, Role, printable
@@ -37,6 +37,22 @@ CAUSE_CHARACTERS = 1500
 MakeDriver = Callable[[Launch, Link], Driver]
 
 
+async def spawn(host: Host, argv: Sequence[str], cwd: str, environ: Mapping[str, str]) -> Child:
+    """A thread cannot be cancelled, so a child that nobody waits for any more is ended."""
+
+    def abandon(started: "asyncio.Future[Child]") -> None:
+        if not started.cancelled() and not started.exception():
+            started.result().end()
+            Wire(started.result(), lambda _line: None, lambda _code: None)
+
+    starting = asyncio.get_running_loop().run_in_executor(None, host.spawn, argv, cwd, environ)
+    try:
+        return await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        starting.add_done_callback(abandon)
+        raise
+
+
 class AgentProcess:
     """Each `send` and each Woke is followed by exactly one Ended."""
 
@@ -50,7 +66,7 @@ class AgentProcess:
         self.pid = 0
         self.is_in_turn = False
         self.exited: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-        self._host, self._on_event, self._on_request = host, on_event, on_request
+        self.host, self._on_event, self._on_request = host, on_event, on_request
         self._child: Child | None = None
         self._work: set[asyncio.Task[object]] = set()
         self._asking: set[asyncio.Future[Reply]] = set()
@@ -64,9 +80,7 @@ class AgentProcess:
         arguments, environ = self._driver.command()
         environ = {"NO_COLOR": "1", **environ}
         try:
-            self._child = await asyncio.to_thread(
-                self._host.spawn, [*program, *arguments], launch.cwd, environ
-            )
+            self._child = await spawn(self.host, [*program, *arguments], launch.cwd, environ)
         except OSError as error:
             message = _("{path} does not start: {cause}")
             raise AgentError(message.format(path=program[0], cause=error), Fault.SETUP) from error

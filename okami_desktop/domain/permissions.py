@@ -1,0 +1,83 @@
+"""Which of an agent's requests Okami may answer for the user."""
+
+import re
+from collections.abc import Container
+from urllib.parse import urlsplit
+
+from okami_desktop.domain.conversation import Action, one_line
+from okami_desktop.domain.driving import Ask, Mode, Request
+from okami_desktop.domain.secrets import mask
+from okami_desktop.i18n import _
+
+EDITS = "edits"  # This grant is Mode.EDIT.
+GLANCE_CHARACTERS = 240
+GLANCE_LINES = 6
+# An edit to one of these changes what runs unasked: git's hooks, or an agent's own rules.
+_POWERFUL = re.compile(
+    r"(?:^|[\\/])(?:\.(?:git|husky|claude|codex|agents|opencode|gemini|cursor|vscode|envrc|"
+    r"mcp\.json|claude\.json)|opencode\.jsonc?)(?:$|[\\/])",
+    re.IGNORECASE,
+)
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069]")
+
+
+def is_powerful(relative_path: str) -> bool:
+    return _POWERFUL.search(relative_path) is not None
+
+
+def grant_for(request: Request) -> str:
+    """What "allow for this task" would cover. Empty if it cannot be offered."""
+    call = request.call
+    if request.kind is not Ask.PERMISSION or request.is_unusual:
+        return ""
+    if call.action is Action.EDIT:
+        return EDITS if call.files else ""
+    if call.action is Action.RUN:
+        return f"run:{call.text}" if call.text else ""
+    if call.action is Action.WEB and (site := _site(call.target)):
+        return f"site:{site}"
+    return f"tool:{call.name}" if call.name else ""
+
+
+def grant_label(grant: str) -> str:
+    kind, _colon, what = grant.partition(":")
+    words = {
+        EDITS: _("Edits inside this task's folder"),
+        "run": _("This exact command: {what}"),
+        "site": _("Pages on {what}"),
+        "tool": _("Every use of {what}"),
+    }
+    return words[kind].format(what=one_line(mask(what), 90))
+
+
+def is_allowed(request: Request, mode: Mode, grants: Container[str]) -> bool:
+    if mode is Mode.SKIP:
+        return request.kind is Ask.PERMISSION
+    grant = grant_for(request)
+    return mode is Mode.EDIT if grant == EDITS else bool(grant) and grant in grants
+
+
+def exact(text: str) -> str:
+    """With the characters spelled out that could hide a part of what is being allowed."""
+    return _INVISIBLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def at_a_glance(request: Request) -> str:
+    """The request for a notification. Empty if it cannot be judged from so little."""
+    call = request.call
+    if request.kind is not Ask.PERMISSION or request.is_unusual:
+        return ""
+    lines = exact(call.text).splitlines()
+    if call.action is Action.EDIT:  # An edit in the task's folder is reviewed as a diff anyway.
+        shown = [one_line(line, 70) for line in lines if line[:1] in "+-"]
+        return mask("\n".join(shown[:GLANCE_LINES] + ["…"] * (len(shown) > GLANCE_LINES))) or "…"
+    text = "\n".join(lines or [exact(call.target)])
+    is_whole = len(text) <= GLANCE_CHARACTERS and len(lines) <= GLANCE_LINES and mask(text) == text
+    return text if is_whole else ""
+
+
+def _site(address: str) -> str:
+    try:
+        return urlsplit(address).hostname or ""
+    except ValueError:
+        return ""

@@ -1,0 +1,1 @@
+"""Tasks: what they are, how they run, and what becomes of their work."""

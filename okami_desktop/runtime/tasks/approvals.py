@@ -1,0 +1,96 @@
+"""Holds an agent's requests until the user, or a rule of the user's, answers them."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from okami_desktop.domain.conversation import Action
+from okami_desktop.domain.driving import Ask, Mode, Reply, Request
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.periods import now_ms
+from okami_desktop.domain.permissions import EDITS, grant_for, is_allowed, is_powerful
+from okami_desktop.domain.tasks import Column, Pending, Phase, new_id
+from okami_desktop.i18n import _
+from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.tasks.book import Book
+
+
+class Approvals:
+    def __init__(self, host: Host, book: Book) -> None:
+        self._host, self._book = host, book
+        self._replies: dict[str, asyncio.Future[Reply]] = {}
+
+    async def ask(self, task_id: str, request: Request) -> Reply:
+        if request.call.action is Action.EDIT and not request.is_unusual:
+            cwd = self._book[task_id].task.cwd
+            is_unusual = await asyncio.to_thread(self._reaches_out, request.call.files, cwd)
+            request = replace(request, is_unusual=is_unusual)
+        card = self._book[task_id]
+        if is_allowed(request, card.task.choices.mode, card.task.grants):
+            return Reply(allowed=True)
+        pending = Pending(new_id(), request, now_ms())
+        self._replies[pending.id] = asyncio.get_running_loop().create_future()
+        self._show(task_id, (*card.live.requests, pending))
+        try:
+            return await self._replies[pending.id]
+        finally:
+            del self._replies[pending.id]
+            if task_id in self._book.cards:
+                requests = self._book[task_id].live.requests
+                self._show(task_id, tuple(each for each in requests if each is not pending))
+
+    def answer(
+        self, task_id: str, request_id: str, reply: Reply, *, for_task: bool = False
+    ) -> None:
+        """For the task: allow the like from now on; with a plan, the edits that follow from it."""
+        card = self._book[task_id]
+        found = [each.request for each in card.live.requests if each.id == request_id]
+        if not found or self._replies[request_id].done():
+            raise OkamiError(_("The agent no longer waits for this answer."))
+        self._replies[request_id].set_result(reply)
+        task, grant = card.task, grant_for(found[0]) if for_task else ""
+        if not reply.allowed:
+            return
+        if found[0].kind is Ask.PLAN and (for_task or task.choices.mode is Mode.PLAN):
+            self._set_mode(task_id, Mode.EDIT if for_task else Mode.ASK)
+        elif grant == EDITS and task.choices.mode is Mode.ASK:
+            self._set_mode(task_id, Mode.EDIT)
+        elif grant and grant != EDITS:
+            self._book.change(task_id, grants=tuple(dict.fromkeys((*task.grants, grant))))
+        self.reconsider(task_id)
+
+    def reconsider(self, task_id: str) -> None:
+        """After the rules have changed."""
+        card = self._book[task_id]
+        for pending in card.live.requests:
+            reply = self._replies[pending.id]
+            if not reply.done() and is_allowed(
+                pending.request, card.task.choices.mode, card.task.grants
+            ):
+                reply.set_result(Reply(allowed=True))
+
+    def _set_mode(self, task_id: str, mode: Mode) -> None:
+        self._book.change(task_id, choices=replace(self._book[task_id].task.choices, mode=mode))
+
+    def _show(self, task_id: str, requests: tuple[Pending, ...]) -> None:
+        self._book.change_live(task_id, requests=requests)
+        if self._book[task_id].live.phase in (Phase.WORKING, Phase.WAITING):
+            self._book.change_live(task_id, phase=Phase.WAITING if requests else Phase.WORKING)
+            self._book.change(task_id, column=Column.BLOCKED if requests else Column.IN_PROGRESS)
+
+    def _reaches_out(self, files: tuple[str, ...], cwd: str) -> bool:
+        """Whether an edit leaves the folder, after links, or could widen the agent's own rights."""
+        host = self._host
+        try:
+            root = host.real_path(cwd)
+            paths = [host.real_path(_absolute(host, path, cwd)) for path in files]
+        except (OSError, ValueError):
+            return True
+        return any(not host.contains(root, p) or is_powerful(p[len(root) :]) for p in paths)
+
+
+def _absolute(host: Host, path: str, cwd: str) -> str:
+    if path.startswith("~"):
+        return host.resolve(path)
+    is_absolute = path.startswith(("/", host.separator)) or path[1:2] == ":"
+    return path if is_absolute else host.join(cwd, path)

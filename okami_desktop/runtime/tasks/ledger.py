@@ -1,0 +1,87 @@
+"""Joins tasks to their sessions in history, which is where every token is counted."""
+
+import asyncio
+from collections.abc import Mapping
+
+from okami_desktop.domain.periods import MINUTE_MS, now_ms
+from okami_desktop.domain.sessions import Session
+from okami_desktop.domain.status import Board
+from okami_desktop.domain.task_status import with_tasks
+from okami_desktop.domain.tasks import Card
+from okami_desktop.domain.usage import total
+from okami_desktop.runtime.history.service import History
+from okami_desktop.runtime.tasks.service import Tasks
+
+REST_S = 0.1
+LATE_MS = 10 * MINUTE_MS  # A request may be recorded long after the time that it bears.
+
+
+class Ledger:
+    def __init__(self, tasks: Tasks, history: History) -> None:
+        self.owners: dict[str, Card] = {}  # By native session id.
+        self._tasks, self._history = tasks, history
+        self._sessions: dict[str, Session] = {}
+        self._ids_of: dict[str, list[str]] = {}  # By task.
+        self._notable: dict[str, Card] = {}
+        self._unread: set[str] = set()
+        self._read_ms = now_ms()
+        self._due = asyncio.Event()
+        tasks.changed.subscribe(self._cards_changed)
+
+    def add_tasks(self, board: Board) -> Board:
+        return with_tasks(board, self._notable.values(), self.owners)
+
+    def refresh(self, *, everything: bool = False) -> None:
+        if everything:
+            self._unread.update(self.owners)
+        self._due.set()
+
+    async def run(self) -> None:
+        while True:
+            await self._due.wait()
+            self._due.clear()
+            if self.owners:
+                await self._update()
+            await asyncio.sleep(REST_S)
+
+    def _cards_changed(self, task_ids: frozenset[str]) -> None:
+        for task_id in task_ids:
+            card, before = self._tasks.cards.get(task_id), self._ids_of.pop(task_id, [])
+            self._notable.pop(task_id, None)
+            known = {each: self.owners.pop(each, None) for each in before}
+            if card is None:
+                continue
+            if card.live.pid or card.live.is_running or not card.task.is_seen:
+                self._notable[task_id] = card
+            self._ids_of[task_id] = [session.id for session in card.task.sessions]
+            for session_id in self._ids_of[task_id]:
+                self.owners[session_id] = card
+                earlier = known.get(session_id)
+                if earlier is None or earlier.task.title != card.task.title:
+                    self._unread.add(session_id)
+                    self._due.set()
+
+    async def _update(self) -> None:
+        since_ms, self._read_ms = self._read_ms - LATE_MS, now_ms()
+        wanted, self._unread = self._unread, set()
+        titles = {session_id: card.task.title for session_id, card in self.owners.items()}
+        found = await asyncio.to_thread(self._read, wanted, since_ms, titles)
+        for session_id in wanted - found.keys():
+            self._sessions.pop(session_id, None)
+        self._sessions |= found
+        book = self._tasks.book
+        for task_id in {self.owners[each].id for each in {*wanted, *found} if each in self.owners}:
+            if task_id in book.cards:
+                own = [self._sessions[e] for e in self._ids_of[task_id] if e in self._sessions]
+                usage = total(each.usage for each in own) if own else None
+                book.change_card(task_id, usage=usage, recorded=own[-1] if own else None)
+                self._tasks.enforce_cap(task_id)
+
+    def _read(
+        self, wanted: set[str], since_ms: int, titles: Mapping[str, str]
+    ) -> dict[str, Session]:
+        sessions = self._history.sessions
+        found = {each.id: each for each in sessions.among(wanted, since_ms) if each.id in titles}
+        # One name in every list.
+        sessions.rename({s: titles[s.id] for s in found.values() if s.title != titles[s.id]})
+        return found

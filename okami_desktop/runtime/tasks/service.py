@@ -1,0 +1,360 @@
+"""Tasks as the views, the commands and the API use them. Call it on the event loop.
+
+A method that is not a coroutine takes effect at once, and shows in `cards` a moment later.
+"""
+
+import asyncio
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from okami_desktop.domain.changes import Leftovers, review_prompt
+from okami_desktop.domain.driving import Outcome
+from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.periods import now_ms
+from okami_desktop.domain.sessions import Session
+from okami_desktop.domain.settings import Settings
+from okami_desktop.domain.tasks import (
+    Card,
+    Column,
+    NativeSession,
+    Phase,
+    Prompt,
+    Task,
+    TaskBusyError,
+    new_id,
+    title_for,
+    waits_for_itself,
+)
+from okami_desktop.i18n import _, ngettext
+from okami_desktop.runtime.background import Background
+from okami_desktop.runtime.data_folder import DataFolder
+from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.hosts.children import end_marked, is_alive, own_mark
+from okami_desktop.runtime.observable import Observable
+from okami_desktop.runtime.store.tasks import TaskStore
+from okami_desktop.runtime.tasks.approvals import Approvals
+from okami_desktop.runtime.tasks.attachments import MOST_ATTACHMENTS, Attachments
+from okami_desktop.runtime.tasks.boards import Boards
+from okami_desktop.runtime.tasks.book import Book, top_rank
+from okami_desktop.runtime.tasks.crew import Crew
+from okami_desktop.runtime.tasks.endings import close_run, cut_off
+from okami_desktop.runtime.tasks.offers import Offers
+from okami_desktop.runtime.tasks.runners import Runners
+from okami_desktop.runtime.tasks.workplace import Workplace
+
+if TYPE_CHECKING:
+    from okami_desktop.runtime.tasks.review import Review
+    from okami_desktop.runtime.tasks.worker import Equipment
+
+LONGEST_PROMPT = 1_000_000
+LONGEST_TITLE = 200
+GO_ON = "Continue where you left off."
+
+
+class Tasks:
+    def __init__(
+        self,
+        folder: DataFolder,
+        host: Host,
+        settings: Observable[Settings],
+        background: Background,
+        *,
+        is_guest: bool = False,
+        is_demo: bool = False,
+    ) -> None:
+        """A guest is an `okami run` with no owner to ask: it runs its own task and no other."""
+        self._host, self._settings, self._background = host, settings, background
+        self._guest_mark, self._is_demo = own_mark() if is_guest else "", is_demo
+        book = self.book = Book(TaskStore(folder.state))
+        self.cards: Mapping[str, Card] = book.shown
+        self.changed, self.spoke, self.failure = book.changed, book.spoke, book.failure
+        self.is_open = Observable(False)
+        self.runners = Runners(host, settings)
+        self.offers = Offers(host, book, self.runners, may_start=not is_demo)
+        self.attachments = Attachments(host, folder.attachments)
+        self.approvals = Approvals(host, book)
+        self.workplace = Workplace(host, folder.worktrees, book, self.runners, settings)
+        self.boards = Boards(book)
+        self.crew = Crew(book, settings, self._equipment)
+        self.with_guests: list[Task] = []
+
+    @cached_property
+    def review(self) -> "Review":
+        from okami_desktop.runtime.tasks.review import Review
+
+        return Review(self)
+
+    async def open(self) -> None:
+        """Call it under the owner's lock."""
+        self._background.start(self.book.keep_saved())
+        await self.take_over()
+        self.crew.may_run = lambda task: task.guest == self._guest_mark and not self._is_demo
+        self._settings.subscribe(lambda _settings: self.crew.dispatch())
+        await self.book.saved()
+        self.is_open.set(True)
+        if not self._guest_mark:
+            await asyncio.to_thread(self.attachments.sweep, self._attached_paths())
+
+    async def take_over(self) -> None:
+        """Take in the stored tasks that no living process has, and close their lost runs."""
+        stored = await asyncio.to_thread(self.book.store.load)
+        new = [task for task in stored.tasks if task.id not in self.book.cards]
+        self.with_guests = [task for task in new if task.guest and is_alive(task.guest)]
+        taken = {task.id: task for task in new if task not in self.with_guests}
+        lost = [run for run in stored.unfinished if run.task_id in taken]
+        self.book.take_in(taken.values(), stored.documents)
+        for task in taken.values():
+            if task.guest:
+                self.book.change(task.id, guest="", is_due=False)
+        for run in lost:
+            close_run(self.book, run, Outcome.INTERRUPTED, cut_off())
+        for mark in {run.started_by for run in lost}:
+            await asyncio.to_thread(end_marked, mark)
+        if count := stored.unreadable:
+            message = ngettext(
+                "{count} task is damaged and was left out.",
+                "{count} tasks are damaged and were left out.",
+                count,
+            )
+            self._background.failures.emit(message.format(count=count))
+
+    async def close(self) -> None:
+        if self.is_open.value:
+            await self.crew.close(cut_off())
+            for card in list(self.book.cards.values()):
+                if card.task.guest:
+                    self.book.change(card.id, guest="")
+            await self.book.saved()
+        await asyncio.to_thread(self.book.store.close)
+
+    def create(self, task: Task, *, start: bool = False) -> str:
+        """Returns its id. The title may be left to the brief."""
+        at_ms = now_ms()
+        task = self._checked(
+            replace(
+                task,
+                id=new_id(),
+                title=task.title.strip() or title_for(task.brief),
+                brief=replace(task.brief, id=new_id()),
+                rank=top_rank(),
+                created_ms=at_ms,
+                updated_ms=at_ms,
+                guest=self._guest_mark,
+            )
+        )
+        if start:
+            self._refuse_in_demo()
+        self.book.add(task)
+        if start:
+            self.start(task.id)
+        return task.id
+
+    def continue_session(self, session: Session) -> str:
+        """The task that goes on with a session, made if there is none."""
+        for card in self.book.cards.values():
+            if any(each.id == session.id for each in card.task.sessions):
+                return card.id
+        task = Task(
+            agent=session.agent,
+            project=session.project or self._host.home,
+            title=session.name[:LONGEST_TITLE],
+            isolates=False,
+            column=Column.TODO,
+            is_briefed=True,
+            sessions=(NativeSession(session.agent, session.id, session.project),),
+            inherited_ms=now_ms(),
+        )
+        return self.create(task)
+
+    def edit(self, task_id: str, **fields: Any) -> None:
+        """Any of the fields that a user sets. Use `move` for the column."""
+        card = self.book[task_id]
+        task = self._checked(replace(card.task, **fields))
+        if any(getattr(task, f) != getattr(card.task, f) for f in ("agent", "project", "isolates")):
+            self.require_idle(task_id)
+            if task.worktree and (task.project != card.task.project or not task.isolates):
+                raise OkamiError(_("Merge or discard the task's worktree before moving the task."))
+        if task.agent != card.task.agent and task.choices == card.task.choices:
+            fields["choices"] = replace(task.choices, model="", effort="")
+        self.book.change(task_id, **fields | {"title": task.title, "project": task.project})
+        self.approvals.reconsider(task_id)
+        self.enforce_cap(task_id)
+        self.crew.dispatch()
+
+    def send(self, task_id: str, prompt: Prompt) -> None:
+        """It is queued if the task is running."""
+        if not prompt:
+            raise InvalidInputError(_("Write a message first."))
+        _check_size(prompt)
+        self._refuse_in_demo()
+        queue = (*self.book[task_id].task.queue, replace(prompt, id=new_id()))
+        self.book.change(task_id, queue=queue)
+        self._make_due(task_id)
+
+    def unqueue(self, task_id: str, prompt_id: str) -> None:
+        card = self.book[task_id]
+        if prompt_id == card.live.prompt_id:
+            raise TaskBusyError(_("The agent is already on this message."))
+        self.book.change(task_id, queue=tuple(p for p in card.task.queue if p.id != prompt_id))
+        self.crew.dispatch()
+
+    def start(self, task_id: str, *, fresh: bool = False) -> None:
+        """Begin it, retry it, or send it the review comments. Fresh leaves its session behind."""
+        card = self.book[task_id]
+        task = card.task
+        if card.live.is_running:
+            return
+        if not task.can_start:
+            raise OkamiError(_("This task has finished. Send it a message to have it do more."))
+        self._refuse_in_demo()
+        if fresh:
+            self.book.change(task_id, resumes=False)
+        if task.unanswered is not None:
+            self.book.change(task_id, queue=(task.unanswered, *task.queue), unanswered=None)
+        elif task.comments and not task.next_prompt:
+            self.send_comments(task_id)
+        elif not task.next_prompt:
+            self.send(task_id, Prompt(GO_ON))
+        self._make_due(task_id)
+
+    def send_comments(self, task_id: str) -> None:
+        self.send(task_id, Prompt(review_prompt(self.book[task_id].task.comments)))
+        self.book.change(task_id, comments=())
+
+    def stop(self, task_id: str) -> None:
+        """Queued messages stay, and wait for the user."""
+        if self.book[task_id].live.phase is not Phase.IDLE:
+            self.move(task_id, Column.TODO)
+
+    def move(
+        self, task_id: str, column: Column, rank: float | None = None, board: str | None = None
+    ) -> None:
+        """Into In Progress starts a task, and into any other column stops it."""
+        card = self.book[task_id]
+        if column is Column.IN_PROGRESS and card.live.phase is Phase.IDLE:
+            if card.task.column is not column:
+                self.start(task_id)
+        elif column is not card.task.column and column is not Column.IN_PROGRESS:
+            self.book.change(task_id, column=column, is_due=False, is_seen=True)
+            self.crew.stop(task_id)
+            if card.live.phase is Phase.HELD:
+                self.book.change_live(task_id, phase=Phase.IDLE)
+        if rank is not None:
+            self.book.change(task_id, rank=rank)
+        if board is not None:
+            self.book.change(task_id, board=board)
+        if column is Column.DONE:
+            self.crew.let_go(task_id)
+            self.crew.dispatch()
+
+    def archive(self, task_id: str, is_archived: bool = True) -> None:
+        """Its worktree stays."""
+        if is_archived:
+            self.require_idle(task_id)
+            self.stop(task_id)
+            self.crew.let_go(task_id)
+        self.book.change(task_id, is_archived=is_archived, is_seen=True)
+
+    async def delete(self, task_id: str, agreed: Leftovers | None = None) -> None:
+        """With its worktree, if no more is lost than agreed. History keeps its sessions."""
+        await self.review.remove_worktree(task_id, agreed)
+        task = self.book[task_id].task
+        dropped = [each for prompt in self._prompts(task) for each in prompt.attachments]
+        for other in [card.task for card in self.book.cards.values()]:
+            if task_id in other.waits_for:
+                if task.column is not Column.DONE and not other.is_briefed:
+                    self.stop(other.id)  # What it waited for will not come.
+                waits_for = tuple(each for each in other.waits_for if each != task_id)
+                self.book.change(other.id, waits_for=waits_for)
+        self.save_draft(task_id, Prompt())
+        self.book.delete(task_id)
+        await self.book.saved()
+        await asyncio.to_thread(self.attachments.sweep, self._attached_paths(), dropped)
+
+    def forget(self, session_id: str) -> None:
+        """Erase our copy of a conversation too. The card stays."""
+        for card in list(self.book.cards.values()):
+            if any(each.id == session_id for each in card.task.sessions):
+                self.require_idle(card.id)
+                self.book.erase_messages(card.id)
+                self.book.change(card.id, brief=Prompt(id=new_id()), summary="", todos=())
+                self.book.change_live(card.id, step=None)
+
+    def mark_seen(self, task_id: str) -> None:
+        self.book.change(task_id, is_seen=True)
+
+    def draft(self, key: str) -> Prompt:
+        return self.book.document(f"draft:{key}", Prompt, Prompt())
+
+    def save_draft(self, key: str, draft: Prompt) -> None:
+        """The key is a task's id, or the name of a box that starts tasks."""
+        self.book.put_document(f"draft:{key}", draft or None)
+
+    def enforce_cap(self, task_id: str) -> None:
+        if (card := self.book[task_id]).is_over_cap and card.live.is_running:
+            from okami_desktop.runtime.tasks.worker import cap_failure
+
+            self.crew.stop(task_id, cap_failure(card.task))
+
+    def require_idle(self, task_id: str) -> None:
+        if self.book[task_id].live.is_running:
+            raise TaskBusyError(_("The agent is still working on this task. Stop it first."))
+
+    def _make_due(self, task_id: str) -> None:
+        if (card := self.book[task_id]).live.phase in (Phase.IDLE, Phase.STOPPING):
+            self.book.change(task_id, column=Column.IN_PROGRESS, updated_ms=now_ms())
+        if card.task.next_prompt is not None:
+            self.book.change(task_id, is_due=True, is_archived=False, guest=self._guest_mark)
+        self.crew.dispatch()
+
+    def _checked(self, task: Task) -> Task:
+        title, project = " ".join(task.title.split()), task.project.strip()
+        _check_size(task.brief)
+        if not title or len(title) > LONGEST_TITLE:
+            message = _("Give the task a title of up to {count} characters.")
+            raise InvalidInputError(message.format(count=LONGEST_TITLE))
+        if not project:
+            raise InvalidInputError(_("Choose the folder that the agent works in."))
+        if task.id not in self.book.cards and task.agent not in self.runners.ids:
+            message = _("There is no agent “{name}”. Choose one of: {names}.")
+            raise InvalidInputError(
+                message.format(name=task.agent, names=", ".join(self.runners.ids))
+            )
+        if waits_for_itself(task, self.book.cards):
+            raise InvalidInputError(_("These cards would wait for each other for ever."))
+        return replace(task, title=title, project=self._host.resolve(project))
+
+    def _refuse_in_demo(self) -> None:
+        if self._is_demo:
+            raise OkamiError(_("The demo starts no real agent."))
+
+    def _prompts(self, task: Task) -> list[Prompt]:
+        return [task.brief, *task.queue, task.unanswered or Prompt(), self.draft(task.id)]
+
+    def _attached_paths(self) -> set[str]:
+        tasks = [*(card.task for card in self.book.cards.values()), *self.with_guests]
+        prompts = [prompt for task in tasks for prompt in self._prompts(task)]
+        prompts += (self.draft(key.partition(":")[2]) for key in self.book.document_keys("draft:"))
+        return {each.path for prompt in prompts for each in prompt.attachments}
+
+    def _equipment(self) -> "Equipment":
+        from okami_desktop.runtime.tasks.worker import Equipment
+
+        return Equipment(
+            self._host,
+            self.book,
+            self.runners,
+            self.workplace,
+            self.attachments,
+            self.approvals,
+            self.offers.remember,
+        )
+
+
+def _check_size(prompt: Prompt) -> None:
+    if len(prompt.text) > LONGEST_PROMPT or len(prompt.attachments) > MOST_ATTACHMENTS:
+        message = _("A message may have up to {characters} characters and {files} attachments.")
+        raise InvalidInputError(message.format(characters=LONGEST_PROMPT, files=MOST_ATTACHMENTS))

@@ -1,0 +1,239 @@
+"""Carries out the runs of one task, one at a time."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from okami_desktop.domain import driving
+from okami_desktop.domain.conversation import Notice, Role
+from okami_desktop.domain.driving import Ended, Event, Launch, Mode, Offer, Outcome
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.faults import AgentError, Fault, recognise
+from okami_desktop.domain.periods import now_ms
+from okami_desktop.domain.secrets import mask
+from okami_desktop.domain.tasks import (
+    Column,
+    Failure,
+    NativeSession,
+    Phase,
+    Prompt,
+    Task,
+    new_id,
+)
+from okami_desktop.i18n import _
+from okami_desktop.runtime.agents import agent_name
+from okami_desktop.runtime.agents.driving.process import AgentProcess
+from okami_desktop.runtime.background import explain
+from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.hosts.children import own_mark
+from okami_desktop.runtime.store.tasks import Run
+from okami_desktop.runtime.tasks.approvals import Approvals
+from okami_desktop.runtime.tasks.attachments import Attachments
+from okami_desktop.runtime.tasks.book import Book
+from okami_desktop.runtime.tasks.endings import close_run
+from okami_desktop.runtime.tasks.runners import Runners
+from okami_desktop.runtime.tasks.scribe import Scribe
+from okami_desktop.runtime.tasks.workplace import Workplace
+
+
+class Equipment(NamedTuple):
+    host: Host
+    book: Book
+    runners: Runners
+    workplace: Workplace
+    attachments: Attachments
+    approvals: Approvals
+    on_offer: Callable[[str, Offer], None]
+
+
+class Worker:
+    def __init__(self, task_id: str, equipment: Equipment, on_idle: Callable[[], None]) -> None:
+        self._id, self._with, self._book, self._on_idle = (
+            task_id,
+            equipment,
+            equipment.book,
+            on_idle,
+        )
+        self._scribe = Scribe(self._book, task_id)
+        self._process: AgentProcess | None = None
+        self._serves = "", ""  # The agent and the folder of that process.
+        self._leaving: asyncio.Future[None] | None = None
+        self._offer = Offer()
+        self._run: Run | None = None
+        self._starting: asyncio.Future[None] | None = None
+        self._stopped_for: Failure | None = None
+        self.is_idle = asyncio.Event()
+        self.is_idle.set()
+
+    @property
+    def _task(self) -> Task:
+        return self._book[self._id].task
+
+    def begin(self, prompt: Prompt) -> None:
+        self._open_run(Phase.STARTING, prompt.id)
+        self._scribe.prompt(prompt)
+        self._starting = asyncio.ensure_future(self._deliver(prompt))
+        self._starting.add_done_callback(self._started)
+
+    def stop(self, failure: Failure | None = None) -> None:
+        if self._run and self._book[self._id].live.phase is not Phase.STOPPING:
+            self._stopped_for = failure
+            self._book.change_live(self._id, phase=Phase.STOPPING)
+            if self._starting:
+                self._starting.cancel()
+            if self._process:
+                self._process.interrupt()
+
+    def dismiss(self) -> "asyncio.Future[object]":
+        """End the process; the next run resumes its session. Done once it is gone."""
+        if self._process:
+            process, self._process = self._process, None
+            self._leaving = asyncio.ensure_future(process.close())
+        return asyncio.shield(self._leaving or asyncio.sleep(0))
+
+    def _open_run(self, phase: Phase, prompt_id: str = "") -> None:
+        at_ms = now_ms()
+        self._run = Run(new_id(), self._id, self._task.agent, own_mark(), at_ms)
+        self._book.record(self._run)
+        self.is_idle.clear()
+        self._scribe.new_run()
+        self._book.change_live(self._id, phase=phase, since_ms=at_ms, prompt_id=prompt_id)
+        self._book.change(
+            self._id,
+            column=Column.IN_PROGRESS,
+            outcome=Outcome.RUNNING,
+            failure=None,
+            is_seen=True,
+            updated_ms=at_ms,
+        )
+
+    async def _deliver(self, prompt: Prompt) -> None:
+        """The prompt leaves the queue only when there is an agent to take it."""
+        if (card := self._book[self._id]).is_over_cap:
+            raise AgentError(cap_failure(card.task).cause, Fault.CAP)
+        found = None
+        if not self._process or self._serves[0] != card.task.agent:
+            found = await asyncio.to_thread(self._with.runners.find, card.task.agent)
+        cwd = await self._with.workplace.prepare(self._id, self._scribe.say)
+        turn = await asyncio.to_thread(self._with.attachments.to_input, prompt, cwd)
+        if found or not self._process or self._serves[1] != cwd or not self._task.resumes:
+            await self._connect(cwd)
+        assert self._process
+        if turn.images and not self._offer.takes_images:
+            message = _("{agent} does not take images. Send the message without them.")
+            raise OkamiError(message.format(agent=agent_name(card.task.agent)))
+        task = self._task
+        queue = tuple(each for each in task.queue if each.id != prompt.id)
+        self._book.change(
+            self._id, is_briefed=True, queue=queue, is_due=bool(queue), unanswered=prompt
+        )
+        self._book.change_live(self._id, phase=Phase.WORKING)
+        self._starting = None
+        self._process.send(turn, task.choices)
+
+    async def _connect(self, cwd: str) -> None:
+        await self.dismiss()
+        task, runners = self._task, self._with.runners
+        session_id = task.session_to_resume
+        program, make_driver = await asyncio.to_thread(runners.find, task.agent)
+        forks = bool(session_id) and await asyncio.to_thread(
+            runners.is_open_elsewhere, task.agent, session_id
+        )
+        if forks:
+            self._book.note(self._id, _("The session is open elsewhere, so this is a copy of it."))
+        elif task.sessions and not session_id:
+            self._book.note(self._id, _("A fresh session begins. It does not know the above."))
+            self._book.change(self._id, todos=(), context=driving.Measured())
+        self._scribe.new_process()
+        self._serves, self._offer = (task.agent, cwd), Offer()
+        process = self._process = AgentProcess(
+            self._with.host, self._happened, partial(self._with.approvals.ask, self._id)
+        )
+        process.exited.add_done_callback(lambda _code: self._exited(process))
+        try:
+            await process.open(program, make_driver, Launch(cwd, task.choices, session_id, forks))
+        except BaseException:
+            self.dismiss()
+            raise
+        self._book.change_live(self._id, pid=process.pid)
+
+    def _started(self, starting: "asyncio.Future[None]") -> None:
+        if starting.cancelled():
+            self._end(Ended(Outcome.INTERRUPTED))
+        elif error := starting.exception():
+            fault = error.fault if isinstance(error, AgentError) else Fault.SETUP
+            self._end(Ended(Outcome.FAILED, explain(error), fault))
+
+    def _exited(self, process: AgentProcess) -> None:
+        if self._process is process:
+            self._process = None
+        if self._process is None:
+            self._book.change_live(self._id, pid=0)
+
+    def _happened(self, event: Event) -> None:
+        if self._id not in self._book.cards:
+            return
+        task, book = self._task, self._book
+        match event:
+            case driving.Streamed():
+                self._scribe.stream(event)
+                self._heard()
+            case driving.Said(entry):
+                self._scribe.say(entry)
+                if entry.role is not Role.NOTICE:
+                    self._heard()
+            case driving.Opened(session_id):
+                session = NativeSession(self._serves[0], session_id, self._serves[1])
+                earlier = (each for each in task.sessions if each.id != session_id)
+                book.change(self._id, sessions=(*earlier, session), resumes=True)
+            case Offer():
+                self._offer = event
+                self._with.on_offer(self._serves[0], event)
+            case driving.Switched(model, is_planning):
+                if model is not None:
+                    book.change_live(self._id, model=model)
+                self._follow_planning(is_planning)
+            case driving.Planned(todos):
+                book.change(self._id, todos=todos)
+            case driving.Measured(used, window):
+                known = driving.Measured(used or task.context.used, window or task.context.window)
+                book.change(self._id, context=known)
+            case driving.Woke() if self._run is None:
+                self._open_run(Phase.WORKING)
+            case Ended() if self._starting is None:
+                self._end(event)
+
+    def _heard(self) -> None:
+        if self._task.unanswered is not None:
+            self._book.change(self._id, unanswered=None)
+
+    def _follow_planning(self, is_planning: bool | None) -> None:
+        """The agent can enter or leave its planning mode by itself."""
+        choices = self._task.choices
+        if is_planning not in (None, choices.mode is Mode.PLAN) and self._starting is None:
+            mode = Mode.PLAN if is_planning else Mode.ASK
+            self._book.change(self._id, choices=replace(choices, mode=mode))
+
+    def _end(self, ended: Ended) -> None:
+        if (run := self._run) is None:
+            return
+        was_stopped = self._book[self._id].live.phase is Phase.STOPPING
+        failure = self._stopped_for
+        if ended.outcome is Outcome.FAILED:
+            failure = Failure(ended.fault or recognise(ended.cause), mask(ended.cause))
+        self._run = self._starting = self._stopped_for = None
+        if failure and failure.fault is Fault.LOGIN:
+            self.dismiss()  # It would not notice a new login.
+        if not failure and ended.outcome is Outcome.INTERRUPTED:
+            self._book.note(self._id, "", Notice.INTERRUPTED)
+        close_run(self._book, run, ended.outcome, failure, self._scribe.last_answer, was_stopped)
+        self.is_idle.set()
+        self._on_idle()
+
+
+def cap_failure(task: Task) -> Failure:
+    cause = _("The task has used its cap of ${amount}. Raise the cap in its details, then retry.")
+    return Failure(Fault.CAP, cause.format(amount=f"{task.cap_usd:g}"))
