@@ -69,8 +69,10 @@ class HookOffer(HookView):
             self._loader.load(partial(self._setup.status, self._kind), self._show)
 
     def _show(self, status: HookStatus) -> None:
-        why = _("A hook shows when {agent} waits for you.").format(agent=agent_name(status.kind))
-        self.banner.say(why, status.note)
+        why = _("Okami cannot see when {agent} waits for you.").format(
+            agent=agent_name(status.kind)
+        )
+        self.banner.say(why)
         hint = tooltip("\n".join(filter(None, (why, *files_changed(status), status.note))))
         self.banner.setToolTip(hint)
         self.install.setToolTip(hint)

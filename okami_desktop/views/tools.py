@@ -22,6 +22,9 @@ from okami_desktop.views.base import Context, View, header
 from okami_desktop.views.hooks_card import HooksCard
 
 ROW_HEIGHT = 34
+PROBLEM_HEIGHT = 54
+MOST_PROBLEMS_IN_SIGHT = 4
+CARD_HEADING = 40
 CARD_CHROME = 68  # A card's heading and a table's.
 
 
@@ -33,7 +36,9 @@ class ToolsView(View):
         self.tools = Table(_("Programs"), _tool_columns(), attrgetter("id"), ROW_HEIGHT)
         self.tools.opened.connect(lambda tool: self.runtime.background.start(self._set_path(tool)))
         self.sources = Table(_("History"), self._source_columns(), attrgetter("agent"), ROW_HEIGHT)
-        self.problems = RowList[Problem](_("Problems"), attrgetter("message"), _problem_row, 54)
+        self.problems = RowList[Problem](
+            _("Problems"), attrgetter("message"), _problem_row, PROBLEM_HEIGHT
+        )
         self.sources.is_clickable = self.problems.is_clickable = False
         self.check = Button(_("Check again"), self._check, icon_name="refresh-cw")
         self._tools_card, self._sources_card = (
@@ -43,13 +48,14 @@ class ToolsView(View):
         self._tools_card.set_note(_("click one to set its path"))
         self._tools_card.setFixedHeight(CARD_CHROME + 9 * ROW_HEIGHT)
         self._problems_card = Card(_("Problems"), self.problems)
-        self._problems_card.setMinimumHeight(150)
+        self._problems_card.setFixedHeight(CARD_HEADING + PROBLEM_HEIGHT)
         self.hooks = HooksCard(context)
         page = column(
+            self._problems_card,
             self._tools_card,
             self.hooks,
             self._sources_card,
-            (self._problems_card, 1),
+            STRETCH,
             gap=SPACE,
             margins=PAGE_MARGINS,
         )
@@ -106,6 +112,8 @@ class ToolsView(View):
         problems = [tool.problem for tool in self.runtime.tools.value or () if tool.problem]
         problems += self._history_problems
         self._problems_card.set_note(str(len(problems) or ""), "warning" * bool(problems))
+        in_sight = min(len(problems) or 1, MOST_PROBLEMS_IN_SIGHT)
+        self._problems_card.setFixedHeight(CARD_HEADING + in_sight * PROBLEM_HEIGHT)
         fine = Message(
             _("No problems found."),
             _("Every history file was read, and every model has a price."),

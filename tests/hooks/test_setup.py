@@ -123,6 +123,7 @@ def test_a_link_and_a_mode_stay(setup, sandbox):
     path.rename(target)
     path.symlink_to(target)
     target.chmod(0o640)
+    path.with_name("settings.json.okami-backup").touch(0o644)
     backup = Path(setup.install("gemini").backup)
     assert path.is_symlink()
     assert "okami-signal" in target.read_text()

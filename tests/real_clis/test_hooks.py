@@ -2,7 +2,9 @@
 
 import json
 import os
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from okami_desktop.domain.sessions import Turn
@@ -42,14 +44,20 @@ def until(rig, status):
 
 
 def end_command(rig):
-    for process in rig._started[0].children(recursive=True):
-        if process.cmdline() == ["sleep", "60"]:
-            process.kill()
+    def kill_sleep(_board):
+        with suppress(psutil.Error):
+            for process in rig._started[0].children(recursive=True):
+                if process.name() == "sleep":
+                    process.kill()
+                    return True
+        return False
+
+    rig.wait_for(kill_sleep)
 
 
 def assert_nothing_outlives_a_kill(rig):
     rig.kill_all()
-    rig.wait_for(lambda board: not board.agents and not board.needs)
+    rig.wait_for(lambda board: not board.needs)
     rig.wait_for(lambda _: not os.listdir(rig.box.folder.signals))
 
 

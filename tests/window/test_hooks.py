@@ -61,7 +61,8 @@ async def test_the_offer_shows_only_where_a_hook_is_missing(driver):
     driver.window.view.layout().addWidget(offer)
     offer.show_for("codex")
     await until(offer.isVisible)
-    assert "will ask you to trust" in offer.banner.text()
+    assert offer.banner.text() == "Okami cannot see when Codex waits for you."
+    assert "will ask you to trust" in offer.install.toolTip()
     offer.show_for("claude")
     assert not offer.isVisible()
 

@@ -1,7 +1,7 @@
 """Changes a text file that belongs to the user or to another program. Blocks."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.i18n import _
@@ -30,6 +30,8 @@ class SafeEdit:
         with self._explained(_("Cannot change {path}: {cause}.")):
             self._check_unchanged()
             if backs_up and self.text is not None:
+                with suppress(FileNotFoundError):  # Or it would keep a mode that may be looser.
+                    host.remove(backup_path(path))
                 host.write(backup_path(path), self.text.encode(*_CODEC), like=path)
                 self._check_unchanged()  # Flushing the backup to disk takes a while.
             if text is None:

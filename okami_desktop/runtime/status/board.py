@@ -49,10 +49,10 @@ class _BoardReader:
             for presence in self._guess(kind) if recorded is None else recorded:
                 if agent := self._agent(presence):
                     key = kind.id, presence.session_id
-                    found[key] = min(agent, found.get(key, agent), key=_urgency)
+                    found[key] = min(agent, found.get(key, agent), key=rules.urgency)
         if self._host.names(self._signals):
             found |= {(each.session.agent, each.session.id): each for each in self._signalled()}
-        return tuple(sorted(found.values(), key=_urgency))
+        return tuple(sorted(found.values(), key=rules.urgency))
 
     def needs(
         self, agents: tuple[LiveAgent, ...], marks: Mapping[str, int]
@@ -70,7 +70,7 @@ class _BoardReader:
                 steps = self._transcripts.steps(self._db, session.row, 1)
                 detail = steps[-1].entry.headline if steps else ""
                 needs.append(Attention(session, need, session.turn_ms, detail))
-        return tuple(sorted(needs, key=lambda each: (list(Need).index(each.need), -each.at_ms)))
+        return tuple(sorted(needs, key=rules.need_order))
 
     def _signalled(self) -> Iterator[LiveAgent]:
         """Those that a hook shows waiting, each with the oldest request that still stands."""
@@ -157,10 +157,6 @@ class _BoardReader:
 
     def _recent_steps(self, session: Session) -> list[Step]:
         return self._transcripts.steps(self._db, session.row, RECENT_CHUNKS) if session.row else []
-
-
-def _urgency(agent: LiveAgent) -> tuple[int, int]:
-    return list(Status).index(agent.status), -agent.session.started_ms
 
 
 def _not_yet_written(presence: Presence, host: str) -> Session:
