@@ -116,14 +116,14 @@ def _highlight(code: str, language: str) -> str:
         return escape(code)
     return "".join(
         f'<span style="color: {theme.hex_color(tone)}">{escape(text)}</span>'
-        if (tone := _token_tone(kind))
+        if (tone := token_tone(kind))
         else escape(text)
         for kind, text in found.get_tokens(code)
     )
 
 
 @cache
-def _token_tone(kind: Any) -> str:
+def token_tone(kind: Any) -> str:
     return next((tone for family, tone in _TOKEN_TONES if str(kind).startswith(family)), "")
 
 

@@ -1,0 +1,1 @@
+"""The diff viewer, with comments on lines."""
