@@ -26,7 +26,6 @@ from okami_desktop.ui.states import Message
 from okami_desktop.ui.text import GAP, Span, TextLine, tooltip
 
 LIST_WIDTH = 280
-WIDEST_BESIDE_FOLDER = 190
 WIDTH_FOR_LIST = 900
 
 
@@ -158,7 +157,8 @@ class DiffView(QWidget):
         folder, _slash, name = visible(file.path).rstrip("/").rpartition("/")
         left = [Span(name, icon=icon, icon_tone=tone)]
         right = wording.counts(file.added, file.removed, len(comments.get(file.path, ())))
-        if sum(span.width() + GAP for span in (*left, *right)) < WIDEST_BESIDE_FOLDER:
+        # The two would share the room equally, and the name must stay whole.
+        if sum(span.width() + GAP for span in (*left, *left, *right)) < LIST_WIDTH - 3 * GAP:
             left.append(Span(folder, "mute", "small", is_path=True))
         return Row([Line(left, right)], hint=f"{file.path} · {word}")
 
