@@ -1,7 +1,8 @@
-"""Ctrl+K: finds any view, action or session."""
+"""Ctrl+K: finds any view, action, task or session."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from heapq import nlargest
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,14 +19,16 @@ from okami_desktop.ui.layout import STRETCH, Surface, column, row
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.row_list import Line, Row, RowList
 from okami_desktop.ui.states import Message
+from okami_desktop.ui.task_words import state_span
 from okami_desktop.ui.text import Span
 from okami_desktop.ui.vocabulary import agent_tone
 from okami_desktop.views import VIEWS
-from okami_desktop.views.base import SessionPlace
+from okami_desktop.views.base import SessionPlace, TaskPlace
 
 if TYPE_CHECKING:
     from okami_desktop.app.window import MainWindow
 
+MOST_TASKS = 5
 MOST_SESSIONS = 10
 ROW_HEIGHT = 36
 
@@ -42,7 +45,7 @@ class Command(NamedTuple):
 class Palette(Surface):
     def __init__(self, window: "MainWindow") -> None:
         self._window, self._earlier_focus = window, window.focusWidget()
-        self.field = Field(_("Go to a view, run an action or search sessions"))
+        self.field = Field(_("Go to a view, run an action, find a task or a session"))
         self.field.setObjectName("bare")
         self.field.setFont(theme.font("prose"))
         self.field.setMaxLength(MAX_QUERY_LENGTH)
@@ -120,6 +123,7 @@ class Palette(Surface):
             if all(word in fold(each.left[0].text) for word in words)
         ]
         if words:
+            commands += self._tasks(words)
             title = _("Search all sessions for “{text}”").format(text=text.strip())
             run = partial(self._window.open_view, "sessions", SessionPlace(query=text))
             commands.append(Command("search", [Span(title)], "", "search", "mute", run))
@@ -137,6 +141,15 @@ class Palette(Surface):
         self.list.show_records(
             [*commands, *map(self._session, page.hits if page else ())], Message("")
         )
+
+    def _tasks(self, words: list[str]) -> Iterator[Command]:
+        cards = self._window.runtime.tasks.cards.values()
+        found = (card for card in cards if all(word in fold(card.task.title) for word in words))
+        for card in nlargest(MOST_TASKS, found, key=lambda card: card.task.updated_ms):
+            task = card.task
+            run = partial(self._window.open_view, "office", TaskPlace(task.id))
+            state, tone = state_span(card).text, agent_tone(task.agent)
+            yield Command(task.id, [Span(task.title)], state, "kanban", tone, run)
 
     def _session(self, hit: SessionHit) -> Command:
         session, snippet = hit.session, hit.snippet
@@ -156,13 +169,14 @@ class Palette(Surface):
                 view_id, [Span(_(entry.title))], f"Ctrl+{number}", entry.icon, entry.accent, run
             )
         actions: list[tuple[str, str, str, Callable[[], object]]] = [
+            (_("New task"), "Ctrl+N", "plus", window.new_task),
             (_("Next agent that needs you"), "Ctrl+J", "circle-pause", window.open_next_need),
             (_("Switch between dark and light theme"), "", "sun-moon", window.switch_theme),
             (_("Settings"), "Ctrl+,", "settings", window.open_settings),
             (_("Plans and budgets"), "", "gauge", partial(window.open_settings, "spending")),
             (_("Look for new history now"), "", "refresh-cw", window.runtime.follower.notice),
             *[(_("Explore the demo"), "", "play", window.open_demo)] * (not window.runtime.is_demo),
-            (_("Quit"), "Ctrl+Q", "power", window.quit_app),
+            (_("Quit"), "Ctrl+Q", "power", window.ask_to_quit),
         ]
         for title, keys, icon, action in actions:
             yield Command(title, [Span(title)], keys, icon, "mute", action)

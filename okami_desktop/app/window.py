@@ -66,10 +66,12 @@ class Body(Follows):
         )
         for banner, title, source in zip(self.failures, titles, sources, strict=True):
             self.follow(source, partial(_report, banner, title))
-        self.follow(
-            runtime.monitor.board,
-            lambda board: self.rail.set_badge("overview", len((board or Board()).needs)),
-        )
+        self.follow(runtime.monitor.board, self._count_needs)
+
+    def _count_needs(self, board: Board | None) -> None:
+        needs = (board or Board()).needs
+        self.rail.set_badge("overview", len(needs))
+        self.rail.set_badge("office", sum(need.blocks_agent for need in needs))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.rail.setFixedWidth(WIDE if self.width() >= WIDE_RAIL_FROM else NARROW)

@@ -23,7 +23,7 @@ from okami_desktop.ui.layout import row
 from okami_desktop.ui.text import tooltip
 
 T = TypeVar("T")
-Kind = Literal["plain", "primary", "danger", "ghost", "segment", "chip"]
+Kind = Literal["plain", "primary", "danger", "ghost", "segment", "chip", "tab"]
 
 
 class Button(QPushButton):
@@ -59,13 +59,20 @@ class Button(QPushButton):
 class Segments(QFrame, Generic[T]):
     """A choice among a few values, all in sight. Only the user's own choice is reported."""
 
-    def __init__(self, options: Iterable[tuple[T, str]], on_choice: Callable[[T], object]) -> None:
+    def __init__(
+        self,
+        options: Iterable[tuple[T, str]],
+        on_choice: Callable[[T], object],
+        kind: Kind = "segment",
+    ) -> None:
         super().__init__()
-        self.setObjectName("segments")
+        self._kind, is_framed = kind, kind == "segment"
+        self.setObjectName("segments" * is_framed)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._group = QButtonGroup(self)
         self.buttons = {value: self._button(value, text, on_choice) for value, text in options}
-        self.setLayout(row(*self.buttons.values(), gap=0, margins=(2, 2, 2, 2)))
+        gap, edge = (0, 2) if is_framed else (16, 0)
+        self.setLayout(row(*self.buttons.values(), gap=gap, margins=(edge, edge, edge, edge)))
         self.select(next(iter(self.buttons)))
 
     @property
@@ -79,7 +86,7 @@ class Segments(QFrame, Generic[T]):
         self._group.setExclusive(True)
 
     def _button(self, value: T, text: str, on_choice: Callable[[T], object]) -> Button:
-        button = Button(text, lambda: on_choice(value), "segment")
+        button = Button(text, lambda: on_choice(value), self._kind)
         button.setCheckable(True)
         self._group.addButton(button)
         button.toggled.connect(lambda: self._keep_focus_on(button))

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QScrollArea, QSplitter, QWidget
 
 from okami_desktop.ui import theme
 from okami_desktop.ui.text import Span, TextLine
@@ -39,6 +39,17 @@ def _box(
         else:
             box.addStretch(1)
     return box
+
+
+def split(listing: QWidget, inspector: QWidget) -> QSplitter:
+    splitter = QSplitter()
+    splitter.setHandleWidth(1)
+    splitter.setChildrenCollapsible(False)
+    for share, pane in ((1, listing), (3, inspector)):
+        splitter.addWidget(pane)
+        splitter.setStretchFactor(splitter.count() - 1, share)
+    splitter.setSizes([410, 820])
+    return splitter
 
 
 def clear(box: QLayout) -> None:

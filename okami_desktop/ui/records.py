@@ -1,7 +1,7 @@
 """The base of lists and tables: immutable records, painted in one pass, steady across refreshes."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import (
     QAbstractTableModel,
@@ -23,6 +23,11 @@ from okami_desktop.ui.text import tooltip
 T = TypeVar("T")
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
+
+
+class RowState(NamedTuple):
+    is_selected: bool
+    is_hovered: bool
 
 
 class _Model(QAbstractTableModel):
@@ -191,10 +196,13 @@ class RecordView(QTableView, Generic[T]):
             )
             for row in range(max(first, 0), min(last + 1, len(self.records))):
                 area = QRect(0, row * height - scrolled, whole.width(), height)
-                if row in (selected, self._hovered):
-                    painter.fillRect(area, theme.color("raised", 1 if row == selected else 0.6))
-                if row == selected:
-                    painter.fillRect(
-                        0, area.y(), 2, height, theme.fill("cyan" if focused else "orange")
-                    )
-                self.paint_record(painter, area, self.records[row])
+                state = RowState(row == selected, row == self._hovered)
+                self.paint_row(painter, area, self.records[row], state)
+
+    def paint_row(self, painter: QPainter, area: QRect, record: T, state: RowState) -> None:
+        if any(state):
+            painter.fillRect(area, theme.color("raised", 1 if state.is_selected else 0.6))
+        if state.is_selected:
+            accent = theme.fill("cyan" if self.hasFocus() else "orange")
+            painter.fillRect(0, area.y(), 2, area.height(), accent)
+        self.paint_record(painter, area, record)

@@ -68,11 +68,11 @@ class RowList(RecordView[T]):
         if self._ruled:
             painter.fillRect(0, area.y(), area.width(), 1, theme.color("line", 0.7))
         height = LINE_HEIGHT * len(row.lines) + METER_HEIGHT * (row.meter is not None)
-        x, y = 14, area.y() + (area.height() - height + 1) // 2
+        x, y = area.x() + 14, area.y() + (area.height() - height + 1) // 2
         if row.icon:
             paint_icon(painter, row.icon, row.tone, x, y + LINE_HEIGHT // 2, 16)
             x += 26
-        width = area.width() - x - 14
+        width = area.x() + area.width() - x - 14
         for line in row.lines:
             paint_line(painter, QRect(x, y, width, LINE_HEIGHT), line.left, line.right)
             y += LINE_HEIGHT

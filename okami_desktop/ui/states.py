@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QLayout, QWidget
 
 from okami_desktop.ui import theme
 from okami_desktop.ui.icons import paint_icon, pixmap
@@ -61,6 +61,22 @@ class Splash(Surface):
         super().__init__(
             column(STRETCH, row(STRETCH, block, STRETCH), STRETCH, margins=(0, 0, 0, 40))
         )
+
+
+class Callout(Surface):
+    """A panel in a state's colour, for what the user has to act on."""
+
+    def __init__(self, box: QLayout, tone: str) -> None:
+        super().__init__(box)
+        self._accent = tone
+        box.setContentsMargins(16, 10, 12, 12)
+
+    def paint(self, painter: QPainter) -> None:
+        painter.fillRect(self.rect(), theme.blend(self._accent, "page", 0.35))
+        painter.fillRect(
+            self.rect().adjusted(1, 1, -1, -1), theme.blend(self._accent, "page", 0.06)
+        )
+        painter.fillRect(0, 0, 3, self.height(), theme.fill(self._accent))
 
 
 class Banner(Surface):

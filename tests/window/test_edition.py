@@ -31,7 +31,7 @@ def test_following_a_session_gives_what_opening_it_afresh_does(sandbox, claude):
             earlier = load(sandbox.current(), claude.id, opened, terms, None, earlier).edition
             writer.result()
         followed = load(sandbox.current(), claude.id, opened, terms, None, earlier).edition
-        afresh = load(sandbox.history, claude.id, opened, terms, None, None).edition
+        afresh = load(sandbox.history.sessions, claude.id, opened, terms, None, None).edition
         assert shape(followed) == shape(afresh)
         folds = [b.key for b in followed.sheet.blocks if b.kind in (Kind.FOLD, Kind.SUBAGENT)]
         if folds and rng.random() < 0.2:

@@ -38,11 +38,7 @@ class Scribe:
         self._continued.clear()
 
     def prompt(self, prompt: Prompt) -> None:
-        """Under the prompt's own id, so that a second try does not show it twice."""
-        names = ", ".join(each.name for each in prompt.attachments)
-        attached = _("Attached: {names}").format(names=names) if names else ""
-        text = f"{prompt.text.strip()}\n\n{attached}".strip()
-        self._keep(Entry(Role.PROMPT, now_ms(), 0, text, prompt.id))
+        self._keep(prompt_entry(prompt, now_ms()))
 
     def say(self, entry: Entry) -> None:
         key = entry.role, entry.ref or new_id()
@@ -75,6 +71,13 @@ class Scribe:
             self._book.change_live(self._task_id, step=Step(brief))
             if entry.role is Role.ANSWER:
                 self.last_answer = text
+
+
+def prompt_entry(prompt: Prompt, at_ms: int) -> Entry:
+    """Under the prompt's own id, so that a second try does not show it twice."""
+    names = ", ".join(each.name for each in prompt.attachments)
+    attached = _("Attached: {names}").format(names=names) if names else ""
+    return Entry(Role.PROMPT, at_ms, 0, f"{prompt.text.strip()}\n\n{attached}".strip(), prompt.id)
 
 
 def _clip(text: str, limit: int) -> str:

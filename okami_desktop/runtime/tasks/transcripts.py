@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from okami_desktop.domain.conversation import Entry, Step, to_steps
+from okami_desktop.domain.conversation import Entry, Role, Step, to_steps
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.sessions import Session, Transcript
 from okami_desktop.domain.tasks import Task
-from okami_desktop.domain.usage import Usage
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.tasks.book import Book
+from okami_desktop.runtime.tasks.scribe import prompt_entry
 
 
 class TaskTranscripts:
@@ -42,8 +42,12 @@ class TaskTranscripts:
                 self._history_for = state
                 self._subagents = self._history.sessions.subagents([s.id for s in task.sessions])
             steps = [*self._inherited, *to_steps(self._entries.values())]
+            brief = None if task.is_briefed else task.next_prompt
+            if brief and (Role.PROMPT, brief.id) not in self._entries:
+                steps.append(Step(prompt_entry(brief, task.created_ms).masked()))
             # The place is the one that paths are shown relative to.
-            session = replace(card.session, id=task.id, project=task.cwd, usage=Usage())
+            cwd = task.sessions[-1].cwd if task.sessions else task.cwd
+            session = replace(card.session, id=task.id, project=cwd)
             return Transcript(session, steps, self._subagents, [])
 
     def whole_output(self, session: Session, result: Entry) -> Entry:

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from heapq import merge
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from okami_desktop.domain.conversation import Action, Entry, Role, Step, printable
 from okami_desktop.domain.markdown_export import fence_marks, open_fence
@@ -26,6 +27,7 @@ class Kind(Enum):
     SUBAGENT = auto()
     THOUGHT = auto()
     CODE = auto()
+    ASKED = auto()  # The command or diff of a request, on its own.
     OMITTED = auto()  # Says that the rest of a tool's output is gone with its file.
     NOTICE = auto()
 
@@ -85,12 +87,7 @@ class Cutter:
 
     def _step(self, key: Key, depth: int, session: Session, step: Step) -> Iterator[Block]:
         def text(part: str, kind: Kind, words: str, language: str | None = None) -> Iterator[Block]:
-            pieces = cut(words, is_markdown=language is None)
-            for index, piece in enumerate(pieces):
-                ends = index == 0, index == len(pieces) - 1
-                yield Block(
-                    (*key, part, index), kind, depth, session, step, piece, language, False, *ends
-                )
+            return text_blocks(Block((*key, part), kind, depth, session, step, words, language))
 
         entry = step.entry
         if entry.role in (Role.PROMPT, Role.ANSWER):
@@ -120,6 +117,15 @@ class Cutter:
             yield from text("output", Kind.CODE, result.text.rstrip(), "")
             if result.omitted:
                 yield Block((*key, "omitted"), Kind.OMITTED, depth, session, step)
+
+
+def text_blocks(whole: Block) -> Iterator[Block]:
+    pieces = cut(whole.text, is_markdown=whole.language is None)
+    for index, piece in enumerate(pieces):
+        is_last = index == len(pieces) - 1
+        yield replace(
+            whole, key=(*whole.key, index), text=piece, is_first=not index, is_last=is_last
+        )
 
 
 def items_of(transcript: Transcript) -> list[Item]:

@@ -37,6 +37,7 @@ _PADDING = {
     Kind.ANSWER: (0, 5, 6),
     Kind.THOUGHT: (INDENT, 4, 8),
     Kind.CODE: (INDENT + 10, 8, 12),
+    Kind.ASKED: (0, 10, 0),
 }
 
 

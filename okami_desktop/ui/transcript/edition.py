@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from itertools import accumulate, compress, count
 from operator import ne
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
+from okami_desktop.domain.conversation import Entry
 from okami_desktop.domain.search import Term, searchable_text
-from okami_desktop.domain.sessions import Transcript
-from okami_desktop.runtime.history.service import History
+from okami_desktop.domain.sessions import Session, Transcript
 from okami_desktop.ui import theme
 from okami_desktop.ui.transcript import markup
 from okami_desktop.ui.transcript.blocks import (
@@ -23,6 +23,14 @@ from okami_desktop.ui.transcript.blocks import (
 
 BLOCKS_PREPARED = 25
 _FENCE = re.compile(r"(?:```|~~~)[`~]*(\w[\w+#-]*)")
+
+
+class Source(Protocol):
+    """History's sessions, or the tasks."""
+
+    def transcript(self, session_id: str) -> Transcript: ...
+
+    def whole_output(self, session: Session, result: Entry) -> Entry: ...
 
 
 class Spotlight(NamedTuple):
@@ -54,7 +62,7 @@ class Edition:
 
     def __init__(
         self,
-        history: History,
+        source: Source,
         transcript: Transcript,
         opened: frozenset[Key],
         terms: list[Term],
@@ -72,7 +80,7 @@ class Edition:
         # Where each item's blocks begin.
         self._firsts: list[int] = earlier._firsts[: same + 1] if earlier else [0]
         kept, added = self._firsts[-1], list[Block]()
-        cutter = Cutter(opened, history.sessions.transcript, history.sessions.whole_output)
+        cutter = Cutter(opened, source.transcript, source.whole_output)
         for blocks in cutter.by_item(transcript.session, self._items, same):
             added += blocks
             self._firsts.append(kept + len(added))
@@ -123,20 +131,20 @@ class Loaded(NamedTuple):
 
 
 def load(
-    history: History,
+    source: Source,
     session_id: str,
     opened: frozenset[Key],
     terms: list[Term],
     spotlight: Spotlight | None,
     earlier: Edition | None,
 ) -> Loaded:
-    transcript = history.sessions.transcript(session_id)
+    transcript = source.transcript(session_id)
     if spotlight:
-        opened |= set(map(subagent_key, _path_to(history, transcript, spotlight.session_id)))
-    edition = Edition(history, transcript, opened, terms, earlier)
+        opened |= set(map(subagent_key, _path_to(source, transcript, spotlight.session_id)))
+    edition = Edition(source, transcript, opened, terms, earlier)
     start = edition.find(spotlight) if spotlight else None
     if start is not None and terms and (block := edition.sheet.blocks[start]).kind is Kind.FOLD:
-        edition = Edition(history, transcript, opened | {block.key}, terms, None)
+        edition = Edition(source, transcript, opened | {block.key}, terms, None)
         start = next((index for index in edition.matches if index > start), start)
     for around in (len(edition.sheet.blocks), start):
         if around is not None:
@@ -144,13 +152,13 @@ def load(
     return Loaded(edition, start)
 
 
-def _path_to(history: History, transcript: Transcript, wanted: str) -> list[str]:
+def _path_to(source: Source, transcript: Transcript, wanted: str) -> list[str]:
     """The subagents that have to be open for one of them to show."""
     children = [each.id for each in transcript.subagents]
     if wanted in (transcript.session.id, *children):
         return [wanted]
     for child in children:
-        if below := _path_to(history, history.sessions.transcript(child), wanted):
+        if below := _path_to(source, source.transcript(child), wanted):
             return [child, *below]
     return []
 

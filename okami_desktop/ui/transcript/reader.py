@@ -1,4 +1,4 @@
-"""Shows one session's conversation, follows it as it grows, and steps through search matches."""
+"""Shows one conversation, follows it as it grows, and steps through search matches."""
 
 from functools import partial
 
@@ -7,24 +7,28 @@ from PySide6.QtCore import Signal
 from okami_desktop.domain.search import Term
 from okami_desktop.i18n import _
 from okami_desktop.runtime.background import Background
-from okami_desktop.runtime.history.service import History
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.states import Message
 from okami_desktop.ui.transcript.blocks import Key
 from okami_desktop.ui.transcript.canvas import Canvas
-from okami_desktop.ui.transcript.edition import Edition, Loaded, Sheet, Spotlight, load
+from okami_desktop.ui.transcript.edition import Edition, Loaded, Sheet, Source, Spotlight, load
 
 
 class Reader(Canvas):
     loaded = Signal(object)  # The Transcript.
 
-    def __init__(self, history: History, background: Background) -> None:
+    def __init__(self, source: Source, background: Background) -> None:
         super().__init__()
         self.session_id = ""
         self.matches: list[int] = []
         self.match_number = -1
-        self._history = history
+        self.when_empty = Message(
+            _("Nothing was said yet"),
+            _("The conversation appears as it is read."),
+            "messages-square",
+        )
+        self._source = source
         self._loader = Loader(self, background, self._fail)
         self._opened: frozenset[Key] = frozenset()
         self._spotlight: Spotlight | None = None
@@ -56,7 +60,7 @@ class Reader(Canvas):
     def refresh(self) -> None:
         if self.session_id:
             asked = self.session_id, self._opened, self.terms, self._spotlight, self._edition
-            self._loader.load(partial(load, self._history, *asked), self._show)
+            self._loader.load(partial(load, self._source, *asked), self._show)
 
     def step_match(self, direction: int) -> None:
         if self.matches:
@@ -83,11 +87,7 @@ class Reader(Canvas):
     def _show(self, loaded: Loaded) -> None:
         edition = self._edition = loaded.edition
         self.matches, self._opened = edition.matches, edition.opened
-        self.message = Message(
-            _("Nothing was said yet"),
-            _("The conversation appears as it is read."),
-            "messages-square",
-        )
+        self.message = self.when_empty
         self.show_sheet(edition.sheet)
         if loaded.start is not None and self._spotlight:
             self._spotlight = None

@@ -22,6 +22,7 @@ Place = tuple[int, int]  # A block, and how many of its pixels are above the top
 
 class Scroller(QAbstractScrollArea):
     moved = Signal()
+    margin = MARGIN
 
     def __init__(self) -> None:
         super().__init__()
@@ -68,6 +69,13 @@ class Scroller(QAbstractScrollArea):
             yield index, drawing, QRect(x, y, width, height := drawing.height(width))
             index, y = index + 1, y + height
 
+    def needed_height(self, most: int) -> int:
+        height = self.margin
+        for index in range(len(self.sheet.blocks)):
+            if (height := height + self._height(index)) >= most:
+                return most
+        return height
+
     def drawing(self, index: int) -> Drawing:
         block = self.sheet.blocks[index]
         drawing = self._drawings.pop(block.key, None)
@@ -102,13 +110,13 @@ class Scroller(QAbstractScrollArea):
         self._go((index, int(share * self._height(index))))
 
     def _text_width(self) -> int:
-        return min(self.viewport().width() - 2 * MARGIN, WIDEST_TEXT)
+        return min(self.viewport().width() - 2 * self.margin, WIDEST_TEXT)
 
     def _height(self, index: int) -> int:
         return self.drawing(index).height(self._text_width())
 
     def _end(self) -> Place:
-        room = self.viewport().height() - MARGIN
+        room = self.viewport().height() - self.margin
         for index in reversed(range(len(self.sheet.blocks))):
             if (room := room - self._height(index)) <= 0:
                 return index, -room

@@ -20,7 +20,7 @@ from okami_desktop.ui.text import Label, Span, TextLine, tooltip
 from okami_desktop.ui.transcript.edition import Spotlight
 from okami_desktop.ui.transcript.reader import Reader
 from okami_desktop.ui.vocabulary import place_spans, status_span
-from okami_desktop.views.base import Context, UsagePlace, View
+from okami_desktop.views.base import Context, TaskPlace, UsagePlace, View
 
 
 class Inspector(View):
@@ -28,11 +28,14 @@ class Inspector(View):
         super().__init__(context)
         start = self.runtime.background.start
         self.session: Session | None = None
-        self.reader = Reader(self.runtime.history, self.runtime.background)
+        self.reader = Reader(self.runtime.history.sessions, self.runtime.background)
         self.reader.zone = self.runtime.zone
         self.reader.loaded.connect(self._show_transcript)
         self.title, self.facts = TextLine(height=28), TextLine()
-        self.resume = Button(_("Copy resume command"), self._copy_resume, icon_name="copy")
+        self.go_on = Button(
+            _("Continue"), self._continue, icon_name="play", hint=_("Go on with it here, as a task")
+        )
+        self.resume = Button("", self._copy_resume, icon_name="copy", hint=_("Copy resume command"))
         self.export = Button(
             "", lambda: start(self._export()), icon_name="download", hint=_("Export as Markdown")
         )
@@ -61,7 +64,7 @@ class Inspector(View):
                 gap=2,
             )
         )
-        top = row((self.title, 1), self.resume, self.export, self.forget, gap=6)
+        top = row((self.title, 1), self.go_on, self.resume, self.export, self.forget, gap=6)
         below = row((self.facts, 1), self._matches, self.cost)
         self._head = Surface(column(top, below, gap=4, margins=(22, 14, 16, 10)), sides="b")
         self.gone, self.waiting = Banner("cyan", "info"), Banner("warning", "circle-pause")
@@ -83,23 +86,23 @@ class Inspector(View):
         self._show_facts()
         self.reader.open(session.id, terms, spotlight)
 
-    def close_session(self) -> None:
+    def close_session(self, message: Message | None = None) -> None:
         self.session = None
         self._head.hide()
         self.waiting.say("")
         self.gone.say("")
         self.reader.close_session(
-            Message(
+            message
+            or Message(
                 _("No session selected"), _("Choose one on the left to read it."), "messages-square"
             )
         )
 
     def mark_seen(self) -> None:
         board, session = self.runtime.monitor.known, self.session
-        if session and any(
-            need.session.row == session.row and not need.blocks_agent for need in board.needs
-        ):
-            self.runtime.background.start(self.runtime.monitor.mark_seen([session]))
+        seen = [n for n in board.needs if session and n.session.id == session.id]
+        if results := [need for need in seen if not need.blocks_agent]:
+            self.runtime.background.start(self.runtime.mark_seen(results))
 
     def _show_transcript(self, transcript: Transcript) -> None:
         self.session = transcript.session
@@ -109,6 +112,7 @@ class Inspector(View):
             _("The CLI no longer has this session, so it cannot be resumed."),
         )
         self.resume.setEnabled(not is_gone)
+        self.go_on.setEnabled(not is_gone)
         self._show_facts()
         self._show_matches()
 
@@ -122,6 +126,7 @@ class Inspector(View):
         ]
         if asked:
             where = _("Answer in the terminal where it runs.")
+            where = _("Continue to answer it.") if asked[0].task_id else where
             self.waiting.say(need_label(asked[0].need), f"{asked[0].detail}\n{where}".strip())
         else:
             self.waiting.say("")
@@ -148,6 +153,15 @@ class Inspector(View):
     def _open_usage(self) -> None:
         if self.session:
             self.shell.open_view("usage", UsagePlace(UsageFilter(session=self.session.id), None))
+
+    def _continue(self) -> None:
+        if session := self.session:
+            self.runtime.background.start(self._open_as_task(session))
+
+    async def _open_as_task(self, session: Session) -> None:
+        task_id = self.runtime.tasks.continue_session(session)
+        await self.runtime.tasks.book.saved()
+        self.shell.open_view("office", TaskPlace(task_id))
 
     def _copy_resume(self) -> None:
         if self.session:

@@ -3,11 +3,10 @@
 from functools import partial
 
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QSplitter
 
 from okami_desktop.domain.search import parse_query
 from okami_desktop.domain.sessions import Session, SessionHit
-from okami_desktop.ui.layout import row
+from okami_desktop.ui.layout import row, split
 from okami_desktop.ui.transcript.edition import Spotlight
 from okami_desktop.views.base import Context, Place, SessionPlace, View
 from okami_desktop.views.sessions.finder import Finder
@@ -26,14 +25,7 @@ class SessionsView(View):
         self.finder.list.chosen.connect(self._open_hit)
         self.finder.list.opened.connect(self.inspector.mark_seen)
         self.finder.search.textEdited.connect(self._release)
-        splitter = QSplitter()
-        splitter.setHandleWidth(1)
-        splitter.setChildrenCollapsible(False)
-        for share, pane in ((1, self.finder), (3, self.inspector)):
-            splitter.addWidget(pane)
-            splitter.setStretchFactor(splitter.count() - 1, share)
-        splitter.setSizes([410, 820])
-        self.setLayout(row(splitter))
+        self.setLayout(row(split(self.finder, self.inspector)))
         self.setFocusProxy(self.finder.search)
         QShortcut(QKeySequence.StandardKey.Find, self, self._focus_search)
 

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
-from PySide6.QtCore import QBuffer, QMimeData, QSize, Qt, Signal
+from PySide6.QtCore import QBuffer, QMimeData, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QDragEnterEvent,
     QDropEvent,
@@ -33,7 +34,9 @@ from okami_desktop.views.base import Context, View
 from okami_desktop.views.task.choices import ChoicesBar
 from okami_desktop.views.task.completions import Completions
 
+T = TypeVar("T")
 CHIPS_IN_A_ROW = 3
+DRAFT_SAVED_AFTER_MS = 300
 
 
 class PromptBox(View):
@@ -74,6 +77,10 @@ class PromptBox(View):
         foot = row(self.attach, self.switches, STRETCH, *buttons, gap=4)
         self.setLayout(column(body, foot, gap=2, margins=(6, 6, 6, 6)))
         self.refusal.hide()
+        self._draft_key = ""
+        self._saving = QTimer(self, singleShot=True, interval=DRAFT_SAVED_AFTER_MS)
+        self._saving.timeout.connect(self.save_draft)
+        self.changed.connect(lambda: self._saving.isActive() or self._saving.start())
         self.setFocusProxy(self.editor)
         self.setAcceptDrops(True)
         self.follow(self.runtime.tasks.offers.changed, lambda _agent: self.completions.search())
@@ -90,6 +97,29 @@ class PromptBox(View):
         self._set_attachments(prompt.attachments)
         self.blockSignals(False)
         self.refuse("")
+
+    def keep_as_draft(self, key: str) -> None:
+        """Show the draft that is saved under a key, and save what is written there."""
+        if key != self._draft_key:
+            self._save_if_due()
+            self._draft_key = key
+            self.show_prompt(self.runtime.tasks.draft(key))
+
+    def save_draft(self) -> None:
+        self._saving.stop()
+        if self._draft_key:
+            self.runtime.tasks.save_draft(self._draft_key, self.prompt)
+
+    def hand_over(self, take: Callable[[], T]) -> T | None:
+        """Empty the box once its prompt has been taken. A refusal shows, and the prompt stays."""
+        try:
+            taken = take()
+        except OkamiError as error:
+            self.refuse(str(error))
+            return None
+        self.show_prompt(Prompt())
+        self.save_draft()
+        return taken
 
     def refuse(self, cause: str) -> None:
         self.refusal.setText(cause)
@@ -113,12 +143,17 @@ class PromptBox(View):
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
         self.completions.close()
+        self._save_if_due()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(event.mimeData().hasUrls())
 
     def dropEvent(self, event: QDropEvent) -> None:
         self._take(event.mimeData())
+
+    def _save_if_due(self) -> None:
+        if self._saving.isActive():
+            self.save_draft()
 
     def _typed(self) -> None:
         if not self.signalsBlocked() and self.editor.hasFocus():

@@ -1,0 +1,170 @@
+"""The left of Office: cards for the live agents, and the past tasks below them."""
+
+from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
+
+from PySide6.QtCore import QPoint, QRect, Qt, Signal
+from PySide6.QtGui import QPainter, QResizeEvent
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from okami_desktop.domain.search import fold
+from okami_desktop.domain.status import Board, LiveAgent, Status
+from okami_desktop.domain.tasks import Card
+from okami_desktop.i18n import _
+from okami_desktop.ui import formats, theme
+from okami_desktop.ui.controls import Button, SearchField
+from okami_desktop.ui.layout import STRETCH, Surface, column, row
+from okami_desktop.ui.menus import pop_up
+from okami_desktop.ui.records import RowState
+from okami_desktop.ui.row_list import Row, RowList
+from okami_desktop.ui.states import Message
+from okami_desktop.ui.text import Span, TextLine
+from okami_desktop.ui.vocabulary import STATUS_LOOKS
+from okami_desktop.views.base import Context, View, header
+from okami_desktop.views.office import rows
+
+CARD_HEIGHT = 90
+PAST_HEIGHT = 52
+LIVE_SHARE = 0.6
+
+
+class AgentCards(RowList[LiveAgent]):
+    """Each row is a framed card, in the colour of its state if it needs the user."""
+
+    def paint_row(self, painter: QPainter, area: QRect, record: LiveAgent, state: RowState) -> None:
+        frame, is_waiting = area.adjusted(12, 0, -12, -6), record.status is Status.WAITING
+        edge = theme.blend("warning", "card", 0.5) if is_waiting else theme.color("line")
+        if state.is_selected:
+            edge = theme.fill("cyan") if self.hasFocus() else theme.color("mute")
+        inside = theme.color("raised" if state.is_selected or state.is_hovered else "card")
+        painter.fillRect(frame, edge)
+        painter.fillRect(frame.adjusted(1, 1, -1, -1), inside)
+        if is_waiting:
+            painter.fillRect(frame.adjusted(1, 1, -1, -1), theme.fill("warning", 0.07))
+        accent = theme.fill(STATUS_LOOKS[record.status][1])
+        painter.fillRect(frame.x(), frame.y(), 3, frame.height(), accent)
+        self.paint_record(painter, frame, record)
+
+
+class Roster(View):
+    task_chosen = Signal(str)
+    agent_chosen = Signal(object)  # One that was started elsewhere.
+
+    def __init__(self, context: Context, on_new: Callable[[], object]) -> None:
+        super().__init__(context)
+        self._tasks, self._chosen = self.runtime.tasks, ""
+        self._live_ids: set[str] = set()
+        self.new = Button(_("New task"), on_new, icon_name="plus", hint="Ctrl+N")
+        self.live = AgentCards(_("Live agents"), _key, self._agent_row, CARD_HEIGHT, ruled=False)
+        self.past = RowList[Card](_("Past tasks"), attrgetter("id"), self._past_row, PAST_HEIGHT)
+        self.search = SearchField(_("Search past tasks"))
+        self.archived = QCheckBox(_("Archived"))
+        self._live_title, self._past_title = TextLine(), TextLine()
+        past_head = column(
+            row((self._past_title, 1), self.archived), self.search, gap=4, margins=(14, 8, 14, 10)
+        )
+        box = column(
+            header(_("Office"), STRETCH, self.new),
+            row(self._live_title, margins=(14, 0, 14, 6)),
+            self.live,
+            Surface(past_head, sides="t"),
+            (self.past, 1),
+            gap=0,
+        )
+        self.setLayout(box)
+        for each in (self.live, self.past):
+            each.keeps_selection = True
+            each.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+            each.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            each.customContextMenuRequested.connect(partial(self._open_menu, each))
+        self.live.chosen.connect(self._choose_agent)
+        self.past.chosen.connect(lambda card: self.task_chosen.emit(card.id))
+        self.search.textChanged.connect(self._show_past)
+        self.archived.toggled.connect(self._show_past)
+        self.follow(self.runtime.monitor.board, self._show_live)
+        self.follow(self._tasks.is_open, lambda _is_open: self._show_past())
+        self.follow(self._tasks.changed, self._tasks_changed)
+        self.follow(self.runtime.minute, lambda _minute: self.past.viewport().update())
+
+    def select(self, key: str, *, reveal: bool = True) -> None:
+        """By a task's id, or the id of a session that was started elsewhere."""
+        self._chosen = key
+        self.live.select(key, reveal=reveal)
+        self.past.select(key, reveal=reveal)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _agent_row(self, agent: LiveAgent) -> Row:
+        return rows.agent_row(agent, self.runtime.monitor.known, self._tasks.cards)
+
+    def _past_row(self, card: Card) -> Row:
+        return rows.past_row(card, self.runtime.zone)
+
+    def _show_live(self, board: Board | None) -> None:
+        if board is None:
+            return
+        empty = Message(_("No agent is running"), _("Start one here, or in any terminal."), "bot")
+        self.live.show_records(board.agents, empty)
+        self._live_title.show_spans(_heading(_("Live agents"), len(board.agents)))
+        self._fit()
+        if self._live_ids != (ids := set(map(_key, board.agents))):
+            self._live_ids = ids
+            self._show_past()
+
+    def _tasks_changed(self, task_ids: frozenset[str]) -> None:
+        if task_ids <= self._live_ids:
+            self.live.viewport().update()
+        else:
+            self._show_past()
+
+    def _show_past(self) -> None:
+        if not self._tasks.is_open.value:
+            return
+        words, wants_archived = fold(self.search.text()).split(), self.archived.isChecked()
+        cards = [
+            card
+            for card in self._tasks.cards.values()
+            if card.task.is_archived == wants_archived
+            and card.id not in self._live_ids
+            and (rows.holds(card.task, words) if words else rows.has_begun(card.task))
+        ]
+        cards.sort(key=lambda card: -card.task.updated_ms)
+        empty = Message(
+            _("No past tasks"), _("Tasks stay here after their agent has left."), "clock"
+        )
+        if words:
+            empty = Message(
+                _("No task matches"), _("Sessions searches all that was said."), "search"
+            )
+        self.past.show_records(cards, empty)
+        self._past_title.show_spans(_heading(_("Past tasks"), len(cards)))
+        self.select(self._chosen, reveal=False)
+
+    def _fit(self) -> None:
+        most = max(round(self.height() * LIVE_SHARE) - 90, CARD_HEIGHT)
+        self.live.setFixedHeight(min(len(self.live.records) * CARD_HEIGHT or 120, most) + 6)
+
+    def _choose_agent(self, agent: LiveAgent) -> None:
+        if agent.task_id:
+            self.task_chosen.emit(agent.task_id)
+        else:
+            self.agent_chosen.emit(agent)
+
+    def _open_menu(self, clicked: QWidget, at: QPoint) -> None:
+        from okami_desktop.views.task.actions import task_menu
+
+        if self._chosen in self._tasks.cards:
+            pop_up(self, task_menu(self, self._chosen), clicked.mapToGlobal(at))
+
+
+def _key(agent: LiveAgent) -> str:
+    return agent.task_id or agent.session.id
+
+
+def _heading(title: str, count: int) -> list[Span]:
+    return [
+        Span(title, "soft", "caption"),
+        Span(formats.number(count) if count else "", "mute", "small"),
+    ]

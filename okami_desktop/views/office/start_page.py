@@ -1,0 +1,99 @@
+"""The box that starts a task from a prompt."""
+
+import asyncio
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox
+
+from okami_desktop.domain.driving import Choices
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.tasks import Task
+from okami_desktop.i18n import _
+from okami_desktop.runtime.tasks.runners import unasked
+from okami_desktop.ui.controls import Button
+from okami_desktop.ui.layout import STRETCH, Surface, column, row
+from okami_desktop.ui.text import Label, tooltip
+from okami_desktop.views.base import Context, View
+from okami_desktop.views.task.folder_field import FolderField
+from okami_desktop.views.task.prompt_box import PromptBox
+
+WIDEST = 700
+
+
+class StartPage(View):
+    started = Signal(str)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._tasks, self._is_starting = self.runtime.tasks, False
+        self.folder = FolderField(context)
+        self.isolates = QCheckBox(_("Own worktree"))
+        self.isolates.setChecked(True)
+        hint = _("In a git repository, work on a new branch in a folder of its own.")
+        self.isolates.setToolTip(tooltip(hint))
+        self.start = Button(
+            "", self._submit, "primary", icon_name="arrow-up", hint=_("Start (Enter)")
+        )
+        placeholder = _("Describe the work. / for commands, @ for files")
+        self.box = PromptBox(
+            context, placeholder, lambda: self.folder.folder, self.start, lines=(4, 14)
+        )
+        self.box.submitted.connect(self._submit)
+        self.box.changed.connect(self._refresh)
+        self.box.switches.changed.connect(self._refresh)
+        self.note = Label("", "small", "mute", wrap=True)
+        heading = Label(_("What should be done?"), "title")
+        place = row((self.folder, 1), self.isolates, gap=14)
+        block = Surface(column(heading, self.box, place, self.note, gap=12))
+        block.setMaximumWidth(WIDEST)
+        middle = row(STRETCH, (block, 100), STRETCH, gap=0)
+        self.setLayout(column(STRETCH, middle, STRETCH, margins=(28, 20, 28, 90)))
+        self.setFocusProxy(self.box)
+        self.follow(self._tasks.offers.installed, lambda _agents: self._refresh())
+        self.follow(self._tasks.is_open, self._opened)
+
+    def _opened(self, is_open: bool) -> None:
+        if is_open:
+            self.box.keep_as_draft("office")
+            self._refresh()
+
+    def _refresh(self) -> None:
+        self.start.setEnabled(bool(self.box.prompt))
+        if self._tasks.offers.installed.value == []:
+            words = _("No agent CLI was found. The CLIs view says how to install one.")
+            self.note.setText(words)
+            self.note.set_tone("warning")
+        else:
+            self.note.setText(unasked(self.box.switches.agent))
+            self.note.set_tone("mute")
+
+    def _submit(self) -> None:
+        if self.box.prompt and self._tasks.is_open.value and not self._is_starting:
+            self._is_starting = True
+            self.runtime.background.start(self._start())
+
+    async def _start(self) -> None:
+        """A bad folder or a missing agent is named here, with the prompt still in place."""
+        folder, switches = self.folder.folder, self.box.switches
+        agent, choices = switches.agent, switches.choices
+        try:
+            await asyncio.to_thread(self._check, folder, agent)
+        except OkamiError as error:
+            self.box.refuse(str(error))
+            return
+        finally:
+            self._is_starting = False
+        isolates = self.isolates.isChecked()
+        task = Task(
+            agent=agent, project=folder, brief=self.box.prompt, choices=choices, isolates=isolates
+        )
+        if task_id := self.box.hand_over(lambda: self._tasks.create(task, start=True)):
+            # More freedom is a choice for one task, so the next does not inherit it.
+            switches.show_choices(agent, Choices(model=choices.model, effort=choices.effort))
+            self._refresh()
+            self.started.emit(task_id)
+
+    def _check(self, folder: str, agent: str) -> None:
+        if folder and not self.runtime.is_demo:
+            self._tasks.workplace.check_folder(self.runtime.host.resolve(folder))
+            self._tasks.runners.find(agent)
