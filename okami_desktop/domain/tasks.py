@@ -108,6 +108,7 @@ class Task(Struct, frozen=True, omit_defaults=True, kw_only=True):
     worktree: Worktree | None = None
     is_set_up: bool = False
     pull_request: str = ""
+    merged_into: str = ""  # The branch that took its work.
     sessions: tuple[NativeSession, ...] = ()  # All that it has had, for its cost.
     resumes: bool = True  # The last of them.
     inherited_ms: int = 0  # Its first session was begun elsewhere, and taken over then.

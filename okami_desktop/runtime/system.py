@@ -28,6 +28,43 @@ USER_PROGRAM_FOLDERS = (
     "/usr/local/bin",
 )
 
+# Command lines, in the order that they are tried. A terminal is started in the folder.
+EDITORS = (
+    "code",
+    "cursor",
+    "zed",
+    "zeditor",
+    "windsurf",
+    "codium",
+    "subl",
+    "idea",
+    "kate",
+    "'/Applications/Visual Studio Code.app/Contents/Resources/app/bin/code'",
+    "/Applications/Cursor.app/Contents/Resources/app/bin/cursor",
+    "/Applications/Zed.app/Contents/MacOS/cli",
+)
+TERMINALS = {
+    "darwin": ("open -a Terminal {folder}",),
+    "win32": ("wt -d .", "cmd /d /c start powershell"),
+}.get(
+    sys.platform,
+    (
+        "xdg-terminal-exec",
+        "x-terminal-emulator",
+        "ptyxis --new-window --working-directory={folder}",
+        "gnome-terminal --working-directory={folder}",
+        "kgx --working-directory={folder}",
+        "konsole --workdir {folder}",
+        "xfce4-terminal --working-directory={folder}",
+        "ghostty --working-directory={folder}",
+        "wezterm start --cwd {folder}",
+        "kitty",
+        "alacritty",
+        "foot",
+        "xterm",
+    ),
+)
+
 
 def usable_cores() -> int:
     if sys.platform == "linux":
@@ -134,6 +171,22 @@ def shell_command(line: str) -> list[str]:
     if WINDOWS:
         return [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/c", f"({line}) 2>&1"]
     return ["/bin/sh", "-c", f"exec 2>&1\n{line}"]
+
+
+def split_command(line: str) -> list[str]:
+    """The words of a line that the user wrote. Raises ValueError at an open quote."""
+    import shlex
+
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if WINDOWS:  # There, a backslash is part of a path.
+        words.escape = ""
+    return list(words)
+
+
+def is_batch_file(program: str) -> bool:
+    """Windows hands its arguments to cmd.exe, which would act on an & in a folder's name."""
+    return WINDOWS and program.lower().endswith((".cmd", ".bat"))
 
 
 def control_address(folder: str) -> str:

@@ -3,15 +3,18 @@
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
 from okami_desktop.domain.changes import Changes, Leftovers, Worktree
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.tasks import Column, Prompt, Task, TaskBusyError, new_id
 from okami_desktop.i18n import _
+from okami_desktop.runtime.observable import Event
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.tasks.service import Tasks
@@ -22,46 +25,97 @@ RESOLVE = (
 )
 
 
+class Job(Enum):
+    """What git does to a task's worktree."""
+
+    MERGE = auto()
+    UPDATE = auto()
+    PULL_REQUEST = auto()
+    REMOVE = auto()
+    RESTORE = auto()
+
+
+class Setback(NamedTuple):
+    job: Job
+    error: OkamiError
+    at_ms: int
+
+
+def works_in_place(task: Task) -> bool:
+    """Whether its work is in the user's own folder, and not in a worktree past or to come."""
+    ran_there = task.is_briefed and task.sessions and task.sessions[-1].cwd == task.project
+    return not task.worktree and bool(ran_there or not (task.isolates or task.merged_into))
+
+
 class Review:
     def __init__(self, tasks: "Tasks") -> None:
         self._tasks, self._book, self._git = tasks, tasks.book, tasks.workplace.worktrees
+        self._setbacks: dict[str, Setback] = {}
+        self.jobs: dict[str, Job] = {}  # Under way, by task.
+        self.changed: Event[str] = Event()  # A task's job began or ended, or its setback went.
 
     def changes(self, task: Task) -> Changes | None:
-        """Without a worktree, all that is uncommitted in its folder. None outside git. Blocks."""
+        """In place, all that is uncommitted in its folder. None outside git. Blocks."""
         if task.worktree:
             return self._git.changes(task.worktree)
-        return self._git.changes_in(task.cwd) if self._git.repository(task.cwd) else None
+        if task.merged_into and not works_in_place(task):
+            return Changes()
+        if not self._is_in_git(task.project):
+            return None
+        return self._git.changes_in(task.project) if works_in_place(task) else Changes()
+
+    def time_worked_ms(self, task_id: str) -> int | None:
+        """Of all its runs, waits for the user included. None before the first. Blocks."""
+        runs = self._book.store.runs(task_id)
+        return sum((run.ended_ms or now_ms()) - run.started_ms for run in runs) if runs else None
+
+    def setback(self, task_id: str) -> Setback | None:
+        """Why its last job failed, until the next job or the next run."""
+        found, card = self._setbacks.get(task_id), self._book.cards.get(task_id)
+        return found if found and card and found.at_ms >= card.live.since_ms else None
+
+    def dismiss_setback(self, task_id: str) -> None:
+        self._setbacks.pop(task_id, None)
+        self.changed.emit(task_id)
 
     async def leftovers(self, task_id: str) -> Leftovers:
         worktree = self._book[task_id].task.worktree
         return await asyncio.to_thread(self._git.leftovers, worktree) if worktree else Leftovers()
 
+    async def halt(self, task_ids: Sequence[str]) -> None:
+        """Stop the tasks. Returns once their agents are gone."""
+        for task_id in task_ids:
+            self._tasks.stop(task_id)
+        await asyncio.gather(*map(self._tasks.crew.dismiss, task_ids))
+
     async def merge(self, task_id: str, message: str, stamp: str) -> None:
         """The stamp is that of the changes that the user has read. May raise MergeConflictError."""
-        with self._hold(task_id):
+        with self._hold(task_id, Job.MERGE):
             worktree = self._worktree(task_id)
             await asyncio.to_thread(self._git.merge, worktree, message, stamp)
             self._book.note(task_id, _("Merged into {branch}.").format(branch=worktree.base))
-            self._book.change(task_id, comments=())
+            self._book.change(task_id, comments=(), merged_into=worktree.base)
+            self._take_over_waits(task_id)
             self._tasks.move(task_id, Column.DONE)
+            self.jobs[task_id] = Job.REMOVE
             try:
                 await self._remove(task_id, Leftovers())
             except OkamiError as error:
                 kept = _("The work is merged, but its worktree stays. {cause}")
                 raise OkamiError(kept.format(cause=error)) from error
 
-    async def resolve_conflicts(self, task_id: str) -> None:
-        """Bring the base branch into the worktree, and have the agent settle what clashes."""
-        with self._hold(task_id):
+    async def resolve_conflicts(self, task_id: str) -> tuple[str, ...]:
+        """Bring the base branch into the worktree. The agent settles the files that clash."""
+        with self._hold(task_id, Job.UPDATE):
             worktree = self._worktree(task_id)
-            files = await asyncio.to_thread(self._git.update, worktree)
-        if files:
-            listed = "\n".join(f"- {path}" for path in files)
-            self._tasks.send(task_id, Prompt(RESOLVE.format(base=worktree.base, files=listed)))
+            if files := await asyncio.to_thread(self._git.update, worktree):
+                listed = "\n".join(f"- {path}" for path in files)
+                self._tasks.send(task_id, Prompt(RESOLVE.format(base=worktree.base, files=listed)))
+            return files
 
     async def open_pull_request(self, task_id: str, title: str, body: str, stamp: str) -> str:
         """The worktree stays, for whatever the reviewers ask."""
-        with self._hold(task_id):
+        with self._hold(task_id, Job.PULL_REQUEST):
             asked = self._worktree(task_id), title, mask(body), stamp
             address = await asyncio.to_thread(self._git.open_pull_request, *asked)
             self._book.note(task_id, _("Pushed to {address}").format(address=address))
@@ -84,18 +138,35 @@ class Review:
             failure=None,
             summary="",
             todos=(),
+            pull_request="",
+            merged_into="",
         )
 
     async def remove_worktree(self, task_id: str, agreed: Leftovers | None) -> None:
-        with self._hold(task_id):
+        with self._hold(task_id, Job.REMOVE):
             await self._remove(task_id, agreed or Leftovers())
+
+    async def restore_worktree(self, task_id: str) -> None:
+        """Its folder was deleted. What was committed comes back."""
+        with self._hold(task_id, Job.RESTORE):
+            await self._tasks.crew.dismiss(task_id)
+            await asyncio.to_thread(self._git.restore, self._worktree(task_id))
+            self._book.change(task_id, is_set_up=False)
 
     async def contest(self, task_id: str, agents: Sequence[tuple[str, str]]) -> list[str]:
         """Give a card to more agents, each with a model, and start all that have not begun."""
-        task = self._book[task_id].task
-        if not await asyncio.to_thread(self._git.repository, task.project):
+        if not await asyncio.to_thread(self._is_in_git, self._book[task_id].task.project):
             raise InvalidInputError(_("Several agents need a git repository, for a worktree each."))
-        self._tasks.edit(task_id, isolates=True, contest=task.contest or task_id)
+        task = self._book[task_id].task
+        if task.is_briefed and not task.worktree:
+            raise InvalidInputError(
+                _("This task's work is in its folder already. Write a new card for several agents.")
+            )
+        if not agents or any(agent not in self._tasks.runners.ids for agent, _model in agents):
+            raise InvalidInputError(_("Choose at least one more agent."))
+        self._tasks.edit(task_id, isolates=True)
+        if not task.is_briefed:
+            self._tasks.start(task_id)
         shared = Task(
             agent=task.agent,
             project=task.project,
@@ -109,37 +180,42 @@ class Review:
             estimate_hours=task.estimate_hours,
             contest=task.contest or task_id,
         )
-        if not task.is_briefed:
-            self._tasks.start(task_id)
-        return [
+        made = [
             self._tasks.create(
                 replace(shared, agent=agent, choices=replace(task.choices, model=model, effort="")),
                 start=True,
             )
             for agent, model in agents
         ]
+        self._book.change(task_id, contest=shared.contest)
+        return made
 
     def rivals(self, task_id: str) -> list[Task]:
         """All attempts at the same card, this one included, oldest first."""
-        contest = self._book[task_id].task.contest
-        tasks = (card.task for card in self._book.cards.values())
-        found = [task for task in tasks if contest and task.contest == contest]
+        if not (contest := self._book[task_id].task.contest):
+            return []
+        found = [card.task for card in self._book.cards.values() if card.task.contest == contest]
         return sorted(found, key=lambda task: task.created_ms)
 
     async def keep(self, task_id: str, agreed: Mapping[str, Leftovers]) -> None:
-        """Discard and archive the other attempts. Their conversations and costs stay."""
-        losers = [task.id for task in self.rivals(task_id) if task.id != task_id]
+        """Stop, discard and archive the other attempts. Their conversations and costs stay."""
+        losers = [task for task in self.rivals(task_id) if task.id != task_id]
+        await self.halt([task.id for task in losers])
+        self._take_over_waits(task_id)
         for loser in losers:
-            self._tasks.require_idle(loser)
-        for loser in losers:
-            await self.discard(loser, agreed.get(loser, Leftovers()))
-            self._book.change(loser, contest="", is_archived=True)
-            for card in list(self._book.cards.values()):
-                if loser in card.task.waits_for:
-                    waits_for = (task_id if each == loser else each for each in card.task.waits_for)
-                    self._book.change(card.id, waits_for=tuple(dict.fromkeys(waits_for)))
+            end = self.remove_worktree if loser.merged_into else self.discard
+            await end(loser.id, agreed.get(loser.id, Leftovers()))
+            self._book.change(loser.id, contest="", is_archived=True, is_seen=True)
         self._book.change(task_id, contest="")
         self._tasks.crew.dispatch()
+
+    def _take_over_waits(self, task_id: str) -> None:
+        """Cards that wait for another attempt at the same card wait for this one instead."""
+        attempts = {task.id for task in self.rivals(task_id)}
+        for card in list(self._book.cards.values()):
+            if card.id not in attempts and attempts.intersection(card.task.waits_for):
+                waits_for = (task_id if each in attempts else each for each in card.task.waits_for)
+                self._book.change(card.id, waits_for=tuple(dict.fromkeys(waits_for)))
 
     async def _remove(self, task_id: str, agreed: Leftovers) -> None:
         await self._tasks.crew.dismiss(task_id)
@@ -147,21 +223,34 @@ class Review:
             await asyncio.to_thread(self._git.remove, worktree, agreed)
             self._book.change(task_id, worktree=None, is_set_up=False)
 
+    def _is_in_git(self, folder: str) -> bool:
+        """A missing folder or a missing git is an error, and not a no. Blocks."""
+        self._tasks.workplace.check_folder(folder)
+        self._tasks.runners.tool("git")
+        return bool(self._git.repository(folder))
+
     def _worktree(self, task_id: str) -> Worktree:
         if worktree := self._book[task_id].task.worktree:
             return worktree
         raise OkamiError(_("This task has no worktree: it works in its folder itself."))
 
     @contextmanager
-    def _hold(self, task_id: str) -> Iterator[None]:
+    def _hold(self, task_id: str, job: Job) -> Iterator[None]:
         """No run begins while git is at work."""
         crew = self._tasks.crew
         self._tasks.require_idle(task_id)
         if task_id in crew.held:
             raise TaskBusyError(_("Git is still at work on this task."))
         crew.held.add(task_id)
+        self.jobs[task_id] = job
+        self.dismiss_setback(task_id)
         try:
             yield
+        except OkamiError as error:
+            self._setbacks[task_id] = Setback(self.jobs[task_id], error, now_ms())
+            raise
         finally:
             crew.held.discard(task_id)
+            del self.jobs[task_id]
+            self.changed.emit(task_id)
             asyncio.get_running_loop().call_soon(crew.dispatch)

@@ -68,6 +68,9 @@ class Workplace:
         return task.cwd
 
     async def _place(self, task: Task) -> Task:
+        others = (card.task for card in self._book.cards.values() if task.contest)
+        rival = next((t.worktree for t in others if t.contest == task.contest and t.worktree), None)
+
         def make() -> dict[str, object]:
             if task.worktree and not self._host.is_folder(task.cwd):
                 self.worktrees.restore(task.worktree)
@@ -75,7 +78,7 @@ class Workplace:
             self.check_folder(task.cwd)
             if task.isolates and not task.worktree and (top := self.worktrees.repository(task.cwd)):
                 copy = self._project(top).copy
-                made = self.worktrees.create(task.project, task.title, task.id[:6], copy)
+                made = self.worktrees.create(task.project, task.title, task.id[:6], copy, rival)
                 return {"worktree": made, "is_set_up": False}
             return {}
 

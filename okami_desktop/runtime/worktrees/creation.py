@@ -14,9 +14,13 @@ from okami_desktop.runtime.worktrees.git import Git, ref
 LONGEST_SLUG = 40
 
 
-def create(inside: Git, root: str, title: str, key: str, copy: Sequence[str]) -> Worktree:
+def create(
+    inside: Git, root: str, title: str, key: str, copy: Sequence[str], beside: Worktree | None
+) -> Worktree:
     host, main = inside.host, inside.at(inside.top())
-    head = main.commit("HEAD")
+    if beside and beside.repository != main.folder:
+        beside = None
+    head = main.commit(beside.base_commit if beside else "HEAD")
     if not head:
         raise OkamiError(
             _("{folder} has no commit yet. Make a first commit, or run without a worktree.").format(
@@ -34,7 +38,7 @@ def create(inside: Git, root: str, title: str, key: str, copy: Sequence[str]) ->
         path=git.folder,
         cwd=git.path(inside.text("rev-parse", "--show-prefix")).rstrip(host.separator),
         branch=branch,
-        base=main.branch(),
+        base=beside.base if beside else main.branch(),
         base_commit=main.ask("merge-base", head, ref(branch)) or head,
         copied=copied,
     )

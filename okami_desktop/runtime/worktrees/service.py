@@ -31,10 +31,18 @@ class Worktrees:
         except OkamiError:
             return None
 
-    def create(self, folder: str, title: str, key: str, copy: Sequence[str] = ()) -> Worktree:
+    def create(
+        self,
+        folder: str,
+        title: str,
+        key: str,
+        copy: Sequence[str] = (),
+        beside: Worktree | None = None,
+    ) -> Worktree:
+        """Beside another worktree, it begins where that one began."""
         inside = self._inside(folder)
         with self._holding(inside.shared_folder()):
-            return creation.create(inside, self._root, title, key, copy)
+            return creation.create(inside, self._root, title, key, copy, beside)
 
     def restore(self, worktree: Worktree) -> None:
         """Check it out again if its folder is gone."""
