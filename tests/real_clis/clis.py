@@ -97,7 +97,11 @@ GEMINI = Cli(
             {
                 "model": {"name": "gemini-3.1-pro-preview"},
                 "security": {"auth": {"selectedType": "gemini-api-key"}},
-                "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+                "general": {
+                    "enableAutoUpdate": False,
+                    "enableAutoUpdateNotification": False,
+                    "maxAttempts": 1,  # Or it retries a 429 for minutes.
+                },
                 "privacy": {"usageStatisticsEnabled": False},
                 "telemetry": {"enabled": False},
                 "tools": {"useRipgrep": False},

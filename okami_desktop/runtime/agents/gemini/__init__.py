@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from okami_desktop.i18n import N_
 from okami_desktop.runtime.agents.kind import AgentKind, Stage
 from okami_desktop.runtime.hosts.base import FileInfo, Host
 
@@ -21,6 +22,10 @@ class Gemini(AgentKind):
     package = "@google/gemini-cli"
     suffixes = (".jsonl", ".json")
     server_words = ("--acp", "--experimental-acp")
+    unasked = N_(
+        "Gemini CLI reads the folder, searches the web and runs commands that it deems harmless, "
+        "such as ls, without asking. It also does whatever your own policies allow."
+    )
 
     def locations(self, host: Host) -> list[str]:
         return [host.join(host.setting("GEMINI_CLI_HOME"), ".gemini", "tmp")]

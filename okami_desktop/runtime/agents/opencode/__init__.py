@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from okami_desktop.i18n import N_
 from okami_desktop.runtime.agents.kind import AgentKind, Stage
 from okami_desktop.runtime.agents.opencode import storage
 from okami_desktop.runtime.hosts.base import FileInfo, Host
@@ -22,6 +23,10 @@ class OpenCode(AgentKind):
     package = "opencode-ai"
     suffixes = (".json",)
     server_words = ("serve", "acp", "web")
+    unasked = N_(
+        "OpenCode reads and searches the folder and starts subagents without asking, "
+        "and does whatever your own permission rules allow."
+    )
 
     def locations(self, host: Host) -> list[str]:
         folder = _data_folder(host)
