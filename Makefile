@@ -16,7 +16,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: .venv/.dev
+benchmark: .venv/.dev .agents/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 prices: .venv/.dev

@@ -3,11 +3,12 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import commands, report, window
+from benchmarks import agents, commands, report, window
 from benchmarks.field import ROOT, Field, install
 
 PEERS = ["ccusage", "tokscale", "agentsview"]
-PARTS = ["commands", "window"]
+PARTS = ["commands", "window", "agents"]
+KINDS = ["claude", "codex", "opencode", "gemini"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Okami beside its peers.")
 parser.add_argument("--mb", type=int, nargs="+", default=[100, 1000], help="corpus sizes")
@@ -15,6 +16,9 @@ parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--rounds", type=int, default=7, help="runs of each; the median is shown")
 parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
 parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument(
+    "--kinds", nargs="*", choices=KINDS, default=KINDS, help="CLIs to time turns of"
+)
 parser.add_argument("--idle", type=int, default=65, metavar="SECONDS")
 parser.add_argument("--work", type=Path, default=ROOT / ".bench", help="scratch folder")
 options = parser.parse_args()
@@ -23,7 +27,7 @@ work = options.work.resolve()
 work.mkdir(exist_ok=True)
 install(work)
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-for megabytes in options.mb:
+for megabytes in options.mb if set(options.parts) - {"agents"} else ():
     field = Field(work, megabytes, options.seed)
     os.sync()
     report.heading(f"{megabytes:,} MB, seed {options.seed}")
@@ -31,3 +35,6 @@ for megabytes in options.mb:
         commands.compare(field, options.rounds, options.peers)
     if "window" in options.parts:
         window.compare(field, options.rounds, options.peers, options.idle)
+if "agents" in options.parts:
+    report.heading("Agents")
+    agents.compare(work, options.rounds, options.kinds)

@@ -45,6 +45,14 @@ class Command:
         return peak
 
 
+def probe_environ(work: Path, display: str) -> dict[str, str]:
+    """The scratch folder links to this package, so that the checkout's own source stays unseen."""
+    link = work / "benchmarks"
+    if not link.exists():
+        link.symlink_to(Path(__file__).parent)
+    return {"DISPLAY": display, "PYTHONPATH": str(work)}
+
+
 def tree(pid: int) -> list[psutil.Process]:
     with suppress(psutil.Error):
         root = psutil.Process(pid)

@@ -1,6 +1,6 @@
 """Runs the real app and acts on it from inside, printing one figure a line.
 
-python -m benchmarks.probe launch|use|index
+python -m benchmarks.probe launch|use|index|agent_probe.turns|agent_probe.crowd
 """
 
 import asyncio
@@ -8,6 +8,8 @@ import gc
 import os
 import sys
 import time
+import traceback
+from importlib import import_module
 from pathlib import Path
 
 
@@ -137,7 +139,8 @@ def main() -> None:
     from okami_desktop.cli.main import console
     from okami_desktop.runtime import system
 
-    scenario = globals()[sys.argv[1]]
+    module, _dot, name = sys.argv[1].rpartition(".")
+    scenario = getattr(import_module(f"benchmarks.{module}"), name) if module else globals()[name]
     gc.disable()
     system.limit_memory_pools()
     check_display()  # As in a real start, before the window's modules are imported.
@@ -146,6 +149,8 @@ def main() -> None:
     async def play(window: MainWindow) -> None:
         try:
             await scenario(window)
+        except Exception:
+            traceback.print_exc()
         finally:
             window.quit_app()
 

@@ -12,7 +12,7 @@ import psutil
 from benchmarks import live_session, report
 from benchmarks.agentsview_server import seconds_until_found, serving
 from benchmarks.field import Field
-from benchmarks.measure import Command, take_turns, tree, tree_mb
+from benchmarks.measure import Command, probe_environ, take_turns, tree, tree_mb
 from tools.virtual_display import virtual_display
 
 STALLS = {
@@ -27,12 +27,9 @@ STALLS = {
 
 def compare(field: Field, rounds: int, peers: list[str], idle_s: int) -> None:
     with virtual_display() as display, _with_live_session(field):
-        python = Command(field.python.argv, field.python.environ | {"DISPLAY": display})
-        # The scratch folder links to this package, so that the checkout's own source stays unseen.
-        link = field.work / "benchmarks"
-        if not link.exists():
-            link.symlink_to(live_session.__file__.rpartition("/")[0])
-        python.environ["PYTHONPATH"] = str(field.work)
+        python = Command(
+            field.python.argv, field.python.environ | probe_environ(field.work, display)
+        )
         probe = python + "-P -m benchmarks.probe"
         field.empty("okami")
         while_indexing, _ = _figures(probe + "index")

@@ -70,7 +70,7 @@ class Runtime:
 
     def start(self) -> None:
         for source in (self.follower.revision, self.settings, self.minute):
-            source.subscribe(lambda _value: self.monitor.refresh())
+            source.subscribe(lambda _value: self.monitor.refresh(spending=True))
         for work in (self.monitor.run, self.monitor.announce, self._tick, self._follow_host):
             self.background.start(work())
         self.background.start(self._open_tasks())

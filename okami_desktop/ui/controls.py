@@ -168,6 +168,7 @@ class Field(QLineEdit):
     def __init__(self, name: str, text: str = "", placeholder: str = "") -> None:
         super().__init__(text)
         self.setAccessibleName(name)
+        self.setFont(theme.font("body"))
         self.setPlaceholderText(placeholder or name)
 
     def suggest(self, words: list[str]) -> None:

@@ -35,6 +35,7 @@ def icon(name: str, tone: str = "soft", size: int = 14) -> QIcon:
     made = QIcon()
     for scale in (1.0, 2.0):
         made.addPixmap(pixmap(name, tone, size, scale))
+        made.addPixmap(pixmap(name, "mute", size, scale), QIcon.Mode.Disabled)
     return made
 
 

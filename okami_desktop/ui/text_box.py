@@ -32,6 +32,11 @@ class TextBox(QPlainTextEdit):
         self.setPlainText(text)
         self.moveCursor(self.textCursor().MoveOperation.End)
 
+    def set_placeholder(self, text: str) -> None:
+        if text != self.placeholderText():
+            self.setPlaceholderText(text)
+            self.viewport().update()  # Qt leaves the old one standing.
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.takes_key(event):
             return

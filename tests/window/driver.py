@@ -41,8 +41,9 @@ class Driver:
         self.sandbox, self._qapp = sandbox, qapp
         self.window, self.failures, self.alerts, self.has_quit = None, [], [], False
 
-    async def open(self, view=None, language=None):
-        self.runtime = Runtime(self.sandbox.folder, LocalHost(NO_AGENTS | self.sandbox.environ))
+    async def open(self, view=None, language=None, environ=None):
+        host = LocalHost(environ or NO_AGENTS | self.sandbox.environ)
+        self.runtime = Runtime(self.sandbox.folder, host)
         self.runtime.background.failures.subscribe(self.failures.append)
         self.runtime.monitor.alerts.subscribe(self.alerts.append)
         appearance = Appearance(self._qapp, language=language)

@@ -22,7 +22,8 @@ _TOOLS = {
 }
 _ACTIONS = {name: action for action, names in _TOOLS.items() for name in names.split()}
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path", "dir_path")
-_TARGET_KEYS = ("pattern", "query", "url", *_PATH_KEYS, "description", "skill", "task_name")
+_NAME_KEYS = ("subject", "description", "skill", "task_name")
+_TARGET_KEYS = ("pattern", "query", "url", *_PATH_KEYS, *_NAME_KEYS)
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
 

@@ -2,7 +2,6 @@
 only in what follows: the call's result, the end of the turn, or the command running. Blocks."""
 
 import re
-from contextlib import suppress
 from itertools import takewhile
 
 from okami_desktop.domain.conversation import Action, Entry, Role, Step
@@ -41,17 +40,12 @@ def is_running(host: Host, signal: Signal) -> bool:
     """Whether the CLI has since started that command in that folder."""
     if signal.action is not Action.RUN or not (command := _squeezed(signal.headline)):
         return False
-    with suppress(OSError):
-        for pid in host.run(["pgrep", "-P", str(signal.pid)], 5).text.split():
-            child = host.process(int(pid))
-            if (
-                child
-                and child.started_ms > signal.at_ms - CLOCK_SLACK_MS
-                and host.contains(host.real_path(signal.folder), child.cwd)
-                and command in _squeezed(mask(" ".join(child.argv)))
-            ):
-                return True
-    return False
+    return any(
+        child.started_ms > signal.at_ms - CLOCK_SLACK_MS
+        and host.contains(host.real_path(signal.folder), child.cwd)
+        and command in _squeezed(mask(" ".join(child.argv)))
+        for child in host.children(signal.pid)
+    )
 
 
 def _is_about(signal: Signal, call: Entry) -> bool:

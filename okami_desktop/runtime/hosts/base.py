@@ -157,6 +157,9 @@ class Host(ABC):
         """The user's running instances of a program, also as a script run by node or bun."""
 
     @abstractmethod
+    def children(self, pid: int) -> list[Process]: ...
+
+    @abstractmethod
     def processes_in(self, folder: str) -> list[Process]:
         """Those whose working folder is at or below this one."""
 

@@ -147,6 +147,9 @@ class LocalHost(Host):
     def processes(self, program: str) -> list[Process]:
         return self._table.named(program)
 
+    def children(self, pid: int) -> list[Process]:
+        return self._table.children(pid)
+
     def processes_in(self, folder: str) -> list[Process]:
         folder = self.real_path(folder)
         return self._table.working_where(lambda cwd: self.contains(folder, cwd))

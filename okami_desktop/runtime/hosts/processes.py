@@ -44,6 +44,11 @@ class ProcessTable:
         found = (self.get(pid) for pid, parent in matches.items() if parent not in matches)
         return [process for process in found if process and process.cwd]
 
+    def children(self, pid: int) -> list[Process]:
+        with suppress(psutil.Error):
+            return [found for c in psutil.Process(pid).children() if (found := self.get(c.pid))]
+        return []
+
     def working_where(self, matches: Callable[[str], bool]) -> list[Process]:
         found = []
         for pid in psutil.pids():

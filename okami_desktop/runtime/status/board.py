@@ -102,6 +102,7 @@ class _BoardReader:
                 Status.WAITING,
                 signal.at_ms,
                 need,
+                needs_watching=not signal.ref and signal.action is Action.RUN,
             )
             if agent := self._agent(presence):
                 words = [signal.tool] * (need is Need.PERMISSION)

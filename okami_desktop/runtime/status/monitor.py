@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 REST_S = 0.02
 # A CLI says that it waits, or is idle, a moment before its transcript says for what.
 SETTLE_S = 0.4
+# Codex and Gemini CLI leave no trace when the user allows a command; only its process shows it.
+UNSIGNALLED_S = 2
 
 
 class Monitor:
@@ -42,6 +45,7 @@ class Monitor:
         self._started_ms = now_ms()
         self._due, self._board_changed = asyncio.Event(), asyncio.Event()
         self._due.set()
+        self._is_spending_due = True
 
     @cached_property
     def _state(self) -> "StateStore":
@@ -54,7 +58,8 @@ class Monitor:
         """The board, or an empty one until it has been read."""
         return self.board.value or Board()
 
-    def refresh(self) -> None:
+    def refresh(self, *, spending: bool = False) -> None:
+        self._is_spending_due |= spending
         self._due.set()
 
     def publish(self) -> None:
@@ -68,7 +73,9 @@ class Monitor:
 
     async def run(self) -> None:
         while True:
-            await self._due.wait()
+            is_in_doubt = any(a.presence.needs_watching for a in self.known.agents)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._due.wait(), UNSIGNALLED_S if is_in_doubt else None)
             self._due.clear()
             try:
                 await self._update()
@@ -96,6 +103,11 @@ class Monitor:
                 await self._mark({FIRST_START: self._started_ms})
         self._found = await asyncio.to_thread(read_board, self._history, dict(self._marks))
         self.publish()
+        if self._is_spending_due:
+            self._is_spending_due = False
+            await self._update_spending()
+
+    async def _update_spending(self) -> None:
         settings = self._settings.value
         outlook, limits = await asyncio.to_thread(self._read_spending, settings)
         self.outlook.set(outlook)

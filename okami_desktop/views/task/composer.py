@@ -57,7 +57,7 @@ class Composer(View):
         self._card: Card | None = None
         self.meter = ContextMeter()
         self.send = Button("", self._send, "primary", icon_name="arrow-up", hint=_("Send (Enter)"))
-        self.stop = Button("", self._stop, icon_name="square", hint=_("Stop (Esc)"))
+        self.stop = Button(_("Stop"), self._stop, icon_name="square", hint="Esc")
         self.box = PromptBox(context, _("Message"), self._folder, self.meter, self.stop, self.send)
         self.box.switches.agents.hide()
         self.box.switches.changed.connect(self._switch)
@@ -78,7 +78,7 @@ class Composer(View):
         self.stop.setEnabled(card.live.phase is not Phase.STOPPING)
         words = _("Message {agent}. / for commands, @ for files")
         words = _("Queue a message for after this turn") if card.live.is_running else words
-        self.box.editor.setPlaceholderText(words.format(agent=agent_name(task.agent)))
+        self.box.editor.set_placeholder(words.format(agent=agent_name(task.agent)))
         self._typed()
 
     def take_back(self, prompt: Prompt) -> None:

@@ -50,7 +50,7 @@ class Details(View):
         self.list.opened.connect(lambda each: self._act(*each[1].action))
         self.unasked = Label("", "small", "mute", wrap=True)
         note = column(self.unasked, margins=(14, 0, 14, 0))
-        self.setLayout(column((self.list, 1), note, margins=(8, 0, 8, 14)))
+        self.setLayout(column((self.list, 1), note, margins=(8, 12, 8, 14)))
 
     def show_card(self, card: Card) -> None:
         is_other = self._card is None or self._card.id != card.id
