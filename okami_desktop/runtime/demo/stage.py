@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.settings import Settings
 from okami_desktop.runtime.data_folder import DataFolder
+from okami_desktop.runtime.demo.cards import write_cards
 from okami_desktop.runtime.demo.feeder import DEMO_SETTINGS, Demo
 from okami_desktop.runtime.hosts.local import LocalHost
 from okami_desktop.runtime.settings import load_settings, save_settings
@@ -36,6 +37,8 @@ def staged_demo(folder: DataFolder, own: DataFolder) -> Iterator[LocalHost]:
     demo.start()
     try:
         kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
-        yield LocalHost(kept | {"HOME": home, "USERPROFILE": home})
+        host = LocalHost(kept | {"HOME": home, "USERPROFILE": home})
+        write_cards(folder, host)
+        yield host
     finally:
         demo.stop()

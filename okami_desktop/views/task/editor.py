@@ -50,7 +50,8 @@ class CardDialog(Dialog):
         self.brief: PromptBox | None = None
         brief = self._told_brief(context) if task.is_briefed else self._open_brief(context)
         self.switches.show_choices(task.agent, task.choices)
-        self.isolates = QCheckBox(_("Own worktree"), checked=task.isolates)
+        self.isolates = QCheckBox(_("Own worktree"))
+        self.isolates.setChecked(task.isolates)
         self.isolates.setToolTip(
             tooltip(_("In a git repository, the agent works on a branch and a copy of its own."))
         )
