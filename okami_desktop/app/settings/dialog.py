@@ -5,7 +5,9 @@ from zoneinfo import available_timezones
 
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from okami_desktop.app.settings.pages import AlertsPage, GeneralPage, Page, PricesPage, SpendingPage
+from okami_desktop.app.settings.pages import AlertsPage, GeneralPage, PricesPage, SpendingPage
+from okami_desktop.app.settings.parts import Page
+from okami_desktop.app.settings.task_pages import ProjectsPage, TasksPage, check_repositories
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.settings import Settings
 from okami_desktop.domain.usage import Grouping, UsageFilter
@@ -27,8 +29,12 @@ class SettingsDialog(Dialog):
         self.general = GeneralPage(settings, zones, runtime.folder.path)
         self.alerts, self.spending = AlertsPage(settings), SpendingPage(settings)
         self.prices = PricesPage(settings, unpriced)
+        used = {card.task.project for card in runtime.tasks.cards.values()}
+        self.tasks, self.projects = TasksPage(settings), ProjectsPage(settings, sorted(used))
         self._pages: dict[str, Page] = {
             "general": self.general,
+            "tasks": self.tasks,
+            "projects": self.projects,
             "alerts": self.alerts,
             "spending": self.spending,
             "prices": self.prices,
@@ -39,7 +45,7 @@ class SettingsDialog(Dialog):
         self._stack = QStackedLayout()
         for page in self._pages.values():
             scrolling = Scrolling(column(page, margins=(0, 4, 0, 0)))
-            scrolling.setMinimumHeight(330)
+            scrolling.setMinimumHeight(380)
             self._stack.addWidget(scrolling)
         self.problem = Label("", "small", "danger", wrap=True)
         self.save = Button(_("Save"), lambda: runtime.background.start(self._save()), "primary")
@@ -57,12 +63,24 @@ class SettingsDialog(Dialog):
 
     async def _save(self) -> None:
         """On a mistake the dialog stays, with all that was typed."""
+        runtime, old = self._runtime, self._runtime.settings.value
         try:
-            await self._runtime.change_settings(self._edited())
+            new = self._edited()
+            await self._check_projects(new.projects.keys() - old.projects.keys())
+            await runtime.change_settings(new)
         except OkamiError as error:
             self.problem.setText(str(error))
-        else:
-            self.accept()
+            return
+        self.accept()
+        if (new.tasks.default_agent, new.acp_agents) != (old.tasks.default_agent, old.acp_agents):
+            await runtime.tasks.offers.look_for_agents()
+
+    async def _check_projects(self, folders: set[str]) -> None:
+        try:
+            await asyncio.to_thread(check_repositories, self._runtime, folders)
+        except OkamiError:
+            self.show_page("projects")
+            raise
 
     def _edited(self) -> Settings:
         settings = self._runtime.settings.value

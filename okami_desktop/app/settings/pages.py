@@ -1,71 +1,21 @@
 """The pages of the settings dialog."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
+from PySide6.QtWidgets import QCheckBox
 
+from okami_desktop.app.settings.parts import Editors, Page, advice, labelled
 from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.periods import find_zone
 from okami_desktop.domain.pricing import Rates
 from okami_desktop.domain.settings import Budgets, Notifications, Plan, Settings
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import KINDS, agent_name
-from okami_desktop.ui.controls import Button, Field, MoneyField, Segments, Select
-from okami_desktop.ui.layout import STRETCH, Item, Surface, column, row
+from okami_desktop.ui.controls import Field, MoneyField, Segments, Select
+from okami_desktop.ui.layout import STRETCH, Surface, column, row
 from okami_desktop.ui.text import Label, Span, TextLine
-
-Editor = TypeVar("Editor", bound=QWidget)
-
-
-class Page(Surface):
-    def __init__(self, title: str, *parts: Item) -> None:
-        super().__init__(column(*parts, STRETCH, gap=10))
-        self.title = title
-
-    def apply(self, settings: Settings) -> Settings:
-        """Raises InvalidInputError, naming what has to change."""
-        raise NotImplementedError
-
-
-def _labelled(title: str, *parts: Item) -> QLayout:
-    label = Label(title, tone="soft")
-    label.setFixedWidth(170)
-    return row(label, *parts)
-
-
-def _advice(text: str) -> Label:
-    return Label(text, "small", "mute", wrap=True)
-
-
-class _Editors(Surface, Generic[Editor]):
-    """Rows that the user can add and remove."""
-
-    def __init__(
-        self, add_title: str, make_new: Callable[[], Editor], existing: Sequence[Editor]
-    ) -> None:
-        self.rows: list[Editor] = []
-        self._box = column(gap=6)
-        self.add_button = Button(
-            add_title, lambda: self.add(make_new()).setFocus(), icon_name="plus"
-        )
-        super().__init__(column(self._box, self.add_button))
-        for editor in existing:
-            self.add(editor)
-
-    def add(self, editor: Editor) -> Editor:
-        def remove() -> None:
-            self.rows.remove(editor)
-            line.deleteLater()
-
-        line = Surface(
-            row((editor, 1), Button("", remove, "ghost", icon_name="trash-2", hint=_("Remove")))
-        )
-        self.rows.append(editor)
-        self._box.addWidget(line)
-        return editor
 
 
 class GeneralPage(Page):
@@ -84,10 +34,10 @@ class GeneralPage(Page):
         self.zone.setFixedWidth(280)
         super().__init__(
             _("General"),
-            _labelled(_("Theme"), self.theme, STRETCH),
-            _labelled(_("Language"), self.language, STRETCH),
-            _labelled(_("Time zone"), self.zone, STRETCH),
-            _labelled(
+            labelled(_("Theme"), self.theme, STRETCH),
+            labelled(_("Language"), self.language, STRETCH),
+            labelled(_("Time zone"), self.zone, STRETCH),
+            labelled(
                 _("Data folder"),
                 (TextLine(Span(folder, "mute", "mono", is_path=True), height=30), 1),
             ),
@@ -117,7 +67,7 @@ class AlertsPage(Page):
             _("Notifications"),
             Label(_("Tell me when"), "caption", "soft"),
             *self.boxes.values(),
-            _labelled(_("At these percentages"), self.thresholds, STRETCH),
+            labelled(_("At these percentages"), self.thresholds, STRETCH),
         )
 
     def apply(self, settings: Settings) -> Settings:
@@ -142,7 +92,7 @@ class PlanEditor(Surface):
         self.agent.select(plan.agent)
         self.agent.setFixedWidth(150)
         self.price = MoneyField(_("Dollars a month"), plan.monthly_usd or None)
-        super().__init__(row((self.name, 1), self.agent, self.price, _advice(_("dollars a month"))))
+        super().__init__(row((self.name, 1), self.agent, self.price, advice(_("dollars a month"))))
         self.setFocusProxy(self.name)
 
     def plan(self) -> Plan:
@@ -161,7 +111,7 @@ class SpendingPage(Page):
         self.monthly = MoneyField(
             _("Monthly budget"), settings.budgets.monthly_usd or None, placeholder=_("none")
         )
-        self.plans = _Editors(
+        self.plans = Editors(
             _("Add a plan"),
             lambda: PlanEditor(Plan("", "claude", 0)),
             [PlanEditor(plan) for plan in settings.plans],
@@ -169,10 +119,10 @@ class SpendingPage(Page):
         unit = _("dollars, at API list prices")
         super().__init__(
             _("Plans and budgets"),
-            _labelled(_("Daily budget"), self.daily, (_advice(unit), 1)),
-            _labelled(_("Monthly budget"), self.monthly, (_advice(unit), 1)),
+            labelled(_("Daily budget"), self.daily, (advice(unit), 1)),
+            labelled(_("Monthly budget"), self.monthly, (advice(unit), 1)),
             column(Label(_("Subscriptions"), "caption", "soft"), margins=(0, 12, 0, 0)),
-            _advice(_("The Usage view compares each with the list price of its last 30 days.")),
+            advice(_("The Usage view compares each with the list price of its last 30 days.")),
             self.plans,
         )
 
@@ -225,14 +175,14 @@ class PricesPage(Page):
             return PriceEditor(next((m for m in unpriced if m not in taken), ""), None, unpriced)
 
         existing = [PriceEditor(model, rates, unpriced) for model, rates in settings.prices.items()]
-        self.prices: _Editors[PriceEditor] = _Editors(_("Add a price"), new, existing)
+        self.prices: Editors[PriceEditor] = Editors(_("Add a price"), new, existing)
         titles = [Label(title, "caption", "mute") for title in _rate_titles().values()]
         for title in titles:
             title.setFixedWidth(96)
         missing = _("No known price: {models}").format(models=", ".join(unpriced))
         super().__init__(
             _("Prices"),
-            _advice(
+            advice(
                 _(
                     "Dollars per million tokens. A price here replaces the bundled one for all "
                     "dates."
