@@ -124,7 +124,7 @@ class Rig:
 
     def bodies(self) -> list[dict]:
         """What the CLI sent to the model, for each request that offered tools."""
-        bodies = [json.loads(line)["body"] for line in self._dump.read_text().splitlines()]
+        bodies = [json.loads(line)["body"] for line in self._dump.read_bytes().splitlines()]
         return [body for body in bodies if offered_tools(body)]
 
     def sessions(self):

@@ -5,9 +5,9 @@ import os
 from datetime import UTC, datetime
 from uuid import uuid4
 
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QPushButton
+from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QWidget
 
 from okami_desktop.app.appearance import Appearance
 from okami_desktop.app.window import MainWindow
@@ -36,6 +36,21 @@ def press(parent, text):
     click(next(b for b in parent.findChildren(QPushButton) if b.accessibleName() == text))
 
 
+class StrayWindows(QObject):
+    """A widget that is shown before it has a parent flashes up, and takes the keyboard."""
+
+    def __init__(self, failures):
+        super().__init__()
+        self._failures = failures
+
+    def eventFilter(self, watched, event):
+        if event.type() is QEvent.Type.Show and isinstance(watched, QWidget):
+            is_window = watched.windowType() is Qt.WindowType.Window
+            if is_window and not isinstance(watched, MainWindow):
+                self._failures.append(f"{watched} was shown as a window")
+        return False
+
+
 class Driver:
     def __init__(self, sandbox, qapp):
         self.sandbox, self._qapp = sandbox, qapp
@@ -46,6 +61,8 @@ class Driver:
         self.runtime = Runtime(self.sandbox.folder, host)
         self.runtime.background.failures.subscribe(self.failures.append)
         self.runtime.monitor.alerts.subscribe(self.alerts.append)
+        self._qapp.installEventFilter(strays := StrayWindows(self.failures))
+        self._strays = strays
         appearance = Appearance(self._qapp, language=language)
         self.window = MainWindow(self.runtime, appearance, self._quit, view)
         self.window.setWindowState(Qt.WindowState.WindowNoState)
@@ -57,6 +74,7 @@ class Driver:
 
     async def close(self):
         if self.window:
+            self._qapp.removeEventFilter(self._strays)
             self.window.remember()
             self.window.hide()
             await self.runtime.stop()

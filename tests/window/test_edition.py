@@ -28,9 +28,11 @@ def test_following_a_session_gives_what_opening_it_afresh_does(sandbox, claude):
             writers[-1].prompt("Check the kiln")
         else:
             writer.call("Bash", command="fire kiln")
-            earlier = load(sandbox.current(), claude.id, opened, terms, None, earlier).edition
+            earlier = load(
+                sandbox.current().sessions, claude.id, opened, terms, None, earlier
+            ).edition
             writer.result()
-        followed = load(sandbox.current(), claude.id, opened, terms, None, earlier).edition
+        followed = load(sandbox.current().sessions, claude.id, opened, terms, None, earlier).edition
         afresh = load(sandbox.history.sessions, claude.id, opened, terms, None, None).edition
         assert shape(followed) == shape(afresh)
         folds = [b.key for b in followed.sheet.blocks if b.kind in (Kind.FOLD, Kind.SUBAGENT)]

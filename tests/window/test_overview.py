@@ -28,7 +28,7 @@ async def test_a_waiting_agent_is_listed_announced_once_and_opened_by_a_click(dr
     agent.status("waiting", waitingFor="permission prompt")
 
     await until(lambda: driver.alerts)
-    assert [(a.need, a.body) for a in driver.alerts] == [
+    assert [(a.attention.need, a.body) for a in driver.alerts] == [
         (Need.PERMISSION, "Deploy it\nBash: make deploy")
     ]
     assert "Needs permission\nBash: make deploy" in column(view.needs)[0]
@@ -45,7 +45,7 @@ async def test_finished_work_stays_listed_until_seen_also_after_a_restart(driver
     agent = LiveClaude(driver.sandbox.home)
     agent.prompt("Write the notes")
     agent.answer("The notes are written.")
-    await until(lambda: [alert.need for alert in driver.alerts] == [Need.FINISHED])
+    await until(lambda: [alert.attention.need for alert in driver.alerts] == [Need.FINISHED])
     await driver.close()
 
     await driver.open()

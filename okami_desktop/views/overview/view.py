@@ -51,9 +51,9 @@ class OverviewView(View):
             self.today.tiles, self.clash, (self._grid, 1), gap=SPACE, margins=PAGE_MARGINS
         )
         self._pages = QStackedLayout()
-        self._pages.addWidget(Scrolling(page))
         note = Label(_("Costs are API list prices"), "small", "mute")
         self.setLayout(column(header(_("Overview"), STRETCH, note), (self._pages, 1), gap=0))
+        self._pages.addWidget(Scrolling(page))
         self.follow(self.runtime.follower.revision, self._load)
         self.follow(self.runtime.follower.is_caught_up, self._choose_page)
         self.follow(self.runtime.minute, self._tick)

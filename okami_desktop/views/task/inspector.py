@@ -50,8 +50,8 @@ class TaskInspector(View):
         )
         self.conversation = Conversation(context)
         self._pages = QStackedLayout()
-        self._pages.addWidget(self.conversation)
         self.setLayout(column(Surface(head, sides="b"), (self._pages, 1), gap=0))
+        self._pages.addWidget(self.conversation)
         self.setFocusProxy(self.conversation)
         for keys, step in (("Ctrl+PgDown", 1), ("Ctrl+PgUp", -1)):
             QShortcut(QKeySequence(keys), self, partial(self._step_tab, step))

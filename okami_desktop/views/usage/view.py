@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from okami_desktop.domain import periods
 from okami_desktop.domain.outlook import Outlook
@@ -141,7 +141,7 @@ class UsageView(View):
         self.requests.opened.connect(
             lambda request: self.runtime.background.start(self._open_request(request))
         )
-        self._tables = QStackedLayout()
+        self._tables = QStackedWidget()
         self._tables.addWidget(self.groups)
         self._tables.addWidget(self.requests)
         self._filters = Surface(row(self.back, self.chips, STRETCH, margins=(8, 0, 8, 6)))
