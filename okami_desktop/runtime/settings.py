@@ -1,7 +1,8 @@
 """Reads and writes config.toml."""
 
 import os
-from collections.abc import Iterable, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, MutableMapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -12,6 +13,8 @@ from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.data_folder import create_private
+
+Table = MutableMapping[str, Any]
 
 
 def load_settings(path: str) -> Settings:
@@ -32,18 +35,15 @@ def load_settings(path: str) -> Settings:
 
 def save_settings(path: str, old: Settings, new: Settings) -> None:
     """Write what changed, and keep the user's comments, order and other keys."""
-    import tomlkit
-
     path = os.path.realpath(path)
     try:
         create_private(path)
         with open(path, encoding="utf-8-sig") as file:
-            document = tomlkit.parse(file.read())
+            text = _edited(file.read(), _plain(old), _plain(new))
             line_end = "\r\n" if file.newlines == "\r\n" else "\n"
-        _apply(document, msgspec.to_builtins(old), msgspec.to_builtins(new))
         create_private(draft := path + ".new")
         with open(draft, "w", encoding="utf-8", newline=line_end) as file:
-            file.write(tomlkit.dumps(document))
+            file.write(text)
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, path)
@@ -79,13 +79,42 @@ def _respell(table: dict[str, Any]) -> None:
         respell(plan, "agent", agents)
 
 
-def _apply(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str, Any]) -> None:
+def _plain(settings: Settings) -> Table:
+    """With lists for tuples, as a file reads back."""
+    return msgspec.json.decode(msgspec.json.encode(settings), type=dict)
+
+
+def _edited(text: str, old: Table, new: Table) -> str:
+    """tomlkit puts a new [table] amid dotted keys, which then fall into it. Those get it inline."""
+    import tomlkit
+
+    def inline(value: Any) -> Any:
+        if isinstance(value, dict):
+            (table := tomlkit.inline_table()).update({k: inline(v) for k, v in value.items()})
+            return table
+        return value
+
+    def filled(table: Table) -> Table:
+        return {key: value for key, value in table.items() if value != {}}
+
+    meant = tomlkit.parse(text).unwrap()
+    _apply(meant, old, new, lambda value: value)
+    for write in (lambda value: value, inline):
+        _apply(document := tomlkit.parse(text), old, new, write)
+        with suppress(ValueError):
+            edited = tomlkit.dumps(document)
+            if filled(tomlkit.parse(edited).unwrap()) == filled(meant):
+                return edited
+    raise ValueError(_("its layout cannot be kept. Make this change in the file itself."))
+
+
+def _apply(table: Table, old: Table, new: Table, write: Callable[[Any], Any]) -> None:
     for key in old.keys() - new.keys():
         table.pop(key, None)
     for key, value in new.items():
         if value == old.get(key):
             continue
         if isinstance(value, dict) and key in table:
-            _apply(table[key], old.get(key, {}), value)
+            _apply(table[key], old.get(key, {}), value, write)
         else:
-            table[key] = list(value) if isinstance(value, tuple) else value
+            table[key] = write(value)

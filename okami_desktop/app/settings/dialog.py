@@ -3,7 +3,7 @@
 import asyncio
 from zoneinfo import available_timezones
 
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from okami_desktop.app.settings.pages import AlertsPage, GeneralPage, PricesPage, SpendingPage
 from okami_desktop.app.settings.parts import Page
@@ -42,7 +42,7 @@ class SettingsDialog(Dialog):
         self._tabs = Segments(
             [(name, page.title) for name, page in self._pages.items()], self.show_page
         )
-        self._stack = QStackedLayout()
+        self._stack = QStackedWidget()
         for page in self._pages.values():
             scrolling = Scrolling(column(page, margins=(0, 4, 0, 0)))
             scrolling.setMinimumHeight(380)

@@ -111,16 +111,16 @@ async def compare_task(view: View, task_id: str) -> None:
     await compare(view, task_id)
 
 
-async def move_task(view: View, task_id: str, column: Column, rank: float | None = None) -> bool:
-    """Whether it moved. It asks before it stops an agent."""
+async def move_task(view: View, task_id: str, column: Column) -> None:
+    """It asks before it stops an agent."""
     tasks = view.runtime.tasks
     card = tasks.book[task_id]
     if card.live.is_running and column not in (card.task.column, Column.IN_PROGRESS):
         consequence = _("Moving “{title}” to {column} stops its agent. Its work so far is kept.")
         consequence = consequence.format(title=_short(card.task), column=column_label(column))
         if not await confirm(view, _("Stop the agent?"), consequence, _("Stop and move")):
-            return False
-    return view.attempt(lambda: tasks.move(task_id, column, rank))
+            return
+    view.attempt(lambda: tasks.move(task_id, column))
 
 
 def archive_task(view: View, task_id: str, is_archived: bool = True) -> None:

@@ -108,7 +108,9 @@ class ChangesPanel(View):
         self.discard.setEnabled(task.id not in self._review.jobs)
         self.done.setEnabled(is_free)
         for button in (self.push, self.merge):
-            button.setEnabled(is_free and changes is not None and not changes.conflicts)
+            button.setEnabled(
+                is_free and self.diff.is_current and not (changes and changes.conflicts)
+            )
 
     def _news(self, card: Card) -> Saying | None:
         task, changes = card.task, self.diff.changes

@@ -79,7 +79,7 @@ class Attempt(View):
 
     def _show_usage(self, card: Card) -> None:
         usage = card.usage
-        self.cost.setText(formats.cost(usage) if usage else UNKNOWN)
+        self.cost.setText(formats.cost(usage, 3 if usage.cost_usd < 1 else 2) if usage else UNKNOWN)
         self.cost.setToolTip(tooltip(formats.cost_note(usage) if usage else ""))
         self.tokens.setText(formats.compact(usage.tokens) if usage else UNKNOWN)
 

@@ -1,5 +1,7 @@
 """A task's diff, kept current while it is in sight."""
 
+from functools import partial
+
 from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 
@@ -31,6 +33,7 @@ class TaskDiff(View):
         self._loader = Loader(self, self.runtime.background, self._show_failure)
         self._source: tuple[object, ...] = ()
         self._run: tuple[object, ...] = ()
+        self._run_shown: tuple[object, ...] = ()
         self._was_at_tool = False
         self._soon = QTimer(self, singleShot=True, interval=AFTER_TOOL_MS)
         self._soon.timeout.connect(self.refresh)
@@ -46,6 +49,11 @@ class TaskDiff(View):
         """Up to the moment: an older one would take back the comment just written."""
         return self._tasks.book.cards.get(self.task_id)
 
+    @property
+    def is_current(self) -> bool:
+        """Whether the changes were read since the last run began or ended."""
+        return self.changes is not None and self._run_shown == self._run
+
     def show_task(self, task_id: str) -> None:
         if task_id != self.task_id:
             self.view.finish_comment()
@@ -57,7 +65,7 @@ class TaskDiff(View):
         self._soon.stop()
         if self.isVisible() and (card := self.card) and card.id not in self._tasks.review.jobs:
             review = self._tasks.review
-            self._loader.load(lambda: review.changes(card.task), self._show)
+            self._loader.load(lambda: review.changes(card.task), partial(self._show, self._run))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -112,8 +120,9 @@ class TaskDiff(View):
             self._take_card()
             self.refresh()
 
-    def _show(self, changes: Changes | None) -> None:
+    def _show(self, run: tuple[object, ...], changes: Changes | None) -> None:
         if card := self.card:
+            self._run_shown = run
             self.changes, self.is_loaded, self.failure = changes, True, ""
             self.view.show_changes(changes or Changes(), _when_empty(card, changes is not None))
             self.changed.emit()
