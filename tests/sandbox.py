@@ -93,11 +93,12 @@ def tokens(usage: Usage) -> dict[str, int]:
     return {kind: getattr(usage, kind) for kind in TOKEN_KINDS}
 
 
-def wait_until(condition, timeout_s: float = 30) -> None:
+def wait_until(condition, timeout_s: float = 30):
     deadline = time.monotonic() + timeout_s
-    while not condition():
+    while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.002)
+    return result
 
 
 async def eventually(condition, timeout_s: float = 20):

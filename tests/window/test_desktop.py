@@ -1,13 +1,17 @@
 """The okami process on a real X display, with a real session bus and notification daemon."""
 
 import subprocess
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.tasks import Column, Task
 from okami_desktop.runtime.api.control import call_owner
 from okami_desktop.runtime.data_folder import DataFolder
+from okami_desktop.runtime.store.tasks import Batch, TaskStore
+from tests.real_clis.clis import CLAUDE
+from tests.real_clis.rig import Rig
 from tests.sandbox import OKAMI, wait_until
 from tests.window.driver import LiveClaude
 from tools.virtual_display import virtual_display
@@ -36,6 +40,15 @@ class Desktop(ExitStack):
         wait_for(lambda: call_owner(self.sandbox.folder, "ping")["pid"] == process.pid)
         return process
 
+    def show_notifications(self, folder, settings):
+        address = f"--address=unix:dir={folder}"
+        bus = self.start(
+            "dbus-daemon", "--session", "--print-address", address, stdout=subprocess.PIPE
+        )
+        self.sandbox.environ["DBUS_SESSION_BUS_ADDRESS"] = bus.stdout.readline().strip()
+        (folder / "dunstrc").write_text(f"[global]\n{settings}\n")
+        self.start("dunst", "-conf", folder / "dunstrc", stderr=subprocess.DEVNULL)
+
     def window(self, title):
         return wait_for(
             lambda: self.say("xdotool", "search", "--onlyvisible", "--name", f"^{title}$")
@@ -47,8 +60,7 @@ def wait_for(condition):
         with suppress(OkamiError):  # The app is not listening yet.
             return condition()
 
-    wait_until(holds)
-    return condition()
+    return wait_until(holds)
 
 
 @pytest.fixture
@@ -114,13 +126,7 @@ def test_the_demo_keeps_to_a_folder_of_its_own(desktop):
 
 
 def test_a_click_on_a_desktop_notification_opens_the_session(desktop, tmp_path):
-    address = f"--address=unix:dir={tmp_path}"
-    bus = desktop.start(
-        "dbus-daemon", "--session", "--print-address", address, stdout=subprocess.PIPE
-    )
-    desktop.sandbox.environ["DBUS_SESSION_BUS_ADDRESS"] = bus.stdout.readline().strip()
-    (tmp_path / "dunstrc").write_text("[global]\nmouse_left_click = do_action\n")
-    desktop.start("dunst", "-conf", tmp_path / "dunstrc", stderr=subprocess.DEVNULL)
+    desktop.show_notifications(tmp_path, "mouse_left_click = do_action")
     desktop.open()
     desktop.say("xdotool", "windowunmap", "--sync", desktop.window("Okami · Overview"))
 
@@ -134,3 +140,42 @@ def test_a_click_on_a_desktop_notification_opens_the_session(desktop, tmp_path):
         return desktop.say("xdotool", "search", "--name", "Okami · Sessions")
 
     wait_until(click_opens_it)
+
+
+def test_a_dragged_card_runs_and_is_allowed_from_its_notification(tmp_path):
+    with closing(Rig(tmp_path, CLAUDE)) as rig, Desktop(rig.box) as desktop:
+        rig.box.environ = rig.environ | rig.box.environ
+        card = Task(
+            id="1",
+            agent="claude",
+            project=str(rig.project),
+            title="FAKE_SHELL",
+            isolates=False,
+            column=Column.TODO,
+        )
+        with closing(TaskStore(rig.box.folder.state)) as store:
+            store.write(Batch({card.id: card}))
+        # The daemon lists a notice's buttons to a menu program, which prints the chosen one.
+        desktop.show_notifications(tmp_path, "dmenu = /bin/grep Allow\nmouse_left_click = context")
+        desktop.open("--view", "kanban")
+        board = desktop.window("Okami · Kanban")
+
+        def drag_starts_it():
+            todo, on_the_way, in_progress = (
+                ["mousemove", "--window", board, x, "170"] for x in ("460", "560", "640")
+            )
+            desktop.say(
+                "xdotool", *todo, "mousedown", "1", *on_the_way, *in_progress, "mouseup", "1"
+            )
+            return call_owner(rig.box.folder, "status")["agents"]
+
+        wait_for(drag_starts_it)
+        desktop.say("xdotool", "windowunmap", "--sync", board)
+        popup = desktop.window("Dunst")
+
+        def click_allows_it():
+            desktop.say("xdotool", "mousemove", "--window", popup, "40", "20", "click", "1")
+            return (rig.project / "ran.txt").exists()
+
+        assert not (rig.project / "ran.txt").exists()
+        wait_until(click_allows_it)
