@@ -231,6 +231,7 @@ async def test_a_pull_request_once_gh_is_there(driver, user, github, opened):  #
     await until(panel.link.isVisible)
     assert [(each["title"], each["body"]) for each in opened] == [("Say hello", "Because")]
     assert (user.task(task_id).pull_request, panel.link.accessibleName()) == (URL, "#1")
+    assert panel.done.isVisible() and panel.minimumSizeHint().width() <= 520
 
 
 async def test_without_a_diff_to_merge_a_task_is_marked_done(driver, user):

@@ -59,6 +59,8 @@ class SettingsDialog(Dialog):
 
     def show_page(self, name: str) -> None:
         self._tabs.select(name)
+        if not self.isVisible():  # Or the focus ring would start on the first tab.
+            self._tabs.buttons[name].setFocus()
         self._stack.setCurrentIndex(list(self._pages).index(name))
 
     async def _save(self) -> None:

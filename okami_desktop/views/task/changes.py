@@ -157,7 +157,7 @@ class ChangesPanel(View):
         if not (count := len(card.task.comments)):
             return None
         send = ngettext("Send {count} comment", "Send {count} comments", count).format(count=count)
-        message = Message(_("Not sent to the agent yet"), "", "message-square", "orange")
+        message = Message(_("Not sent to the agent yet"), "", "message-square", "soft")
         return Saying(message, [(send, self._send_comments)])
 
     def _do(self, work: "Callable[[Any, str], Coroutine[Any, Any, None]]") -> Callable[[], None]:

@@ -9,7 +9,7 @@ from okami_desktop.i18n import _, ngettext
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.dialogs import Dialog, answer
 from okami_desktop.ui.layout import STRETCH, Surface, column, row
-from okami_desktop.ui.task_words import mode_label
+from okami_desktop.ui.task_words import mode_spans
 from okami_desktop.ui.text import SWATCH, Label, Span, TextLine
 from okami_desktop.ui.vocabulary import agent_tone
 from okami_desktop.views.base import Context, View
@@ -42,16 +42,17 @@ class ContestDialog(Dialog):
             "Each gets the card's brief and a worktree of its own, from the same commit. "
             "Then you compare them and keep one."
         )
-        cost = _("Every attempt is paid for. Permissions: {mode}.")
+        cost = Span(_("Each attempt uses tokens of its own."), "mute", "small")
         body = column(
             Label(advice, "body", "soft", wrap=True),
             column(self._rows, self.more, gap=6),
             STRETCH,
-            Label(cost.format(mode=mode_label(task.choices.mode)), "small", "mute", wrap=True),
+            TextLine(*mode_spans(task.choices.mode), cost),
             gap=12,
         )
         self.fill(body, self.cancel_button(), self.start, note=self.refusal)
         self._add()
+        self.start.setFocus()
 
     def _present_row(self, task_id: str) -> Surface:
         card, line = self._tasks.book[task_id], TextLine()

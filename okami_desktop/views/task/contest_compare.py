@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from okami_desktop.domain.errors import OkamiError
@@ -68,9 +67,9 @@ class Attempt(View):
             return
         tasks = self.runtime.tasks
         name = Span(attempt_name(card), "text", "strong", SWATCH, agent_tone(card.task.agent))
-        self.name.show_spans([name], [state_span(card)])
+        self.name.show_spans([name])
         self.name.setToolTip(tooltip(name.text))
-        self.doing.show_spans(doing_spans(card, tasks.cards))
+        self.doing.show_spans([state_span(card), *doing_spans(card, tasks.cards)])
         self._show_usage(card)
         self.keep.setEnabled(bool(card.task.worktree or card.task.merged_into))
         if (card.live.phase, card.live.step) != self._timed:
@@ -149,8 +148,10 @@ class CompareDialog(Dialog):
 def _go_to(view: View, place: TaskPlace) -> None:
     """In the view that the user is in, if it shows tasks."""
     page, widget = view, view.parentWidget() if isValid(view) else None
-    while isinstance(widget, QWidget):
-        page, widget = widget if isinstance(widget, View) else page, widget.parentWidget()
+    while widget is not None:
+        if isinstance(widget, View):
+            page = widget
+        widget = widget.parentWidget()
     if isValid(page) and isinstance(page.place(), TaskPlace):
         page.go_to(place)
     else:
