@@ -7,6 +7,7 @@ import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from importlib import import_module
 from typing import NamedTuple
 
 import qasync
@@ -88,6 +89,7 @@ async def _run(app: _Application, runtime: Runtime, choices: Choices) -> None:
 
 async def _serve(runtime: Runtime, window: MainWindow, quitting: asyncio.Event) -> None:
     """What the first screen can do without."""
+    await asyncio.to_thread(import_module, "okami_desktop.runtime.api.handlers")
     from okami_desktop.app.tray import Tray
     from okami_desktop.runtime.api.control import ControlServer
     from okami_desktop.runtime.api.handlers import handlers

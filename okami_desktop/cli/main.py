@@ -23,6 +23,7 @@ GROUPINGS = (
     "session",
 )
 VIEWS = ("overview", "office", "kanban", "usage", "sessions", "cli")
+MODES = ("plan", "ask", "edit", "skip")
 
 
 def console() -> int:
@@ -113,6 +114,31 @@ def _parser() -> argparse.ArgumentParser:
     show = add("show", "print one conversation as Markdown")
     show.add_argument("id", metavar="ID", help="a session id, or its beginning")
     show.add_argument("--full", action="store_true", help="do not shorten tool output")
+
+    run = add("run", "give an agent a task, and print its answer as it comes")
+    run.add_argument("prompt", nargs="?", default="", metavar="PROMPT", help="- reads stdin")
+    run.add_argument(
+        "--agent",
+        metavar="KIND",
+        help="claude, codex, opencode, gemini or one of your ACP agents; default: the preferred",
+    )
+    run.add_argument("--dir", metavar="FOLDER", help="where it works; default: the current folder")
+    run.add_argument("--worktree", action="store_true", help="in a git worktree of its own")
+    run.add_argument("--model")
+    run.add_argument("--effort", type=str.lower)
+    run.add_argument(
+        "--mode",
+        type=str.lower,
+        choices=MODES,
+        help="plan first, ask first (the default), accept edits, or skip all permissions",
+    )
+    run.add_argument(
+        "--attach", action="append", default=[], metavar="FILE", help="text or an image; repeatable"
+    )
+    run.add_argument(
+        "--resume", metavar="ID", help="go on with a task or any session; without PROMPT, retry"
+    )
+    run.add_argument("--fresh", action="store_true", help="with --resume: in a new session")
 
     index = add("index", "read all new history now, at low priority")
     index.add_argument("--json", action="store_true", help="print progress as JSON lines")

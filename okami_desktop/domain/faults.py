@@ -27,11 +27,16 @@ class AgentError(OkamiError):
         self.fault = fault
 
 
+_STATUS = r"(?<!line )(?<!\d[:.])\b{}\b(?![:.]\d)"  # Not a place in a stack trace.
 _SIGNS = (
-    (Fault.RATE_LIMIT, r"\b429\b|rate.?limit|usage limit|quota|too many requests"),
+    (
+        Fault.RATE_LIMIT,
+        _STATUS.format(429) + "|rate.?limit|usage limit|(?<!disk )quota|too many requests",
+    ),
     (
         Fault.LOGIN,
-        r"\b401\b|unauthori[sz]ed|not logged in|/login|authenticat|api.?key|missing environment",
+        _STATUS.format(401)
+        + "|unauthori[sz]ed|not logged in|/login|authenticat|api.?key|missing environment",
     ),
 )
 

@@ -12,17 +12,23 @@ from okami_desktop.i18n import _
 EDITS = "edits"  # This grant is Mode.EDIT.
 GLANCE_CHARACTERS = 240
 GLANCE_LINES = 6
-# An edit to one of these changes what runs unasked: git's hooks, or an agent's own rules.
+# An edit to one of these changes what runs unasked: git's hooks, an agent's rules, a shell's.
 _POWERFUL = re.compile(
-    r"(?:^|[\\/])(?:\.(?:git|husky|claude|codex|agents|opencode|gemini|cursor|vscode|envrc|"
-    r"mcp\.json|claude\.json)|opencode\.jsonc?)(?:$|[\\/])",
+    r"(?:^|[\\/])(?:\.(?:git|gitconfig|husky|claude|codex|agents|opencode|gemini|cursor|vscode|"
+    r"envrc|mcp\.json|claude\.json|ssh|bashrc|zshrc|zshenv|(?:bash_|z)?profile|"
+    r"config[\\/](?:git|opencode|fish))|opencode\.jsonc?|okami[\\/]config\.toml)"
+    r"[. ]*(?:$|[\\/])"  # Windows drops dots and spaces at the end of a name.
+    r"(?:(?<=\.git.)|(?!worktrees[\\/]))",  # Agents keep checkouts of their own there.
     re.IGNORECASE,
 )
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069]")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff"
+    "\U000e0000-\U000e007f]"
+)
 
 
-def is_powerful(relative_path: str) -> bool:
-    return _POWERFUL.search(relative_path) is not None
+def is_powerful(path: str) -> bool:
+    return _POWERFUL.search(path) is not None
 
 
 def grant_for(request: Request) -> str:
@@ -69,7 +75,7 @@ def at_a_glance(request: Request) -> str:
         return ""
     lines = exact(call.text).splitlines()
     if call.action is Action.EDIT:  # An edit in the task's folder is reviewed as a diff anyway.
-        shown = [one_line(line, 70) for line in lines if line[:1] in "+-"]
+        shown = [one_line(line, 70) for line in lines if line.startswith(("+", "-"))]
         return mask("\n".join(shown[:GLANCE_LINES] + ["…"] * (len(shown) > GLANCE_LINES))) or "…"
     text = "\n".join(lines or [exact(call.target)])
     is_whole = len(text) <= GLANCE_CHARACTERS and len(lines) <= GLANCE_LINES and mask(text) == text
@@ -78,6 +84,7 @@ def at_a_glance(request: Request) -> str:
 
 def _site(address: str) -> str:
     try:
-        return urlsplit(address).hostname or ""
+        # A browser ends the host at a backslash; Python does not.
+        return urlsplit(address.replace("\\", "/")).hostname or ""
     except ValueError:
         return ""

@@ -10,17 +10,21 @@ from typing import Any
 
 import msgspec
 
-from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.i18n import _
 from okami_desktop.runtime import system
 from okami_desktop.runtime.data_folder import DataFolder
 
 log = logging.getLogger(__name__)
 
-MAX_REQUEST_BYTES = 2_000_000
+MAX_REQUEST_BYTES = 8_000_000  # The longest prompt, with every character escaped.
 TIMEOUT_S = 10
 
 Handler = Callable[[dict[str, Any]], object]
+
+
+class NoAnswerError(OkamiError):
+    """There is no owner, or it is just starting, leaving or stuck."""
 
 
 class _Request(msgspec.Struct):
@@ -31,6 +35,7 @@ class _Request(msgspec.Struct):
 class _Reply(msgspec.Struct, omit_defaults=True):
     result: Any = None
     error: str = ""
+    is_invalid: bool = False
 
 
 class ControlServer:
@@ -73,22 +78,24 @@ class ControlServer:
                 return _Reply(error=f"unknown method: {request.method}")
             return _Reply(self._handlers[request.method](request.params))
         except (OkamiError, msgspec.DecodeError) as error:
-            return _Reply(error=str(error))
+            return _Reply(error=str(error), is_invalid=isinstance(error, InvalidInputError))
         except Exception as error:
             log.exception("A control request failed")
             return _Reply(error=repr(error))
 
 
-def call_owner(folder: DataFolder, method: str, **params: object) -> Any:
+def call_owner(
+    folder: DataFolder, method: str, *, timeout_s: float = TIMEOUT_S, **params: object
+) -> Any:
     try:
         with Client(system.control_address(folder.path)) as connection:
             connection.send_bytes(msgspec.json.encode(_Request(method, params)))
-            if not connection.poll(TIMEOUT_S):
+            if not connection.poll(timeout_s):
                 raise TimeoutError
             reply = msgspec.json.decode(connection.recv_bytes(), type=_Reply)
     except (OSError, EOFError) as error:
         message = _("Another Okami is using {path} but does not answer. Close it and try again.")
-        raise OkamiError(message.format(path=folder.path)) from error
+        raise NoAnswerError(message.format(path=folder.path)) from error
     if reply.error:
-        raise OkamiError(reply.error)
+        raise (InvalidInputError if reply.is_invalid else OkamiError)(reply.error)
     return reply.result

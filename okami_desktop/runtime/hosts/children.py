@@ -4,9 +4,12 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from io import BufferedReader
+from itertools import count
 from typing import IO, cast
 
 import psutil
@@ -16,19 +19,24 @@ from okami_desktop.runtime import system
 KEEPER = os.path.join(os.path.dirname(__file__), "keeper.py")
 ERRORS_KEPT_BYTES = 8000
 # Inherited by all that a child starts, so that what survives even its keeper can be found.
+# It holds the mark of the Okami process, a slash and the child's number.
 MARK_VARIABLE = "OKAMI_STARTED_BY"
+DYING_S = 2
+
+_numbers = count(1)
 
 
 class LocalChild:
     def __init__(self, argv: Sequence[str], cwd: str, environ: Mapping[str, str]) -> None:
         watched, held = os.pipe()
         self._lifeline = open(held, "wb")  # noqa: SIM115  It stays open until `end`.
+        self._label = f"{own_mark()}/{next(_numbers)}"
         keeper = [] if system.WINDOWS else [sys.executable, "-IS", KEEPER, str(watched)]
         try:
             self._process = subprocess.Popen(
                 [*keeper, *argv],
                 cwd=cwd,
-                env={**environ, "PWD": cwd, MARK_VARIABLE: own_mark()},
+                env={**environ, "PWD": cwd, MARK_VARIABLE: self._label},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -36,6 +44,9 @@ class LocalChild:
                 start_new_session=True,
                 creationflags=system.NO_CONSOLE,
             )
+        except BaseException:
+            self._lifeline.close()
+            raise
         finally:
             os.close(watched)
         self.pid = self._process.pid
@@ -43,7 +54,9 @@ class LocalChild:
         self.stdout = cast(BufferedReader, self._process.stdout)
         self._errors = b""
         self._listener = threading.Thread(target=self._keep_errors, daemon=True)
+        self._sweeper = threading.Thread(target=self._sweep, daemon=True)
         self._listener.start()
+        self._sweeper.start()
 
     def errors(self) -> str:
         return self._errors.decode(errors="replace")
@@ -55,10 +68,15 @@ class LocalChild:
                 _kill_tree(psutil.Process(self.pid))
 
     def wait(self) -> int:
-        code = self._process.wait()
+        self._sweeper.join()
         self._lifeline.close()
         self._listener.join(1)
-        return code
+        return self._process.wait()
+
+    def _sweep(self) -> None:
+        """The keeper itself may have been killed, and only on Linux can it adopt orphans."""
+        if self._process.wait() < 0 or not system.LINUX:
+            _end_labelled(lambda label: label == self._label)
 
     def _keep_errors(self) -> None:
         with cast(BufferedReader, self._process.stderr) as stream:
@@ -81,13 +99,40 @@ def _mark(pid: int) -> str:
     return f"{pid}-{system.start_ticks(pid) or round(psutil.Process(pid).create_time())}"
 
 
-def end_marked(mark: str) -> None:
-    """End what an earlier Okami started. A process id would not do: it is given out again."""
+@lru_cache(maxsize=1024)
+def is_ours(pid: int, started_ms: int) -> bool:
+    """Whether it descends from a child of this process. The start keeps the answers apart."""
+    return _label_of(pid).startswith(own_mark() + "/")
+
+
+def end_marked(marks: Container[str]) -> None:
+    """End what earlier Okamis started. A process id would not do: it is given out again."""
+
+    def is_orphan(label: str) -> bool:
+        mark = label.partition("/")[0]
+        return mark in marks and not is_alive(mark)
+
+    _end_labelled(is_orphan)
+
+
+def _end_labelled(matches: Callable[[str], bool]) -> None:
+    """Returns once they are gone, with any that they started meanwhile."""
     ours = {os.getpid(), *(parent.pid for parent in psutil.Process().parents())}
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if process.pid not in ours and process.environ().get(MARK_VARIABLE) == mark:
-                _kill_tree(process)
+    deadline = time.monotonic() + DYING_S
+    while time.monotonic() < deadline:
+        found = [pid for pid in psutil.pids() if pid not in ours and matches(_label_of(pid))]
+        if not found:
+            return
+        for pid in found:
+            with suppress(psutil.Error):
+                _kill_tree(psutil.Process(pid))
+        time.sleep(0.01)
+
+
+def _label_of(pid: int) -> str:
+    with suppress(psutil.Error, OSError, ValueError):
+        return psutil.Process(pid).environ().get(MARK_VARIABLE, "")
+    return ""
 
 
 def _kill_tree(root: psutil.Process) -> None:

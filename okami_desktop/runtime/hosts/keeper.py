@@ -1,13 +1,18 @@
 """Runs one program, and ends all that it started once it or Okami is gone.
 
 Usage: keeper.py LIFELINE PROGRAM [ARGUMENT...]. LIFELINE is a pipe that only Okami holds open, so
-even a kill -9 closes it. This file is run as a script, on the standard library alone, to be quick.
+even a kill -9 closes it. This file is run as a script, and the program waits for its imports.
 """
 
 import os
-import signal
 import sys
 import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # Built in. The wrapper around it takes as long as Python's start.
 
 GRACE_S = 2
 PR_SET_CHILD_SUBREAPER = 36
@@ -26,13 +31,13 @@ def main(lifeline: int, argv: list[str]) -> None:
     _adopt_orphans()
     status = _wait(child, lifeline)
     if status is None:
-        _signal(-child, signal.SIGTERM)
+        _send(-child, signal.SIGTERM)
         deadline = time.monotonic() + GRACE_S
         while (status := _reap(child)) is None and time.monotonic() < deadline:
             time.sleep(0.01)
-    _signal(-child, signal.SIGKILL)
+    _send(-child, signal.SIGKILL)
     # Each death hands us the next generation.
-    while children := [pid for pid in _children() if _signal(pid, signal.SIGKILL)]:
+    while children := [pid for pid in _children() if _send(pid, signal.SIGKILL)]:
         for pid in children:
             os.waitpid(pid, 0)
     code = -signal.SIGKILL if status is None else os.waitstatus_to_exitcode(status)
@@ -77,6 +82,10 @@ def _reap(child: int) -> int | None:
 
 
 def _children() -> list[int]:
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:
+        return []
     found = []
     for name in filter(str.isdecimal, os.listdir("/proc") if sys.platform == "linux" else ()):
         try:
@@ -88,7 +97,7 @@ def _children() -> list[int]:
     return found
 
 
-def _signal(pid: int, number: int) -> bool:
+def _send(pid: int, number: int) -> bool:
     try:
         os.kill(pid, number)
     except OSError:  # It is gone, or has become another user's.

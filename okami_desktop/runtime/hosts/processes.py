@@ -9,6 +9,7 @@ import psutil
 
 from okami_desktop.runtime import system
 from okami_desktop.runtime.hosts.base import Process
+from okami_desktop.runtime.hosts.children import is_ours
 
 SCRIPT_RUNNERS = ("node", "bun", "mainthread")  # Recent Node names its process MainThread.
 SETTLED_AFTER_S = 5  # A younger process may still turn into another program.
@@ -42,7 +43,8 @@ class ProcessTable:
                     matches[pid] = psutil.Process(pid).ppid()
         # A launcher and the binary that it starts are one agent. Another user's has no cwd for us.
         found = (self.get(pid) for pid, parent in matches.items() if parent not in matches)
-        return [process for process in found if process and process.cwd]
+        # Nothing has to be guessed about those that our own tasks drive.
+        return [p for p in found if p and p.cwd and not is_ours(p.pid, p.started_ms)]
 
     def children(self, pid: int) -> list[Process]:
         with suppress(psutil.Error):

@@ -15,6 +15,8 @@ from okami_desktop.domain.tasks import Task
 from okami_desktop.runtime.store.database import explained, transaction
 from okami_desktop.runtime.store.state import StateDatabase
 
+WAIT_FOR_WRITER_MS = 1000  # Cards are not shown meanwhile, and a write that fails is tried again.
+
 # Written many times a second while agents stream, so peewee does not build these each time.
 _PUT_MESSAGE = """
 INSERT INTO message (task_id, key, data, revision)
@@ -22,6 +24,7 @@ VALUES (?1, ?2, ?3, (SELECT coalesce(max(revision), 0) + 1 FROM message WHERE ta
 ON CONFLICT (task_id, key) DO UPDATE SET data = excluded.data, revision = excluded.revision
 """
 _NEW_MESSAGES = "SELECT revision, data FROM message WHERE task_id = ? AND revision > ? ORDER BY id"
+_REVISION = "SELECT coalesce(max(revision), 0) FROM message WHERE task_id = ?"
 
 
 class TaskRow(Model):
@@ -77,12 +80,23 @@ class Batch(Struct):
     documents: dict[str, object] = {}
     erased: set[str] = set()  # Tasks whose earlier messages go.
 
+    def then(self, later: "Batch") -> "Batch":
+        kept = {key: entry for key, entry in self.messages.items() if key[0] not in later.erased}
+        return Batch(
+            self.tasks | later.tasks,
+            kept | later.messages,
+            self.runs | later.runs,
+            self.documents | later.documents,
+            self.erased | later.erased,
+        )
+
 
 class Stored(Struct):
     tasks: list[Task]
     unfinished: list[Run]
     documents: dict[str, bytes]
     unreadable: int
+    marks: set[str]  # Of every process that ever started a run.
 
 
 class TaskStore:
@@ -96,7 +110,9 @@ class TaskStore:
             rows = TaskRow.select(TaskRow.data).tuples().execute(self._db)
             runs = self._runs(RunRow.outcome == Outcome.RUNNING.value)
             documents = Document.select(Document.key, Document.data).tuples().execute(self._db)
-            stored = Stored([], runs, {key: bytes(data) for key, data in documents}, 0)
+            marks = RunRow.select(RunRow.started_by).distinct().tuples().execute(self._db)
+            known = {key: bytes(data) for key, data in documents}
+            stored = Stored([], runs, known, 0, {mark for (mark,) in marks})
             for (data,) in rows:
                 try:
                     stored.tasks.append(decode(data))
@@ -114,6 +130,10 @@ class TaskStore:
             rows = connection.execute(_NEW_MESSAGES, (task_id, after)).fetchall()
         decode = json.Decoder(Entry).decode
         return max((row[0] for row in rows), default=after), [decode(row[1]) for row in rows]
+
+    def revision(self, task_id: str) -> int:
+        with self._transaction("DEFERRED") as connection:
+            return int(connection.execute(_REVISION, (task_id,)).fetchone()[0])
 
     def write(self, batch: Batch) -> None:
         db = self._db
@@ -152,6 +172,7 @@ class TaskStore:
         with self._lock, explained(self._path):
             if self._db.connect(reuse_if_open=True):
                 self._db.pragma("secure_delete", "FAST")
+                self._db.pragma("busy_timeout", WAIT_FOR_WRITER_MS)
             connection = self._db.connection()  # type: ignore[no-untyped-call]
             with transaction(connection, mode):
                 yield connection

@@ -1,6 +1,7 @@
 """Holds an agent's requests until the user, or a rule of the user's, answers them."""
 
 import asyncio
+import os
 
 from msgspec.structs import replace
 
@@ -83,14 +84,13 @@ class Approvals:
         host = self._host
         try:
             root = host.real_path(cwd)
-            paths = [host.real_path(_absolute(host, path, cwd)) for path in files]
+            named = [_absolute(host, path, cwd) for path in files]
+            # Some agents take out each ".." before the system follows the links, and some do not.
+            real = [host.real_path(p) for path in named for p in (path, os.path.normpath(path))]
         except (OSError, ValueError):
             return True
-        return any(not host.contains(root, p) or is_powerful(p[len(root) :]) for p in paths)
+        return any(not host.contains(root, p) for p in real) or any(map(is_powerful, named + real))
 
 
 def _absolute(host: Host, path: str, cwd: str) -> str:
-    if path.startswith("~"):
-        return host.resolve(path)
-    is_absolute = path.startswith(("/", host.separator)) or path[1:2] == ":"
-    return path if is_absolute else host.join(cwd, path)
+    return os.path.join(cwd, host.home + path[1:] if path[:2] in ("~", "~/", "~\\") else path)

@@ -10,6 +10,7 @@ from msgspec import DecodeError, json
 from msgspec.structs import replace
 
 from okami_desktop.domain.conversation import Entry, Notice, Role
+from okami_desktop.domain.orders import Ending
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.tasks import Card, Task, UnknownTaskError, new_id
 from okami_desktop.i18n import _
@@ -31,7 +32,10 @@ class Book:
         self.spoke: Event[frozenset[str]] = Event()  # Tasks with new or longer messages.
         self.failure = Observable("")
         self.erasures: dict[str, int] = {}  # Counted, so that a reader knows to start again.
+        self.endings: dict[str, Ending] = {}  # Of the latest run on each prompt, by its id.
         self._documents: dict[str, bytes] = {}
+        self._unsaved = Batch()  # What the file has refused so far.
+        self._retry: asyncio.TimerHandle | None = None
         self._batch, self._touched = Batch(), set[str]()
         self._due, self._saved = asyncio.Event(), list[asyncio.Future[None]]()
 
@@ -82,8 +86,11 @@ class Book:
         self.say(task_id, Entry(Role.NOTICE, now_ms(), 0, text, new_id(), kind))
 
     def erase_messages(self, task_id: str) -> None:
-        self._batch.erased.add(task_id)
+        self._batch = self._batch.then(Batch(erased={task_id}))
         self._due.set()
+
+    def unsaved_messages(self, task_id: str) -> list[Entry]:
+        return [entry for key, entry in self._unsaved.messages.items() if key[0] == task_id]
 
     def record(self, run: Run) -> None:
         self._batch.runs[run.id] = run
@@ -114,21 +121,20 @@ class Book:
             await self._due.wait()
             self._due.clear()
             await self._save()
-            await asyncio.sleep(RETRY_AFTER_S if self.failure.value else REST_S)
+            if not self._saved:
+                await asyncio.sleep(REST_S)
 
     async def _save(self) -> None:
         batch, self._batch = self._batch, Batch()
         waiters, self._saved = self._saved, []
         cards = {task_id: self.cards.get(task_id) for task_id in self._touched}
         self._touched = set()
-        try:
-            if batch != Batch():
-                await asyncio.to_thread(self.store.write, batch)
-            self.failure.set("")
-        except Exception as error:
-            # The cards are shown all the same: the user has to be able to answer and to stop.
-            self.failure.set(explain(error))
-            self._try_again(batch)
+        due = self._unsaved.then(batch)
+        if self._retry and not waiters:
+            self._unsaved = due
+        elif due != Batch() and await self._write(due):
+            batch = due
+        # The cards are shown even if it failed: the user has to be able to answer and to stop.
         for task_id, card in cards.items():
             if card:
                 self.shown[task_id] = card
@@ -144,11 +150,22 @@ class Book:
             if not waiter.done():
                 waiter.set_result(None)
 
-    def _try_again(self, failed: Batch) -> None:
-        fields = failed.__struct_fields__
-        self._batch = Batch(
-            *(getattr(failed, each) | getattr(self._batch, each) for each in fields)
-        )
+    async def _write(self, batch: Batch) -> bool:
+        if self._retry:
+            self._retry.cancel()
+        try:
+            await asyncio.to_thread(self.store.write, batch)
+        except Exception as error:
+            self._unsaved = batch
+            self._retry = asyncio.get_running_loop().call_later(RETRY_AFTER_S, self._try_again)
+            self.failure.set(explain(error))
+            return False
+        self._unsaved, self._retry = Batch(), None
+        self.failure.set("")
+        return True
+
+    def _try_again(self) -> None:
+        self._retry = None
         self._due.set()
 
     def _show(self, card: Card) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from okami_desktop.domain.settings import Settings
-from okami_desktop.domain.tasks import Failure, Phase, Task, unfinished_before
+from okami_desktop.domain.tasks import Column, Failure, Phase, Task, unfinished_before
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.tasks.book import Book
 
@@ -84,5 +84,7 @@ class Crew:
             timer.cancel()
         self._idle[task_id] = asyncio.get_running_loop().call_later(IDLE_S, self.let_go, task_id)
         self.dispatch()
+        if self._book[task_id].task.column is Column.DONE:
+            self.let_go(task_id)
         for each in list(self._idle)[:-MOST_IDLE]:
             self.let_go(each)

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from okami_desktop.domain.conversation import Notice
 from okami_desktop.domain.driving import Outcome
 from okami_desktop.domain.faults import Fault
+from okami_desktop.domain.orders import Ending
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.tasks import Column, Failure, Phase
 from okami_desktop.i18n import _
@@ -26,6 +27,7 @@ def close_run(
     at_ms, task = now_ms(), book[run.task_id].task
     cause = failure.cause if failure else ""
     book.record(replace(run, outcome=outcome, ended_ms=at_ms, cause=cause))
+    book.endings[book[task.id].live.prompt_id] = Ending(outcome, failure, at_ms)
     book.change_live(task.id, phase=Phase.IDLE, prompt_id="")
     book.change(
         task.id, outcome=outcome, failure=failure, summary=summary, ended_ms=at_ms, updated_ms=at_ms
@@ -38,8 +40,10 @@ def close_run(
             book.change(task.id, queue=(task.unanswered, *task.queue), unanswered=None)
     elif task.is_due:
         book.change(task.id, column=Column.IN_PROGRESS)
-    elif not was_stopped:  # Whoever stopped it has said where it goes.
+    elif not was_stopped:
         book.change(task.id, column=Column.REVIEW, is_seen=False)
+    elif task.column is Column.IN_PROGRESS:  # Else whoever stopped it has said where it goes.
+        book.change(task.id, column=Column.TODO)
     if outcome is Outcome.COMPLETED:
         book.change(task.id, unanswered=None)
 

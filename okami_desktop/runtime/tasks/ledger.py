@@ -3,21 +3,31 @@
 import asyncio
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
+from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.periods import MINUTE_MS, now_ms
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.status import Board
 from okami_desktop.domain.task_status import with_tasks
 from okami_desktop.domain.tasks import Card
 from okami_desktop.domain.usage import total
+from okami_desktop.runtime.history.follower import IN_PROCESS_BYTES
 from okami_desktop.runtime.history.service import History
+from okami_desktop.runtime.hosts.children import is_ours
 from okami_desktop.runtime.tasks.service import Tasks
 
 REST_S = 0.1
+RETRY_AFTER_S = 5
 LATE_MS = 10 * MINUTE_MS  # A request may be recorded long after the time that it bears.
 
 
 class Ledger:
-    def __init__(self, tasks: Tasks, history: History) -> None:
+    def __init__(
+        self, tasks: Tasks, history: History, limit_bytes: int | None = IN_PROCESS_BYTES
+    ) -> None:
+        """More new history than the limit is left to the follower."""
+        self._limit_bytes = limit_bytes
         self.owners: dict[str, Card] = {}  # By native session id.
         self._tasks, self._history = tasks, history
         self._sessions: dict[str, Session] = {}
@@ -25,11 +35,27 @@ class Ledger:
         self._notable: dict[str, Card] = {}
         self._unread: set[str] = set()
         self._read_ms = now_ms()
-        self._due = asyncio.Event()
+        self._due, self._updating = asyncio.Event(), asyncio.Lock()
         tasks.changed.subscribe(self._cards_changed)
+        tasks.recount = self.recount
+        self._cards_changed(frozenset(tasks.cards))
 
     def add_tasks(self, board: Board) -> Board:
-        return with_tasks(board, self._notable.values(), self.owners)
+        agents, owners = [], self.owners
+        for agent in board.agents:
+            card, presence = owners.get(agent.session.id), agent.presence
+            is_driven = card is not None and card.live.pid and card.session.id == agent.session.id
+            if is_ours(presence.pid, presence.started_ms) and not is_driven:
+                continue  # It is starting or leaving, and its card speaks for it.
+            agents.append(agent)
+            if card and card.session.id != agent.session.id:  # The task went on in a copy.
+                owners = {key: each for key, each in owners.items() if key != agent.session.id}
+        return with_tasks(replace(board, agents=tuple(agents)), self._notable.values(), owners)
+
+    async def recount(self) -> None:
+        """Bring the cards up to what the agents' files hold now."""
+        await asyncio.to_thread(self._history.catch_up, ["usage"], limit_bytes=self._limit_bytes)
+        await asyncio.shield(self._update())  # It may stop the run that waits for it.
 
     def refresh(self, *, everything: bool = False) -> None:
         if everything:
@@ -40,8 +66,11 @@ class Ledger:
         while True:
             await self._due.wait()
             self._due.clear()
-            if self.owners:
+            try:
                 await self._update()
+            except OkamiError:  # History says so itself. The caps have to hold again afterwards.
+                await asyncio.sleep(RETRY_AFTER_S)
+                self.refresh(everything=True)
             await asyncio.sleep(REST_S)
 
     def _cards_changed(self, task_ids: frozenset[str]) -> None:
@@ -62,6 +91,11 @@ class Ledger:
                     self._due.set()
 
     async def _update(self) -> None:
+        async with self._updating:
+            if self.owners:
+                await self._join()
+
+    async def _join(self) -> None:
         since_ms, self._read_ms = self._read_ms - LATE_MS, now_ms()
         wanted, self._unread = self._unread, set()
         titles = {session_id: card.task.title for session_id, card in self.owners.items()}

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from okami_desktop.domain.conversation import Entry, Role, Step, one_line
 from okami_desktop.domain.driving import Streamed
+from okami_desktop.domain.orders import CONTINUED
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.tasks import Prompt, new_id
@@ -46,7 +47,7 @@ class Scribe:
             return  # It is all there, in pieces.
         limit = LONGEST_OUTPUT if entry.role is Role.TOOL_RESULT else LONGEST_TEXT
         at_ms = self._begun.setdefault(key, entry.at_ms or now_ms())
-        entry = replace(entry, at_ms=at_ms, ref=self._scope + key[1], text=_clip(entry.text, limit))
+        entry = replace(entry, at_ms=at_ms, ref=self._scope + key[1], text=clip(entry.text, limit))
         if key in self._streaming:
             self._streaming[key] = entry
         self._keep(entry)
@@ -59,8 +60,8 @@ class Scribe:
             entry = Entry(piece.role, at_ms, 0, "", self._scope + piece.ref)
         elif len(entry.text) > LONGEST_STREAMED:
             self._continued.add(key)
-            entry = Entry(piece.role, now_ms(), 0, "", new_id())
-        self._streaming[key] = replace(entry, text=entry.text + _clip(piece.text, LONGEST_TEXT))
+            entry = Entry(piece.role, now_ms(), 0, "", new_id() + CONTINUED)
+        self._streaming[key] = replace(entry, text=entry.text + clip(piece.text, LONGEST_TEXT))
         self._keep(self._streaming[key], has_new_start=len(entry.text) < HEADLINE_SOURCE)
 
     def _keep(self, entry: Entry, *, has_new_start: bool = True) -> None:
@@ -80,7 +81,7 @@ def prompt_entry(prompt: Prompt, at_ms: int) -> Entry:
     return Entry(Role.PROMPT, at_ms, 0, f"{prompt.text.strip()}\n\n{attached}".strip(), prompt.id)
 
 
-def _clip(text: str, limit: int) -> str:
+def clip(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     gap = _("… {count} characters left out …").format(count=len(text) - limit)

@@ -4,14 +4,13 @@ A method that is not a coroutine takes effect at once, and shows in `cards` a mo
 """
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from okami_desktop.domain.changes import Leftovers, review_prompt
-from okami_desktop.domain.driving import Outcome
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.sessions import Session
@@ -26,21 +25,22 @@ from okami_desktop.domain.tasks import (
     TaskBusyError,
     new_id,
     title_for,
-    waits_for_itself,
 )
-from okami_desktop.i18n import _, ngettext
+from okami_desktop.i18n import _
 from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.hosts.base import Host
-from okami_desktop.runtime.hosts.children import end_marked, is_alive, own_mark
+from okami_desktop.runtime.hosts.children import own_mark
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.store.tasks import TaskStore
 from okami_desktop.runtime.tasks.approvals import Approvals
-from okami_desktop.runtime.tasks.attachments import MOST_ATTACHMENTS, Attachments
+from okami_desktop.runtime.tasks.attachments import Attachments
 from okami_desktop.runtime.tasks.boards import Boards
 from okami_desktop.runtime.tasks.book import Book, top_rank
+from okami_desktop.runtime.tasks.checks import LONGEST_TITLE, check_prompt, checked
 from okami_desktop.runtime.tasks.crew import Crew
-from okami_desktop.runtime.tasks.endings import close_run, cut_off
+from okami_desktop.runtime.tasks.endings import cut_off
+from okami_desktop.runtime.tasks.handover import Handover, with_guest
 from okami_desktop.runtime.tasks.offers import Offers
 from okami_desktop.runtime.tasks.runners import Runners
 from okami_desktop.runtime.tasks.workplace import Workplace
@@ -49,8 +49,6 @@ if TYPE_CHECKING:
     from okami_desktop.runtime.tasks.review import Review
     from okami_desktop.runtime.tasks.worker import Equipment
 
-LONGEST_PROMPT = 1_000_000
-LONGEST_TITLE = 200
 GO_ON = "Continue where you left off."
 
 
@@ -79,7 +77,13 @@ class Tasks:
         self.workplace = Workplace(host, folder.worktrees, book, self.runners, settings)
         self.boards = Boards(book)
         self.crew = Crew(book, settings, self._equipment)
-        self.with_guests: list[Task] = []
+        self.recount: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)  # The ledger's.
+        self._handover = Handover(book, background, is_guest=is_guest)
+
+    @property
+    def with_guests(self) -> list[Task]:
+        """Those that an `okami run` has. They are no cards until it ends."""
+        return self._handover.with_guests
 
     @cached_property
     def review(self) -> "Review":
@@ -90,8 +94,8 @@ class Tasks:
     async def open(self) -> None:
         """Call it under the owner's lock."""
         self._background.start(self.book.keep_saved())
-        await self.take_over()
-        self.crew.may_run = lambda task: task.guest == self._guest_mark and not self._is_demo
+        await self._handover.open()
+        self.crew.may_run = self._may_run
         self._settings.subscribe(lambda _settings: self.crew.dispatch())
         await self.book.saved()
         self.is_open.set(True)
@@ -99,27 +103,9 @@ class Tasks:
             await asyncio.to_thread(self.attachments.sweep, self._attached_paths())
 
     async def take_over(self) -> None:
-        """Take in the stored tasks that no living process has, and close their lost runs."""
-        stored = await asyncio.to_thread(self.book.store.load)
-        new = [task for task in stored.tasks if task.id not in self.book.cards]
-        self.with_guests = [task for task in new if task.guest and is_alive(task.guest)]
-        taken = {task.id: task for task in new if task not in self.with_guests}
-        lost = [run for run in stored.unfinished if run.task_id in taken]
-        self.book.take_in(taken.values(), stored.documents)
-        for task in taken.values():
-            if task.guest:
-                self.book.change(task.id, guest="", is_due=False)
-        for run in lost:
-            close_run(self.book, run, Outcome.INTERRUPTED, cut_off())
-        for mark in {run.started_by for run in lost}:
-            await asyncio.to_thread(end_marked, mark)
-        if count := stored.unreadable:
-            message = ngettext(
-                "{count} task is damaged and was left out.",
-                "{count} tasks are damaged and were left out.",
-                count,
-            )
-            self._background.failures.emit(message.format(count=count))
+        """Take in the tasks whose `okami run` has ended."""
+        await self._handover.take_over()
+        self.crew.dispatch()
 
     async def close(self) -> None:
         if self.is_open.value:
@@ -157,14 +143,18 @@ class Tasks:
         for card in self.book.cards.values():
             if any(each.id == session.id for each in card.task.sessions):
                 return card.id
+        for task in self.with_guests:
+            if any(each.id == session.id for each in task.sessions):
+                raise with_guest()
+        project = self._host.resolve(session.project or "~")
         task = Task(
             agent=session.agent,
-            project=session.project or self._host.home,
+            project=project,
             title=session.name[:LONGEST_TITLE],
             isolates=False,
             column=Column.TODO,
             is_briefed=True,
-            sessions=(NativeSession(session.agent, session.id, session.project),),
+            sessions=(NativeSession(session.agent, session.id, project),),
             inherited_ms=now_ms(),
         )
         return self.create(task)
@@ -179,6 +169,8 @@ class Tasks:
                 raise OkamiError(_("Merge or discard the task's worktree before moving the task."))
         if task.agent != card.task.agent and task.choices == card.task.choices:
             fields["choices"] = replace(task.choices, model="", effort="")
+        if task.project != card.task.project:
+            fields["grants"] = ()  # The same command means something else there.
         self.book.change(task_id, **fields | {"title": task.title, "project": task.project})
         self.approvals.reconsider(task_id)
         self.enforce_cap(task_id)
@@ -188,7 +180,7 @@ class Tasks:
         """It is queued if the task is running."""
         if not prompt:
             raise InvalidInputError(_("Write a message first."))
-        _check_size(prompt)
+        check_prompt(prompt)
         self._refuse_in_demo()
         queue = (*self.book[task_id].task.queue, replace(prompt, id=new_id()))
         self.book.change(task_id, queue=queue)
@@ -198,16 +190,19 @@ class Tasks:
         card = self.book[task_id]
         if prompt_id == card.live.prompt_id:
             raise TaskBusyError(_("The agent is already on this message."))
-        self.book.change(task_id, queue=tuple(p for p in card.task.queue if p.id != prompt_id))
-        self.crew.dispatch()
+        queue = tuple(each for each in card.task.queue if each.id != prompt_id)
+        if self.book.change(task_id, queue=queue).next_prompt is None:
+            self.book.change(task_id, is_due=False)
+            if card.live.phase is Phase.HELD:
+                self.stop(task_id)
 
     def start(self, task_id: str, *, fresh: bool = False) -> None:
         """Begin it, retry it, or send it the review comments. Fresh leaves its session behind."""
         card = self.book[task_id]
-        task = card.task
-        if card.live.is_running:
+        task, is_stopping = card.task, card.live.phase is Phase.STOPPING
+        if card.live.is_running and not is_stopping:
             return
-        if not task.can_start:
+        if not task.can_start and not is_stopping:
             raise OkamiError(_("This task has finished. Send it a message to have it do more."))
         self._refuse_in_demo()
         if fresh:
@@ -234,7 +229,7 @@ class Tasks:
     ) -> None:
         """Into In Progress starts a task, and into any other column stops it."""
         card = self.book[task_id]
-        if column is Column.IN_PROGRESS and card.live.phase is Phase.IDLE:
+        if column is Column.IN_PROGRESS and card.live.phase in (Phase.IDLE, Phase.STOPPING):
             if card.task.column is not column:
                 self.start(task_id)
         elif column is not card.task.column and column is not Column.IN_PROGRESS:
@@ -281,6 +276,7 @@ class Tasks:
                 self.require_idle(card.id)
                 self.book.erase_messages(card.id)
                 self.book.change(card.id, brief=Prompt(id=new_id()), summary="", todos=())
+                self.book.change(card.id, inherited_ms=0, unanswered=None)
                 self.book.change_live(card.id, step=None)
 
     def mark_seen(self, task_id: str) -> None:
@@ -311,21 +307,11 @@ class Tasks:
         self.crew.dispatch()
 
     def _checked(self, task: Task) -> Task:
-        title, project = " ".join(task.title.split()), task.project.strip()
-        _check_size(task.brief)
-        if not title or len(title) > LONGEST_TITLE:
-            message = _("Give the task a title of up to {count} characters.")
-            raise InvalidInputError(message.format(count=LONGEST_TITLE))
-        if not project:
-            raise InvalidInputError(_("Choose the folder that the agent works in."))
-        if task.id not in self.book.cards and task.agent not in self.runners.ids:
-            message = _("There is no agent “{name}”. Choose one of: {names}.")
-            raise InvalidInputError(
-                message.format(name=task.agent, names=", ".join(self.runners.ids))
-            )
-        if waits_for_itself(task, self.book.cards):
-            raise InvalidInputError(_("These cards would wait for each other for ever."))
-        return replace(task, title=title, project=self._host.resolve(project))
+        return checked(task, self.book.cards, self.runners.ids, self._host)
+
+    def _may_run(self, task: Task) -> bool:
+        is_held_up = not task.is_briefed and any(t.id in task.waits_for for t in self.with_guests)
+        return task.guest == self._guest_mark and not self._is_demo and not is_held_up
 
     def _refuse_in_demo(self) -> None:
         if self._is_demo:
@@ -351,10 +337,5 @@ class Tasks:
             self.attachments,
             self.approvals,
             self.offers.remember,
+            lambda: self.recount(),
         )
-
-
-def _check_size(prompt: Prompt) -> None:
-    if len(prompt.text) > LONGEST_PROMPT or len(prompt.attachments) > MOST_ATTACHMENTS:
-        message = _("A message may have up to {characters} characters and {files} attachments.")
-        raise InvalidInputError(message.format(characters=LONGEST_PROMPT, files=MOST_ATTACHMENTS))

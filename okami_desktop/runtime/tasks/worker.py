@@ -1,7 +1,7 @@
 """Carries out the runs of one task, one at a time."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -35,8 +35,10 @@ from okami_desktop.runtime.tasks.attachments import Attachments
 from okami_desktop.runtime.tasks.book import Book
 from okami_desktop.runtime.tasks.endings import close_run
 from okami_desktop.runtime.tasks.runners import Runners
-from okami_desktop.runtime.tasks.scribe import Scribe
+from okami_desktop.runtime.tasks.scribe import Scribe, clip
 from okami_desktop.runtime.tasks.workplace import Workplace
+
+LONGEST_CAUSE = 4000
 
 
 class Equipment(NamedTuple):
@@ -47,6 +49,7 @@ class Equipment(NamedTuple):
     attachments: Attachments
     approvals: Approvals
     on_offer: Callable[[str, Offer], None]
+    recount: Callable[[], Awaitable[None]]
 
 
 class Worker:
@@ -112,6 +115,8 @@ class Worker:
 
     async def _deliver(self, prompt: Prompt) -> None:
         """The prompt leaves the queue only when there is an agent to take it."""
+        if self._task.cap_usd:
+            await self._with.recount()  # The end of the last run may not be counted yet.
         if (card := self._book[self._id]).is_over_cap:
             raise AgentError(cap_failure(card.task).cause, Fault.CAP)
         found = None
@@ -148,6 +153,7 @@ class Worker:
             self._book.note(self._id, _("A fresh session begins. It does not know the above."))
             self._book.change(self._id, todos=(), context=driving.Measured())
         self._scribe.new_process()
+        self._book.change_live(self._id, model="")
         self._serves, self._offer = (task.agent, cwd), Offer()
         process = self._process = AgentProcess(
             self._with.host, self._happened, partial(self._with.approvals.ask, self._id)
@@ -159,6 +165,10 @@ class Worker:
             self.dismiss()
             raise
         self._book.change_live(self._id, pid=process.pid)
+        if task.inherited_ms and session_id and not self._task.choices.model:
+            # A session begun elsewhere keeps its model, where a turn would take the default.
+            model = self._book[self._id].live.model
+            self._book.change(self._id, choices=replace(self._task.choices, model=model))
 
     def _started(self, starting: "asyncio.Future[None]") -> None:
         if starting.cancelled():
@@ -201,7 +211,7 @@ class Worker:
             case driving.Measured(used, window):
                 known = driving.Measured(used or task.context.used, window or task.context.window)
                 book.change(self._id, context=known)
-            case driving.Woke() if self._run is None:
+            case driving.Woke() if self._run is None and self._process:
                 self._open_run(Phase.WORKING)
             case Ended() if self._starting is None:
                 self._end(event)
@@ -223,7 +233,8 @@ class Worker:
         was_stopped = self._book[self._id].live.phase is Phase.STOPPING
         failure = self._stopped_for
         if ended.outcome is Outcome.FAILED:
-            failure = Failure(ended.fault or recognise(ended.cause), mask(ended.cause))
+            cause = mask(clip(ended.cause, LONGEST_CAUSE))
+            failure = Failure(ended.fault or recognise(cause), cause)
         self._run = self._starting = self._stopped_for = None
         if failure and failure.fault is Fault.LOGIN:
             self.dismiss()  # It would not notice a new login.

@@ -58,8 +58,13 @@ class Workplace:
 
     async def prepare(self, task_id: str, say: Callable[[Entry], None]) -> str:
         """The folder to work in."""
-        # Once git has begun, the task has to learn of its worktree even if the run is stopped.
-        task = await asyncio.shield(self._place(self._book[task_id].task))
+        placing = asyncio.ensure_future(self._place(self._book[task_id].task))
+        try:
+            task = await asyncio.shield(placing)
+        except asyncio.CancelledError:
+            # Git has begun, so the run ends only when the task has learnt of its worktree.
+            await asyncio.gather(placing, return_exceptions=True)
+            raise
         if task.worktree and not task.is_set_up:
             project = await asyncio.to_thread(self._project, task.worktree.repository)
             if project.setup.strip():

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from okami_desktop.domain.conversation import Entry, Notice, Role, printable
@@ -70,7 +71,7 @@ class AgentProcess:
         self._child: Child | None = None
         self._work: set[asyncio.Task[object]] = set()
         self._asking: set[asyncio.Future[Reply]] = set()
-        self._is_stopping = self._is_closing = False
+        self._is_stopping = self._is_closing = self._is_killed = False
         self._garbage = ""
         self._deadline: asyncio.TimerHandle | None = None
 
@@ -114,8 +115,8 @@ class AgentProcess:
         if self._child and self.is_in_turn and not self._is_stopping:
             self._is_stopping = True
             self._withdraw_requests()
-            self.start(self._driver.interrupt())
-            self._deadline = asyncio.get_running_loop().call_later(INTERRUPT_S, self._child.end)
+            self.start(self._ask_to_stop())
+            self._deadline = asyncio.get_running_loop().call_later(INTERRUPT_S, self._kill)
 
     async def close(self) -> None:
         """Returns when the process and all that it started are gone."""
@@ -133,6 +134,8 @@ class AgentProcess:
 
     def emit(self, event: Event) -> None:
         if isinstance(event, Woke | Ended):
+            if self._is_killed and not self.exited.done():
+                return  # Or the next prompt would go to a process that is dying.
             if self.is_in_turn == isinstance(event, Woke):
                 return
             self.is_in_turn = not self.is_in_turn
@@ -157,11 +160,22 @@ class AgentProcess:
         task.add_done_callback(self._finish)
         return task
 
+    async def _ask_to_stop(self) -> None:
+        with suppress(AgentError, *BAD_RECORD):  # A refusal is not the end of its turn.
+            await self._driver.interrupt()
+
+    def _kill(self) -> None:
+        assert self._child
+        self._is_killed = True
+        self._child.end()
+
     def _finish(self, task: asyncio.Task[object]) -> None:
         self._work.discard(task)
         if not task.cancelled() and (error := task.exception()):
             fault = error.fault if isinstance(error, AgentError) else Fault.OTHER
             self.emit(Ended(Outcome.FAILED, explain(error), fault))
+            if not isinstance(error, AgentError):
+                self._kill()  # The driver has lost track, so the agent might go on unseen.
 
     def _receive(self, line: Line) -> None:
         if isinstance(line, str):

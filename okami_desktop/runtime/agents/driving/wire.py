@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
 
 from msgspec import json
@@ -46,26 +47,11 @@ class Wire:
 
     def _read(self) -> None:
         with suppress(RuntimeError), self._child.stdout:  # The loop has closed.
-            for lines in self._batches():
+            for lines in split_lines(iter(partial(self._child.stdout.read1, READ_BYTES), b"")):
                 self._loop.call_soon_threadsafe(self._deliver, [*map(_decode, lines)])
                 self._taken.acquire()  # An agent that floods us waits, and memory stays flat.
             self.end_input()
             self._loop.call_soon_threadsafe(self._on_exit, self._child.wait())
-
-    def _batches(self) -> Iterator[list[bytes]]:
-        pieces: list[bytes] = []
-        size = 0
-        while data := self._child.stdout.read1(READ_BYTES):
-            first, *others = data.split(b"\n")
-            if (size := size + len(first)) <= LONGEST_LINE_BYTES:
-                pieces.append(first)
-            if others:
-                kept = pieces if size <= LONGEST_LINE_BYTES else pieces[:1]
-                lines = [b"".join(kept), *others[:-1]]
-                pieces, size = others[-1:], len(others[-1])
-                yield [line for line in lines if line and not line.isspace()]
-        if rest := b"".join(pieces).strip():
-            yield [rest]
 
     def _deliver(self, lines: list[Line]) -> None:
         try:
@@ -73,6 +59,22 @@ class Wire:
                 self._on_line(line)
         finally:
             self._taken.release()
+
+
+def split_lines(
+    chunks: Iterable[bytes], longest: int = LONGEST_LINE_BYTES
+) -> Iterator[list[bytes]]:
+    """The lines that each chunk completes, less blank ones. A longer line is cut short."""
+    begun = bytearray()
+    for chunk in chunks:
+        first, *others = chunk.split(b"\n")
+        begun += first[: longest - len(begun)]
+        if others:
+            lines = [bytes(begun), *(line[:longest] for line in others)]
+            begun = bytearray(lines.pop())
+            yield [line for line in lines if line and not line.isspace()]
+    if begun and not begun.isspace():
+        yield [bytes(begun)]
 
 
 def _decode(line: bytes) -> Line:
