@@ -99,7 +99,7 @@ class Board(Canvas):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed, self._pressed, self._thumb = self._pressed, None, None
         if (carry := self.carry) and carry.pointer is not None:
-            if self.lane_at(event.position().toPoint()) is None:
+            if self.lane_near(event.position().toPoint()) is None:
                 self.settle()
                 return
             self._aim(carry, event.position().toPoint())
@@ -227,7 +227,7 @@ class Board(Canvas):
 
     def _aim(self, carry: Carry, point: QPoint) -> None:
         carry.pointer = point
-        if lane := self.lane_at(point):
+        if lane := self.lane_near(point):
             y, seats = point.y() - self.cards_area(lane).y(), lane.seats()
             below = (seat.at for seat in seats if y < seat.y + seat.height // 2)
             carry.column, carry.index = lane.column, next(below, seats[-1].at + 1 if seats else 0)

@@ -21,6 +21,7 @@ from okami_desktop.views.kanban.moves import Effect, effect_label, effect_of
 NARROWEST, WIDEST = 168, 360
 SCROLLED_WIDTH = 216  # Once they do not all fit, nothing is gained by squeezing them.
 FOLDED_WIDTH = 38
+OVERSHOOT = 20
 MOST_FACES = 200
 DRAWING_S = 0.012  # For new faces in one frame. The rest follow in the next.
 
@@ -64,7 +65,7 @@ class Canvas(QAbstractScrollArea):
     def arrange(self) -> None:
         """Show the arrangement as it now is."""
         self.is_loading = False
-        self._faces.clear()  # One may name another card.
+        self._faces = {each: face for each, face in self._faces.items() if face.stands_alone}
         if self.carry is None:
             self._frozen = dict(self.arrangement.cards)
             for column, lane in self.lanes.items():
@@ -130,6 +131,13 @@ class Canvas(QAbstractScrollArea):
     def lane_at(self, point: QPoint) -> Lane | None:
         return next((e for e in self.lanes.values() if self.lane_area(e).contains(point)), None)
 
+    def lane_near(self, point: QPoint) -> Lane | None:
+        """A drag that scrolls the board tends to overshoot its edge."""
+        whole = self.viewport().rect()
+        x, y = min(max(point.x(), 0), whole.right()), min(max(point.y(), 0), whole.bottom())
+        inside = QPoint(x, y)
+        return self.lane_at(inside) if (inside - point).manhattanLength() <= OVERSHOOT else None
+
     def card_at(self, point: QPoint) -> str:
         lane = self.lane_at(point)
         if lane is None or not self.cards_area(lane).contains(point):
@@ -179,9 +187,13 @@ class Canvas(QAbstractScrollArea):
             if self.carry and not self.carry.is_dropped:
                 self._paint_carry(painter, self.carry)
 
+    def _is_aimed(self, carry: Carry) -> bool:
+        is_over_board = carry.pointer is None or self.lane_near(carry.pointer) is not None
+        return is_over_board and not carry.is_dropped
+
     def _paint_lane(self, painter: QPainter, lane: Lane, deadline: float) -> None:
         area, carry, column = self.lane_area(lane), self.carry, lane.column
-        is_target = carry is not None and carry.column is column and not carry.is_dropped
+        is_target = carry is not None and carry.column is column and self._is_aimed(carry)
         has_focus = (
             self.is_keyed and self.hasFocus() and self.column is column and not self.selected
         )
@@ -229,18 +241,19 @@ class Canvas(QAbstractScrollArea):
             painter.fillRect(area.x(), area.y(), 2, area.height(), theme.fill("orange"))
 
     def _paint_carry(self, painter: QPainter, carry: Carry) -> None:
-        effect, whole = effect_label(self.effect()), self.viewport().rect()
+        effect = effect_label(self.effect() if self._is_aimed(carry) else Effect.MOVES)
         if carry.pointer is None or carry.grip is None:
             keys = _("Arrows move it · Enter drops it · Esc puts it back")
-            lane_art.paint_hint(painter, whole, effect, keys)
+            lane_art.paint_hint(painter, self.viewport().rect(), effect, keys)
             return
         lane = self.lanes[carry.column]
-        if not lane.is_folded and whole.contains(carry.pointer):
+        if not lane.is_folded and self._is_aimed(carry):
             area, seats = self.cards_area(lane), lane.seats()
             above = [seat.y + seat.height + CARD_GAP for seat in seats if seat.at < carry.index]
             y = min(max((above or [0])[-1] - CARD_GAP // 2, 1), area.height() - 3) + area.y()
-            painter.fillRect(area.x() + MARGIN, y - 1, self._card_width, 2, theme.fill("cyan"))
-            painter.fillRect(area.x() + MARGIN - 3, y - 3, 6, 6, theme.fill("cyan"))
+            painter.fillRect(area.x(), y - 1, area.width(), 2, theme.fill("cyan"))
+            for x in (area.left(), area.right() - 5):
+                painter.fillRect(x, y - 3, 6, 6, theme.fill("cyan"))
         face = self.face(carry.id)
         ghost = QRect(0, 0, face.width, face.height).translated(carry.pointer - carry.grip)
         lane_art.paint_ghost(painter, ghost, face.picture(self.devicePixelRatioF()), effect)

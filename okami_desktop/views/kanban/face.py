@@ -56,6 +56,7 @@ class Face:
         self._state, self._doing = state_span(card), doing_spans(card, cards)
         self._attempt = _("{number} of {count}").format(number=attempt[0], count=attempt[1])
         self._attempt *= attempt[1] > 1
+        self.stands_alone = not (task.waits_for or task.contest)  # It tells of no other card.
         self._is_past = task.is_archived or task.column is Column.DONE
         title = Span(task.title, "soft" if self._is_past else "text", "strong")
         self._title = [Line([each]) for each in _wrapped(title, self._inner, 3)]

@@ -106,9 +106,7 @@ def paint_ghost(painter: QPainter, area: QRect, picture: QPixmap, effect: Span) 
     for spread in (2, 4, 7, 10):
         shadow = area.adjusted(-spread, -spread + 4, spread, spread + 4)
         painter.fillRect(shadow, QColor(0, 0, 0, 40 if theme.name == "dark" else 8))
-    painter.setOpacity(0.92)
     painter.drawPixmap(area.topLeft(), picture)
-    painter.setOpacity(1)
     outline(painter, area, theme.fill("cyan"))
     if effect.text:
         tag = QRect(area.x(), area.bottom() + 1, max(effect.width() + 18, area.width()), 24)

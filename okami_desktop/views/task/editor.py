@@ -162,7 +162,7 @@ class CardDialog(Dialog):
     async def _check_and_save(self, fields: dict[str, Any], start: bool) -> None:
         folder = fields.get("project", "" if self._task.id else self._task.project)
         try:
-            if folder:
+            if folder and not self._runtime.is_demo:  # The demo's folders are made up.
                 place = self._runtime.host.resolve(folder)
                 await asyncio.to_thread(self._tasks.workplace.check_folder, place)
             if isValid(self) and self.isVisible():

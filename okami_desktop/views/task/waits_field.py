@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
@@ -15,6 +15,21 @@ from okami_desktop.ui.layout import STRETCH, clear, column, row
 CHIPS_IN_A_ROW = 3
 
 
+class _Search(SearchField):
+    entered = Signal(str)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter takes the marked match or the first, where it would otherwise close the dialog."""
+        completer = self.completer()
+        popup = completer.popup() if completer else None
+        if not self.text() or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+        elif completer and popup and completer.completionCount():
+            marked = popup.currentIndex().data() or completer.completionModel().index(0, 0).data()
+            popup.hide()
+            self.entered.emit(marked)
+
+
 class WaitsField(QWidget):
     def __init__(self, task: Task, others: list[Task]) -> None:
         super().__init__()
@@ -25,8 +40,9 @@ class WaitsField(QWidget):
             if each.id != task.id and not each.is_archived:
                 words = f"{each.title}  ·  {column_label(each.column)}"
                 self._offered[words + f"  ·  {each.id[:6]}" * (words in self._offered)] = each.id
-        self.search = SearchField(_("Find a card that has to be done first"))
+        self.search = _Search(_("Find a card that has to be done first"))
         self.search.suggest(list(self._offered))
+        self.search.entered.connect(self._add)
         if completer := self.search.completer():
             # The field takes the chosen words after this signal, and has to be cleared after that.
             completer.activated.connect(lambda w: QTimer.singleShot(0, self, partial(self._add, w)))
@@ -34,14 +50,6 @@ class WaitsField(QWidget):
         self._chips.setSpacing(4)
         self.setLayout(column(self.search, row(self._chips, STRETCH), gap=4))
         self._show(self.ids)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Enter takes the first match, where it would otherwise close the dialog."""
-        wanted = self.search.text().casefold()
-        if not wanted or event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            event.ignore()
-        elif found := next((words for words in self._offered if wanted in words.casefold()), ""):
-            self._add(found)
 
     def _add(self, words: str) -> None:
         self.search.clear()
