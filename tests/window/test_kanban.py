@@ -173,7 +173,7 @@ async def test_dragging_moves_and_reorders_with_undo_and_redo(driver):
     await until(lambda: kanban.ids(BACKLOG) == ["x"])
     kanban.key(Key.Key_Z, Modifier.ControlModifier | Modifier.ShiftModifier)
     await until(lambda: kanban.ids(TODO) == ["a", "b", "x", "c"])
-    assert kanban.view.inspector is None
+    assert kanban.view.place() is None
 
 
 async def test_a_card_fits_between_two_of_one_rank(driver):
@@ -191,7 +191,7 @@ async def test_escape_or_a_drop_outside_cancels_a_drag(driver):
     kanban.release(target)
     kanban.drag("a", QPoint(target.x(), -30))
     await kanban.settled()
-    assert kanban.task("a").column is TODO and kanban.view.inspector is None
+    assert kanban.task("a").column is TODO and kanban.view.place() is None
 
 
 async def test_a_refresh_moves_neither_scroll_nor_selection_nor_a_drag(driver):
@@ -255,11 +255,12 @@ async def test_a_card_opens_beside_the_board(driver):
     kanban = await open_kanban(driver, card("a"), card("r", REVIEW, **FINISHED))
     view = kanban.view
     click(kanban.canvas, kanban.top_of("r"))
+    await until(lambda: kanban.board.opened_id)
     assert view.place() == TaskPlace("r", "changes")
     await until(lambda: kanban.canvas.rect().contains(kanban.board.card_area("r")))
     assert view.inspector.width() >= 520 and kanban.board.horizontalScrollBar().maximum()
     kanban.key(Key.Key_Escape)
-    assert view.place() is None and view.inspector.isHidden()
+    assert view.place() is None and not view.inspector.isVisible()
     await until(lambda: not kanban.board.horizontalScrollBar().maximum())
     kanban.drag("r", kanban.foot_of(IN_PROGRESS))
     await kanban.settled()
@@ -356,6 +357,7 @@ async def test_quick_add_the_menu_and_delete(driver):
 
 async def test_a_new_card_survives_a_refusal_and_a_cancel(driver):
     kanban = await open_kanban(driver)
+    assert kanban.view.notice.geometry().contains(kanban.canvas.rect().center())
     press(kanban.view.notice, "Write a card")
     dialog = await kanban.dialog()
     kanban.type("Ship it")

@@ -1,6 +1,5 @@
 """Which cards a board shows, and in what order."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -122,8 +121,8 @@ class Arrangement:
         self.total, self.shown = len(on_board), sum(map(len, self.slots.values()))
         self.agents = sorted({each.agent for each in on_board})
         self.owners = sorted({each.owner for each in on_board} - {""}, key=str.casefold)
-        phases = Counter((each.is_running, each.is_queued) for each in everything)
-        self.running, self.queued = phases[True, False], phases[False, True]
+        self.running = sum(each.is_running for each in everything)
+        self.queued = sum(each.is_queued for each in everything)
         rivals = [self.cards.get(each.slot.id) for each in everything if each.contest]
         self._contests: dict[str, list[str]] = {}
         for card in sorted(filter(None, rivals), key=lambda c: (c.task.created_ms, c.id)):

@@ -23,7 +23,7 @@ SCROLLED_WIDTH = 216  # Once they do not all fit, nothing is gained by squeezing
 FOLDED_WIDTH = 38
 OVERSHOOT = 20
 MOST_FACES = 200
-DRAWING_S = 0.012  # For new faces in one frame. The rest follow in the next.
+DRAWING_S = 0.008  # For new faces in one frame. The rest follow in the next.
 
 
 @dataclass

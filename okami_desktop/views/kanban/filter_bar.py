@@ -1,7 +1,8 @@
 """Narrows the board down."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from okami_desktop.domain.tasks import Priority
 from okami_desktop.i18n import _, ngettext
@@ -13,20 +14,23 @@ from okami_desktop.ui.task_words import priority_label
 from okami_desktop.ui.text import Span, TextLine
 from okami_desktop.views.kanban.arrangement import Arrangement, Sieve
 
+COUNTED_FROM = 860
 
-class FilterBar(Surface):
+
+class FilterBar(QWidget):
     changed = Signal()
 
-    def __init__(self) -> None:
-        super().__init__(sides="b")
+    def __init__(self, place: QWidget) -> None:
+        super().__init__(place)
+        place.setLayout(row(self))
         self.search = SearchField(_("Filter cards"))
-        self.search.setMinimumWidth(110)
+        self.search.setMinimumWidth(90)
         self.search.setMaximumWidth(240)
         self.agent = QuietSelect[str | None](_("Agent"), self._report)
         self.owner = QuietSelect[str | None](_("Owner"), self._report)
         self.priority = QuietSelect[Priority | None](_("Priority"), self._report)
         priorities = [(each, priority_label(each)) for each in reversed(Priority)]
-        self.priority.set_options([(None, _("Any priority")), *priorities])
+        self.priority.set_options([(None, _("Priority: any")), *priorities])
         self._offer([], [])
         self.archived = QCheckBox(_("Archived"))
         self.archived.setAccessibleName(_("Show archived cards"))
@@ -34,8 +38,8 @@ class FilterBar(Surface):
         self.count = TextLine()
         self._clear = Button(_("Clear"), self.clear, "ghost", icon_name="x", hint=_("Show all"))
         selects = row(self.agent, self.owner, self.priority, gap=0)
-        items = (self.search, 4), selects, self.archived, (self.count, 1), self._clear
-        self.setLayout(row(*items, margins=(20, 0, 20, 10)))
+        items = (self.search, 4), selects, self.archived, (Surface(row(self.count)), 1), self._clear
+        self.setLayout(row(*items, margins=(20, 0, 20, 11)))
         self._clear.hide()
         self.search.textChanged.connect(self._report)
         self.archived.clicked.connect(self._report)
@@ -67,10 +71,13 @@ class FilterBar(Surface):
         self.count.show_spans([], [Span(words, "soft" if is_narrowed else "mute", "small")])
         self._clear.setVisible(is_narrowed)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.count.setVisible(self.width() >= COUNTED_FROM)
+
     def _offer(self, agents: list[str], owners: list[str]) -> None:
-        self.agent.set_options([(None, _("Any agent")), *((a, agent_name(a)) for a in agents)])
+        self.agent.set_options([(None, _("Agent: any")), *((a, agent_name(a)) for a in agents)])
         named = [(each, each) for each in owners]
-        self.owner.set_options([(None, _("Any owner")), ("", _("No owner")), *named])
+        self.owner.set_options([(None, _("Owner: any")), ("", _("No owner")), *named])
 
     def _report(self, _value: object) -> None:
         self.changed.emit()

@@ -29,6 +29,7 @@ class Notice(Surface):
         self.setParent(canvas.viewport())
         self.hide()
         canvas.laid_out.connect(self._place)
+        self._place()
 
     def describe(self, arrangement: Arrangement | None, failure: str) -> None:
         is_empty = arrangement is not None and not arrangement.total

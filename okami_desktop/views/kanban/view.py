@@ -1,5 +1,6 @@
 """The Kanban page."""
 
+import asyncio
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from okami_desktop.views.task.inspector import TaskInspector
 
 REFRESH_MS = 40
+STEP_MS = 5
+FILTER_HEIGHT = 41
 INSPECTOR_WIDTH = 520
 MEMORY = "kanban"
 
@@ -45,22 +48,41 @@ class KanbanView(View):
         super().__init__(context)
         tasks = self._tasks = self.runtime.tasks
         self._context, self._unread = context, set[str]()
-        self._sent_to: TaskPlace | None = None  # Until the cards are there.
+        self._sent_to: TaskPlace | None = None  # Until the cards and the inspector are there.
+        self._has_asked_for_inspector = False
         self.inspector: TaskInspector | None = None
         self.arrangement = Arrangement(tasks.cards)
-        self.board, self.filters = Board(self.arrangement), FilterBar()
-        self.picker, self.notice = BoardPicker(context), Notice(self.board)
+        self.board, self.picker = Board(self.arrangement), BoardPicker(context)
+        self._filter_place = Surface(sides="b")
+        self._filter_place.setFixedHeight(FILTER_HEIGHT)
         self.mover = Mover(context, self._window_getter(), self._moved, self._open_conversation)
         limit = partial(self.shell.open_settings, "tasks")
         self.running = Button("", limit, "ghost", icon_name="circle", hint=_("Change the limit"))
         add = Button(_("New card"), self.new_card, "primary", icon_name="plus", hint="N")
         self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        self._splitter.addWidget(Surface(column(self.filters, (self.board, 1), gap=0)))
+        self._splitter.addWidget(Surface(column(self._filter_place, (self.board, 1), gap=0)))
+        self._side = Surface(sides="t")
+        self._side.hide()
+        self._splitter.addWidget(self._side)
+        self._splitter.setStretchFactor(0, 1)
         top = header(_("Kanban"), self.picker, STRETCH, self.running, add)
         self.setLayout(column(top, (self._splitter, 1), gap=0))
         self.setFocusProxy(self.board)
         self._rest = QTimer(self, interval=REFRESH_MS, singleShot=True)
         self._connect()
+
+    @cached_property
+    def filters(self) -> FilterBar:
+        made = FilterBar(self._filter_place)
+        made.changed.connect(self._filter)
+        return made
+
+    @cached_property
+    def notice(self) -> Notice:
+        made = Notice(self.board)
+        made.add_asked.connect(self.new_card)
+        made.clear_asked.connect(lambda: self.filters.clear())
+        return made
 
     @cached_property
     def quick_add(self) -> QuickAdd:
@@ -86,20 +108,27 @@ class KanbanView(View):
         if (card := self._tasks.cards.get(task_id)) is None:
             self.shell.toast(_("This task no longer exists."), "danger")
             return
-        inspector = self.inspector or self._build_inspector()
+        if (inspector := self.inspector) is None:
+            self._sent_to = TaskPlace(task_id, tab)
+            if not self._has_asked_for_inspector:
+                self._has_asked_for_inspector = True
+                self.runtime.background.start(self._build_inspector())
+            return
         inspector.open_task(task_id, tab or "changes" * (card.task.column is Column.REVIEW))
         self.board.opened_id = task_id
-        if inspector.isHidden():
-            inspector.show()
+        if self._side.isHidden():
+            self._side.show()
             width = max(INSPECTOR_WIDTH, round(self.width() * 0.47))
             self._splitter.setSizes([self.width() - width, width])
         self.reveal(task_id)
+        if tab == "conversation":
+            inspector.setFocus()
 
     def close_card(self) -> None:
-        if self.inspector and self.board.opened_id:
+        if self.board.opened_id:
             self.board.opened_id = ""
             self.board.setFocus()
-            self.inspector.hide()
+            self._side.hide()
 
     def reveal(self, task_id: str) -> None:
         """Whatever board, filter or fold hides it."""
@@ -122,7 +151,7 @@ class KanbanView(View):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Those that the board and the filter leave over."""
         board, key = self.board, Qt.Key(event.key())
-        if self.filters.search.hasFocus():
+        if not board.is_loading and self.filters.search.hasFocus():
             if key is Qt.Key.Key_Escape:
                 self.filters.search.clear()
             if key in (Qt.Key.Key_Escape, Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -159,13 +188,10 @@ class KanbanView(View):
         board.menu_asked.connect(self._pop_up)
         board.add_asked.connect(self._begin_adding)
         board.fold_asked.connect(self._fold)
-        self.filters.changed.connect(self._filter)
         self.picker.chosen.connect(self._board_chosen)
-        self.notice.add_asked.connect(self.new_card)
-        self.notice.clear_asked.connect(self.filters.clear)
         self._rest.timeout.connect(self._refresh)
         self.follow(tasks.changed, self._changed)
-        self.follow(tasks.is_open, lambda _is_open: self._load())
+        self.follow(tasks.is_open, lambda _is_open: self._load_in_steps())
         self.follow(self.runtime.settings, lambda _settings: self._count_runs())
         self.follow(self.runtime.tasks_failure, lambda _cause: self._describe())
         QShortcut(QKeySequence.StandardKey.Find, self, self._focus_search)
@@ -175,13 +201,24 @@ class KanbanView(View):
         shell = self.shell
         return lambda: shell if isinstance(shell, QWidget) else self
 
+    def _load_in_steps(self) -> None:
+        """At the first opening, which done all at once would hold the window up."""
+
+        def build_filters() -> None:
+            self.filters.show()
+            QTimer.singleShot(STEP_MS, self, self._load)
+
+        if self.board.is_loading:
+            QTimer.singleShot(STEP_MS, self, build_filters)
+        else:
+            self._load()
+
     def _load(self) -> None:
         if not self._tasks.is_open.value:
             return
         memory = self._tasks.book.document(MEMORY, Memory, Memory())
         self.picker.show_board(memory.board)
         self.board.folded = memory.folded
-        self.runtime.background.start(self._tasks.offers.look_for_agents())
         self._filter()
         if self._sent_to:
             QTimer.singleShot(0, self, self._arrive)  # Once the board has its size.
@@ -228,8 +265,9 @@ class KanbanView(View):
             self.close_card()
 
     def _describe(self) -> None:
-        failure = self.runtime.tasks_failure.value if self.board.is_loading else ""
-        self.notice.describe(None if self.board.is_loading else self.arrangement, failure)
+        is_loading, failure = self.board.is_loading, self.runtime.tasks_failure.value
+        if "notice" in vars(self) or (failure if is_loading else not self.arrangement.shown):
+            self.notice.describe(None if is_loading else self.arrangement, failure * is_loading)
 
     def _count_runs(self) -> None:
         running, queued = self.arrangement.running, self.arrangement.queued
@@ -320,8 +358,6 @@ class KanbanView(View):
     def _open_conversation(self, task_id: str) -> None:
         self.board.settle()
         self.open_card(task_id, "conversation")
-        if self.inspector:
-            self.inspector.setFocus()
 
     def _pop_up(self, task_id: str, at: QPoint) -> None:
         from okami_desktop.views.task.actions import task_menu
@@ -353,16 +389,19 @@ class KanbanView(View):
             for each in Column
         ]
 
-    def _build_inspector(self) -> "TaskInspector":
+    async def _build_inspector(self) -> None:
+        """In steps, so that the board keeps moving meanwhile."""
         from okami_desktop.views.task.inspector import TaskInspector
 
-        inspector = self.inspector = TaskInspector(self._context, closable=True)
-        inspector.setMinimumWidth(INSPECTOR_WIDTH)
-        inspector.closed.connect(self.close_card)
-        self._splitter.addWidget(inspector)
-        self._splitter.setStretchFactor(0, 1)
-        inspector.hide()
-        return inspector
+        await asyncio.sleep(STEP_MS / 1000)
+        inspector = TaskInspector(self._context, closable=True)
+        await asyncio.sleep(STEP_MS / 1000)
+        if isValid(self):
+            inspector.setMinimumWidth(INSPECTOR_WIDTH)
+            inspector.closed.connect(self.close_card)
+            self._side.setLayout(column(inspector, margins=(0, 1, 0, 0)))
+            self.inspector = inspector
+            QTimer.singleShot(STEP_MS, self, self._arrive)
 
     def _focus_search(self) -> None:
         self.filters.search.setFocus()

@@ -24,11 +24,13 @@ from okami_desktop.views.task.waits_field import WaitsField
 
 TITLE_DRAFT, BRIEF_DRAFT = "card title", "card brief"
 TALL_WINDOW = 760
+BREATH_S = 0.002  # Between building the dialog and showing it, for a window that is streaming.
 
 
 async def edit_card(view: View, task: Task) -> str:
     """Creates the card if the task has no id. Returns its id, or nothing if cancelled."""
     dialog = CardDialog(view, task)
+    await asyncio.sleep(BREATH_S)
     return dialog.task_id if await answer(dialog) else ""
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from okami_desktop.domain.conversation import one_line
@@ -17,6 +17,11 @@ CHIPS_IN_A_ROW = 3
 
 class _Search(SearchField):
     entered = Signal(str)
+    focused = Signal()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.focused.emit()
+        super().focusInEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter takes the marked match or the first, where it would otherwise close the dialog."""
@@ -36,20 +41,27 @@ class WaitsField(QWidget):
         self.ids = task.waits_for
         self._titles = {each.id: each.title for each in others}
         self._offered: dict[str, str] = {}  # Ids, by the words that the list shows.
-        for each in sorted(others, key=lambda t: (t.column is Column.DONE, -t.created_ms)):
-            if each.id != task.id and not each.is_archived:
-                words = f"{each.title}  ·  {column_label(each.column)}"
-                self._offered[words + f"  ·  {each.id[:6]}" * (words in self._offered)] = each.id
+        self._choosable = [each for each in others if each.id != task.id and not each.is_archived]
         self.search = _Search(_("Find a card that has to be done first"))
-        self.search.suggest(list(self._offered))
         self.search.entered.connect(self._add)
-        if completer := self.search.completer():
-            # The field takes the chosen words after this signal, and has to be cleared after that.
-            completer.activated.connect(lambda w: QTimer.singleShot(0, self, partial(self._add, w)))
+        self.search.focused.connect(self._offer)
         self._chips = QGridLayout()
         self._chips.setSpacing(4)
         self.setLayout(column(self.search, row(self._chips, STRETCH), gap=4))
         self._show(self.ids)
+
+    def _offer(self) -> None:
+        """Not before it is wanted: there may be thousands."""
+        if self.search.completer():
+            return
+        labels = {each: column_label(each) for each in Column}
+        for each in sorted(self._choosable, key=lambda t: (t.column is Column.DONE, -t.created_ms)):
+            words = f"{each.title}  ·  {labels[each.column]}"
+            self._offered[words + f"  ·  {each.id[:6]}" * (words in self._offered)] = each.id
+        self.search.suggest(list(self._offered))
+        if completer := self.search.completer():
+            # The field takes the chosen words after this signal, and has to be cleared after that.
+            completer.activated.connect(lambda w: QTimer.singleShot(0, self, partial(self._add, w)))
 
     def _add(self, words: str) -> None:
         self.search.clear()
