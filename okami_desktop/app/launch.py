@@ -26,6 +26,7 @@ THREAD_TURN_S = 0.0003
 QUERY_THREADS = 10
 FIRST_SCREEN_S = 0.1
 FIRST_PAINT_S = 0.01
+TASK_VIEWS = "kanban.view", "office.view", "task.inspector"
 
 
 class Choices(NamedTuple):
@@ -101,5 +102,13 @@ async def _serve(runtime: Runtime, window: MainWindow, quitting: asyncio.Event) 
 
     server = ControlServer(runtime.folder, handlers(runtime, show_window))
     with closing(server), closing(Tray(runtime, window)):
+        runtime.tasks.is_open.subscribe(lambda _is_open: _prepare_task_views(runtime))
         gc.freeze()  # What start-up made stays, and a full collection over it would be a stall.
         await quitting.wait()
+
+
+def _prepare_task_views(runtime: Runtime) -> None:
+    """For someone who has tasks. Importing these would be most of a first visit's stall."""
+    if runtime.tasks.cards:
+        modules = [f"okami_desktop.views.{name}" for name in TASK_VIEWS]
+        runtime.background.start(asyncio.to_thread(lambda: [*map(import_module, modules)]))

@@ -1,6 +1,5 @@
 """Gets an order to the task service: the owner's if there is one, else one of our own."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -29,9 +28,7 @@ def hand_in(
         if not is_owner:
             call = partial(_ask_owner, folder)
             return call, call("task.begin", order=order)
-        host = LocalHost()
-        # The login shell is asked for its PATH while the service loads.
-        threading.Thread(target=host.which, args=["git"], daemon=True).start()
+        host = LocalHost(is_in_terminal=True)
         from okami_desktop.runtime.api.guest import Guest
 
         guest = until_claimed.enter_context(closing(Guest(folder, host, settings, warn)))

@@ -106,6 +106,11 @@ def one_line(text: str, limit: int = 160) -> str:
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
+def gist(markdown: str) -> str:
+    """The start of an answer on one line, without its marks."""
+    return one_line(re.sub(r"`+|\*\*|^#+ |^[-*>] ", "", markdown[:1000], flags=re.MULTILINE))
+
+
 def notice_label(entry: Entry) -> str:
     labels: dict[str, str] = {
         Notice.ERROR: _("Error"),

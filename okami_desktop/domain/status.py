@@ -35,6 +35,7 @@ class Presence(Struct, frozen=True):
     status_ms: int = 0
     waiting_for: str = ""
     guessed: bool = False  # Matched by folder and time, for a CLI that records no such thing.
+    is_driven: bool = False  # By one of our tasks.
     needs_watching: bool = False  # Nothing will tell us when its wait ends.
 
 

@@ -109,7 +109,7 @@ class Runtime:
         module = await asyncio.to_thread(import_module, "okami_desktop.runtime.tasks.ledger")
         tasks, follower = self.tasks, self.follower
         ledger = module.Ledger(tasks, self.history)
-        self.monitor.add_tasks = ledger.add_tasks
+        self.monitor.add_tasks, self.monitor.driven = ledger.add_tasks, ledger.driven
         tasks.changed.subscribe(lambda _ids: self.monitor.publish())
         follower.revision.subscribe(lambda _revision: ledger.refresh())
         follower.rereads.subscribe(lambda _none: ledger.refresh(everything=True))

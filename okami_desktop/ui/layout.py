@@ -2,7 +2,15 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QScrollArea, QSplitter, QWidget
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QBoxLayout,
+    QFrame,
+    QLayout,
+    QScrollArea,
+    QSplitter,
+    QWidget,
+)
 
 from okami_desktop.ui import theme
 from okami_desktop.ui.text import Span, TextLine
@@ -50,6 +58,11 @@ def split(listing: QWidget, inspector: QWidget) -> QSplitter:
         splitter.setStretchFactor(splitter.count() - 1, share)
     splitter.setSizes([410, 820])
     return splitter
+
+
+def give_viewport(area: QAbstractScrollArea) -> None:
+    """Asking for Qt's own makes PySide load every widget class, which is a stall."""
+    area.setViewport(QWidget())
 
 
 def clear(box: QLayout) -> None:

@@ -14,9 +14,10 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QHeaderView, QTableView
 
 from okami_desktop.ui import theme
+from okami_desktop.ui.layout import give_viewport
 from okami_desktop.ui.states import Message, paint_message
 from okami_desktop.ui.text import tooltip
 
@@ -74,7 +75,7 @@ class RecordView(QTableView, Generic[T]):
         self._message: Message | None = None  # None while loading.
         self._hovered, self._restoring = -1, False
         self._model = _Model(self, titles)
-        self.setViewport(QWidget())  # Asking for Qt's own makes PySide load every widget class.
+        give_viewport(self)
         self.setModel(self._model)
         self.setAccessibleName(name)
         self.setFrameShape(QFrame.Shape.NoFrame)

@@ -35,7 +35,7 @@ class TextBox(QPlainTextEdit):
     def set_placeholder(self, text: str) -> None:
         if text != self.placeholderText():
             self.setPlaceholderText(text)
-            self.viewport().update()  # Qt leaves the old one standing.
+            self.update(self.rect())  # Qt leaves the old one standing.
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.takes_key(event):

@@ -11,6 +11,7 @@ from okami_desktop.domain.changes import Leftovers
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.domain.settings import Project
 from okami_desktop.domain.tasks import Column, Phase
+from okami_desktop.domain.usage import Grouping, UsageFilter
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.hosts.local import LocalHost
 from okami_desktop.runtime.tasks.review import Job
@@ -44,6 +45,17 @@ async def test_a_card_that_waits_starts_after_the_merge_and_sees_the_work(shop):
     await merge(shop, first)
     assert (await shop.finished(second)).read("again.txt") == HELLO
     assert paths(shop, second) == ["again.txt"]
+
+
+async def test_the_cost_of_merged_work_belongs_to_the_project(shop):
+    def projects():
+        report = shop.runtime.history.usage(UsageFilter(), Grouping.PROJECT)
+        return [row.key for row in report.rows]
+
+    await shop.finished(task_id := shop.card(bash("touch new.txt")))
+    await eventually(lambda: projects() == [shop.task(task_id).cwd])
+    await merge(shop, task_id)
+    await eventually(lambda: projects() == [shop.task(task_id).project])
 
 
 async def test_files_are_copied_and_set_up_but_never_merged(shop):

@@ -129,7 +129,7 @@ async def test_the_spending_cap_stops_a_run_and_blocks_the_next(real, rig):
     task_id = real.add("FAKE_WRITE", cap_usd=0.0001)
     task = await real.settled(task_id)  # Nobody answers its request.
     assert (task.failure.fault, task.column) == (Fault.CAP, Column.BLOCKED)
-    assert "Raise the cap" in task.failure.cause
+    assert "Edit the task to raise it" in task.failure.cause
     assert not (rig.project / "hello.txt").exists()
 
     asked = len(rig.bodies())

@@ -31,6 +31,7 @@ class Desk:
         await self.driver.open("office", environ=self.rig.environ | environ)
         self.window, self.tasks = self.driver.window, self.driver.runtime.tasks
         self.office = self.window.view
+        await until(self.office.start_page.isVisible)
         await until(lambda: self.tasks.is_open.value and self.window.isActiveWindow())
 
     @property

@@ -1,7 +1,6 @@
 """The demo's kanban. Cards that have been worked on lead to its recorded sessions."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -110,7 +109,7 @@ def _worked(history: History, host: Host) -> Iterator[tuple[str, Task]]:
         last = history.sessions.transcript(session.id).steps[-1].entry
         task = replace(_after(session, story), column=column, owner=owner, estimate_hours=hours)
         if last.role is Role.ANSWER:
-            summary = one_line(re.sub("[`*]", "", story.steps[-1].body))
+            summary = gist(story.steps[-1].body)
             task = replace(task, outcome=Outcome.COMPLETED, summary=summary)
         else:
             failure = Failure(recognise(last.text), one_line(last.text))

@@ -1,6 +1,6 @@
 """The session half of the history service. Every method blocks."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from okami_desktop.domain.conversation import Entry, Step, printable
@@ -47,13 +47,13 @@ class Sessions:
         with self._history.reading() as db:
             return session_queries.subagents_of(db, session_ids)
 
-    def rename(self, titles: Mapping[Session, str]) -> None:
-        """A task's title wins over any that a CLI gives its session."""
-        if titles:
+    def refile(self, sessions: Collection[Session]) -> None:
+        """Store their titles and projects. A task's title wins over any that a CLI gives."""
+        if sessions:
             with self._history.connection() as db, transaction(db):
                 db.executemany(
-                    "UPDATE session SET title = ?, title_rank = ? WHERE id = ?",
-                    [(title, int(TitleRank.TASK), each.row) for each, title in titles.items()],
+                    "UPDATE session SET title = ?, title_rank = ?, project = ? WHERE id = ?",
+                    [(s.title, int(TitleRank.TASK), s.project, s.row) for s in sessions],
                 )
 
     def projects(self) -> list[str]:

@@ -20,7 +20,10 @@ class LocalHost(Host):
     name = "local"
     separator = os.sep
 
-    def __init__(self, environ: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, environ: Mapping[str, str] | None = None, *, is_in_terminal: bool = False
+    ) -> None:
+        self._is_in_terminal = is_in_terminal
         self.environ = dict(os.environ if environ is None else environ)
         variable = "USERPROFILE" if os.name == "nt" else "HOME"
         self.home = os.path.abspath(self.environ.get(variable) or os.path.expanduser("~"))
@@ -139,7 +142,7 @@ class LocalHost(Host):
     def _programs(self) -> "Programs":
         from okami_desktop.runtime.hosts.programs import Programs
 
-        return Programs(self.environ, self.home)
+        return Programs(self.environ, self.home, is_in_terminal=self._is_in_terminal)
 
     def process(self, pid: int) -> Process | None:
         return self._table.get(pid)

@@ -17,16 +17,24 @@ SHELL_TIMEOUT_S = 4
 
 
 class Programs:
-    def __init__(self, environ: Mapping[str, str], home: str) -> None:
+    def __init__(
+        self, environ: Mapping[str, str], home: str, *, is_in_terminal: bool = False
+    ) -> None:
         self._environ = {k: v for k, v in environ.items() if k != "OKAMI_API_TOKEN"}
         self._home = home
+        self._is_in_terminal = is_in_terminal
         self._search_path: str | None = None
         self._asking = threading.Lock()
 
     def which(self, program: str) -> str | None:
-        return shutil.which(program, path=self._path())
+        own = self._environ.get("PATH", os.defpath).split(os.pathsep)
+        found = shutil.which(program, path=os.pathsep.join(filter(os.path.isabs, own)))
+        return found or shutil.which(program, path=self._path())
 
     def environ(self) -> dict[str, str]:
+        """A terminal's own PATH is left as it is, unless a program was missing from it."""
+        if self._is_in_terminal and self._search_path is None:
+            return dict(self._environ)
         return self._environ | {"PATH": self._path()}
 
     def _path(self) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -23,10 +23,13 @@ CLOCK_SLACK_MS = 2_000
 FIRST_START = "first-start"
 
 
-def read_board(history: History, marks: Mapping[str, int]) -> Board:
+def read_board(
+    history: History, marks: Mapping[str, int], driven: Sequence[Presence] = ()
+) -> Board:
+    """`driven` has the sessions of our own tasks, for the CLIs that do not record theirs."""
     with history.reading() as db:
         reader = _BoardReader(db, history)
-        agents = reader.agents()
+        agents = reader.agents(driven)
         return Board(agents, reader.needs(agents, marks), rules.find_clashes(agents))
 
 
@@ -38,7 +41,7 @@ class _BoardReader:
         self._signals = DataFolder(os.path.dirname(history.path)).signals
         self._asked: dict[int, Attention] = {}  # What hooks report, by session row.
 
-    def agents(self) -> tuple[LiveAgent, ...]:
+    def agents(self, driven: Sequence[Presence]) -> tuple[LiveAgent, ...]:
         """Those that need the user first; otherwise in an order that holds still."""
         found: dict[tuple[str, str], LiveAgent] = {}
         for kind in KINDS.values():
@@ -46,7 +49,9 @@ class _BoardReader:
                 recorded = kind.presences(self._host)
             except OSError:
                 recorded = None
-            for presence in self._guess(kind) if recorded is None else recorded:
+            if recorded is None:
+                recorded = [*(each for each in driven if each.agent == kind.id), *self._guess(kind)]
+            for presence in recorded:
                 if agent := self._agent(presence):
                     key = kind.id, presence.session_id
                     found[key] = min(agent, found.get(key, agent), key=rules.urgency)

@@ -12,7 +12,7 @@ from okami_desktop.domain.outlook import Outlook
 from okami_desktop.domain.periods import MINUTE_MS, find_zone, now_ms
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.settings import Settings
-from okami_desktop.domain.status import Attention, Board, Need, seen_key
+from okami_desktop.domain.status import Attention, Board, Need, Presence, seen_key
 from okami_desktop.domain.usage import PlanLimit
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
@@ -39,6 +39,7 @@ class Monitor:
         self.alerts: Event[Alert] = Event()
         self.failure = Observable("")
         self.add_tasks: Callable[[Board], Board] = lambda board: board
+        self.driven: Callable[[], list[Presence]] = list
         self._found: Board | None = None  # In the agents' own files.
         self._history, self._state_path, self._settings = history, state_path, settings
         self._marks: dict[str, int] = {}
@@ -101,7 +102,8 @@ class Monitor:
             self._marks = await asyncio.to_thread(lambda: self._state.marks())
             if FIRST_START not in self._marks:
                 await self._mark({FIRST_START: self._started_ms})
-        self._found = await asyncio.to_thread(read_board, self._history, dict(self._marks))
+        known = dict(self._marks), self.driven()
+        self._found = await asyncio.to_thread(read_board, self._history, *known)
         self.publish()
         if self._is_spending_due:
             self._is_spending_due = False

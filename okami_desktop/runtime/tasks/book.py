@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from msgspec import DecodeError, json
@@ -20,6 +20,7 @@ from okami_desktop.runtime.store.tasks import Batch, Run, TaskStore
 
 T = TypeVar("T")
 REST_S = 0.008  # What streams in meanwhile is written together.
+UNWATCHED_S = 0.3  # How long text that nobody is reading may gather.
 RETRY_AFTER_S = 2
 
 
@@ -33,6 +34,8 @@ class Book:
         self.failure = Observable("")
         self.erasures: dict[str, int] = {}  # Counted, so that a reader knows to start again.
         self.endings: dict[str, Ending] = {}  # Of the latest run on each prompt, by its id.
+        self.watched: list[str] = []  # A task for each reader that follows one.
+        self._gathering: asyncio.TimerHandle | None = None
         self._documents: dict[str, bytes] = {}
         self._unsaved = Batch()  # What the file has refused so far.
         self._retry: asyncio.TimerHandle | None = None
@@ -80,7 +83,21 @@ class Book:
 
     def say(self, task_id: str, entry: Entry) -> None:
         self._batch.messages[task_id, f"{entry.role}:{entry.ref}"] = entry
-        self._due.set()
+        if task_id in self.watched:
+            self._due.set()
+        elif self._gathering is None:
+            self._gathering = asyncio.get_running_loop().call_later(UNWATCHED_S, self._due.set)
+
+    @contextmanager
+    def watching(self, task_id: str) -> Iterator[None]:
+        """Meanwhile, what the task says is written and shown at once."""
+        self.watched.append(task_id)
+        if self._batch.messages:
+            self._due.set()
+        try:
+            yield
+        finally:
+            self.watched.remove(task_id)
 
     def note(self, task_id: str, text: str, kind: Notice = Notice.INFO) -> None:
         self.say(task_id, Entry(Role.NOTICE, now_ms(), 0, text, new_id(), kind))
@@ -125,7 +142,9 @@ class Book:
                 await asyncio.sleep(REST_S)
 
     async def _save(self) -> None:
-        batch, self._batch = self._batch, Batch()
+        if self._gathering:
+            self._gathering.cancel()
+        batch, self._batch, self._gathering = self._batch, Batch(), None
         waiters, self._saved = self._saved, []
         cards = {task_id: self.cards.get(task_id) for task_id in self._touched}
         self._touched = set()

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.periods import MINUTE_MS, now_ms
 from okami_desktop.domain.sessions import Session
-from okami_desktop.domain.status import Board
+from okami_desktop.domain.status import Board, Presence
 from okami_desktop.domain.task_status import with_tasks
 from okami_desktop.domain.tasks import Card
 from okami_desktop.domain.usage import total
@@ -45,12 +45,22 @@ class Ledger:
         for agent in board.agents:
             card, presence = owners.get(agent.session.id), agent.presence
             is_driven = card is not None and card.live.pid and card.session.id == agent.session.id
-            if is_ours(presence.pid, presence.started_ms) and not is_driven:
+            was_driven = presence.is_driven or is_ours(presence.pid, presence.started_ms)
+            if was_driven and not is_driven:
                 continue  # It is starting or leaving, and its card speaks for it.
             agents.append(agent)
             if card and card.session.id != agent.session.id:  # The task went on in a copy.
                 owners = {key: each for key, each in owners.items() if key != agent.session.id}
         return with_tasks(replace(board, agents=tuple(agents)), self._notable.values(), owners)
+
+    def driven(self) -> list[Presence]:
+        return [
+            Presence(
+                card.task.agent, card.session.id, card.live.pid, card.live.since_ms, is_driven=True
+            )
+            for card in self._notable.values()
+            if card.live.pid
+        ]
 
     async def recount(self) -> None:
         """Bring the cards up to what the agents' files hold now."""
@@ -86,7 +96,7 @@ class Ledger:
             for session_id in self._ids_of[task_id]:
                 self.owners[session_id] = card
                 earlier = known.get(session_id)
-                if earlier is None or earlier.task.title != card.task.title:
+                if earlier is None or _filing(earlier) != _filing(card):
                     self._unread.add(session_id)
                     self._due.set()
 
@@ -98,8 +108,8 @@ class Ledger:
     async def _join(self) -> None:
         since_ms, self._read_ms = self._read_ms - LATE_MS, now_ms()
         wanted, self._unread = self._unread, set()
-        titles = {session_id: card.task.title for session_id, card in self.owners.items()}
-        found = await asyncio.to_thread(self._read, wanted, since_ms, titles)
+        filings = {session_id: _filing(card) for session_id, card in self.owners.items()}
+        found = await asyncio.to_thread(self._read, wanted, since_ms, filings)
         for session_id in wanted - found.keys():
             self._sessions.pop(session_id, None)
         self._sessions |= found
@@ -112,10 +122,20 @@ class Ledger:
                 self._tasks.enforce_cap(task_id)
 
     def _read(
-        self, wanted: set[str], since_ms: int, titles: Mapping[str, str]
+        self, wanted: set[str], since_ms: int, filings: Mapping[str, tuple[str, str]]
     ) -> dict[str, Session]:
         sessions = self._history.sessions
-        found = {each.id: each for each in sessions.among(wanted, since_ms) if each.id in titles}
-        # One name in every list.
-        sessions.rename({s: titles[s.id] for s in found.values() if s.title != titles[s.id]})
+        found = {each.id: each for each in sessions.among(wanted, since_ms) if each.id in filings}
+        refiled = (
+            replace(each, title=title, project=project or each.project)
+            for each in found.values()
+            for title, project in [filings[each.id]]
+        )
+        sessions.refile([each for each in refiled if each != found[each.id]])
         return found
+
+
+def _filing(card: Card) -> tuple[str, str]:
+    """One name in every list. And once its worktree is gone, its cost is its project's."""
+    task = card.task
+    return task.title, task.project if task.isolates and not task.worktree else ""

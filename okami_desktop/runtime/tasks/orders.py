@@ -59,6 +59,7 @@ async def follow(tasks: "Tasks", cursor: Cursor) -> News:
             woken.set()
 
     with ExitStack() as stack, suppress(TimeoutError):
+        stack.enter_context(tasks.book.watching(cursor.task_id))
         for source in (tasks.changed, tasks.spoke):
             stack.callback(source.subscribe(wake))
         while (news := await _look(tasks, cursor)).cursor == cursor and not news.ending:

@@ -1,6 +1,5 @@
 """The agents that tasks can be given to: the known kinds, and the user's own ACP agents."""
 
-import shlex
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -8,6 +7,7 @@ from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.faults import AgentError, Fault
 from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _
+from okami_desktop.runtime import system
 from okami_desktop.runtime.agents import KINDS, agent_name
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.observable import Observable
@@ -44,7 +44,7 @@ class Runners:
 
         fix = _("Correct its command in Settings, under Tasks.")
         try:
-            program, *arguments = shlex.split(self._settings.value.acp_agents[agent])
+            program, *arguments = system.split_command(self._settings.value.acp_agents[agent])
         except (KeyError, ValueError) as error:
             message = _("{name} has no usable command.").format(name=agent)
             raise AgentError(f"{message} {fix}", Fault.SETUP) from error

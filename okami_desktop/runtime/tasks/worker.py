@@ -54,12 +54,8 @@ class Equipment(NamedTuple):
 
 class Worker:
     def __init__(self, task_id: str, equipment: Equipment, on_idle: Callable[[], None]) -> None:
-        self._id, self._with, self._book, self._on_idle = (
-            task_id,
-            equipment,
-            equipment.book,
-            on_idle,
-        )
+        self._id, self._on_idle = task_id, on_idle
+        self._with, self._book = equipment, equipment.book
         self._scribe = Scribe(self._book, task_id)
         self._process: AgentProcess | None = None
         self._serves = "", ""  # The agent and the folder of that process.
@@ -119,12 +115,12 @@ class Worker:
             await self._with.recount()  # The end of the last run may not be counted yet.
         if (card := self._book[self._id]).is_over_cap:
             raise AgentError(cap_failure(card.task).cause, Fault.CAP)
-        found = None
-        if not self._process or self._serves[0] != card.task.agent:
-            found = await asyncio.to_thread(self._with.runners.find, card.task.agent)
+        if is_new := not self._process or self._serves[0] != card.task.agent:
+            # A missing CLI should not leave a worktree behind.
+            await asyncio.to_thread(self._with.runners.find, card.task.agent)
         cwd = await self._with.workplace.prepare(self._id, self._scribe.say)
         turn = await asyncio.to_thread(self._with.attachments.to_input, prompt, cwd)
-        if found or not self._process or self._serves[1] != cwd or not self._task.resumes:
+        if is_new or not self._process or self._serves[1] != cwd or not self._task.resumes:
             await self._connect(cwd)
         assert self._process
         if turn.images and not self._offer.takes_images:
@@ -190,6 +186,8 @@ class Worker:
         match event:
             case driving.Streamed():
                 self._scribe.stream(event)
+                if self._process and self._id not in book.watched:
+                    self._process.linger()
                 self._heard()
             case driving.Said(entry):
                 self._scribe.say(entry)
@@ -246,5 +244,5 @@ class Worker:
 
 
 def cap_failure(task: Task) -> Failure:
-    cause = _("The task has used its cap of ${amount}. Raise the cap in its details, then retry.")
+    cause = _("The task has used its cap of ${amount}. Edit the task to raise it, then retry.")
     return Failure(Fault.CAP, cause.format(amount=f"{task.cap_usd:g}"))

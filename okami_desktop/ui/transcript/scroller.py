@@ -8,6 +8,7 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QHideEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
+from okami_desktop.ui.layout import give_viewport
 from okami_desktop.ui.transcript.blocks import Key
 from okami_desktop.ui.transcript.drawing import Drawing
 from okami_desktop.ui.transcript.edition import Sheet
@@ -31,6 +32,7 @@ class Scroller(QAbstractScrollArea):
         self._top: Place = 0, 0
         self._drawings: OrderedDict[Key, Drawing] = OrderedDict()
         self._is_placing_bar = False
+        give_viewport(self)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from okami_desktop.domain.tasks import Card, Column
 from okami_desktop.i18n import _
 from okami_desktop.ui import theme
+from okami_desktop.ui.layout import give_viewport
 from okami_desktop.views.kanban import lane_art
 from okami_desktop.views.kanban.arrangement import Arrangement
 from okami_desktop.views.kanban.face import Face, outline
@@ -55,7 +56,7 @@ class Canvas(QAbstractScrollArea):
         self._faces: dict[str, Face] = {}
         self._frozen: dict[str, Card] = {}
         self._card_width = NARROWEST
-        self.setViewport(QWidget())
+        give_viewport(self)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

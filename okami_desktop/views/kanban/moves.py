@@ -24,6 +24,7 @@ from okami_desktop.ui.dialogs import confirm
 from okami_desktop.ui.text import Span
 from okami_desktop.views.base import Context
 from okami_desktop.views.kanban.arrangement import Slot
+from okami_desktop.views.task.actions import may_stop
 
 MOST_REMEMBERED = 100
 LEAST_GAP = 1e-5  # Between ranks. They are times in seconds, which a float holds to 2e-7.
@@ -157,9 +158,7 @@ class Mover:
         return [task for task in queued if unfinished_before(task, cards) == [card.task]]
 
     async def _may_stop(self, task_id: str) -> bool:
-        words = _("The agent is at work on “{title}”. What it has done so far stays.")
-        words = words.format(title=self._tasks.book[task_id].task.title)
-        return await confirm(self._window(), _("Stop the agent?"), words, _("Stop and move"))
+        return await may_stop(self._window(), self._tasks.book[task_id].task)
 
     def _move(self, task_id: str, column: Column, rank: float) -> Step:
         before = self._tasks.book[task_id]

@@ -12,13 +12,12 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QSplitter, QWidget
 from shiboken6 import isValid
 
-from okami_desktop.domain.tasks import MAIN_BOARD, Column, Priority, Task, column_label
+from okami_desktop.domain.tasks import MAIN_BOARD, Column, Priority, Task
 from okami_desktop.i18n import _
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.icons import icon
 from okami_desktop.ui.layout import STRETCH, Surface, column
 from okami_desktop.ui.menus import Choice, pop_up
-from okami_desktop.ui.task_words import COLUMN_LOOKS
 from okami_desktop.views.base import Context, Place, TaskPlace, View, header
 from okami_desktop.views.kanban.arrangement import Arrangement, Slot
 from okami_desktop.views.kanban.board import Board
@@ -366,9 +365,7 @@ class KanbanView(View):
         fold = _("Unfold the column") if column in self.board.folded else _("Fold the column")
         if task_id in self._tasks.cards:
             opens = Choice(_("Open"), partial(self.open_card, task_id), "message-square")
-            move = Choice(_("Move to"), self._moves(task_id), "kanban")
-            shared = (move if e.title == move.title else e for e in task_menu(self, task_id))
-            choices = [opens, *shared]
+            choices = [opens, *task_menu(self, task_id, partial(self._move_to_top, task_id))]
         else:
             choices = [
                 Choice(_("Add a card"), partial(self._begin_adding, column), "plus"),
@@ -376,18 +373,9 @@ class KanbanView(View):
             ]
         pop_up(self.board, choices, at)
 
-    def _moves(self, task_id: str) -> list[Choice]:
-        """As drops, so that they can be undone."""
-
-        def move(column: Column) -> None:
-            top = next(iter(self.arrangement.slots[column]), None)
-            self.runtime.background.start(self._drop(task_id, column, top))
-
-        now = self._tasks.cards[task_id].task.column
-        return [
-            Choice(column_label(each), partial(move, each), COLUMN_LOOKS[each][0], each is not now)
-            for each in Column
-        ]
+    def _move_to_top(self, task_id: str, column: Column) -> None:
+        top = next(iter(self.arrangement.slots[column]), None)
+        self.runtime.background.start(self._drop(task_id, column, top))
 
     async def _build_inspector(self) -> None:
         """In steps, so that the board keeps moving meanwhile."""

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
@@ -21,19 +22,24 @@ class OfficeView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._context = context
-        self.roster, self.start_page = Roster(context, self._new_task), StartPage(context)
+        self.roster = Roster(context, self._new_task)
         self.roster.task_chosen.connect(self._open_task)
         self.roster.agent_chosen.connect(self._open_outsider)
         for records in (self.roster.live, self.roster.past):
             records.opened.connect(lambda: self.setFocus())
-        self.start_page.started.connect(lambda task_id: self.go_to(TaskPlace(task_id)))
         self._pages = QStackedWidget()
         self.roster.setMinimumWidth(330)
         self._pages.setMinimumWidth(520)
         self.setLayout(row(split(self.roster, self._pages)))
-        self._pages.addWidget(self.start_page)
-        self._show(self.start_page, "")
+        # A moment later: with the list, it would make too long a stall.
+        QTimer.singleShot(1, self, lambda: self._pages.count() or self._new_task())
         QShortcut(QKeySequence.StandardKey.Find, self, self.roster.search.setFocus)
+
+    @cached_property
+    def start_page(self) -> StartPage:
+        self._pages.addWidget(page := StartPage(self._context))
+        page.started.connect(lambda task_id: self.go_to(TaskPlace(task_id)))
+        return page
 
     @cached_property
     def inspector(self) -> "TaskInspector":
@@ -59,7 +65,8 @@ class OfficeView(View):
                     self._open_outsider(agent)
         else:
             self._show(self.start_page, "")
-        self.setFocus()
+        if self.isVisible():
+            self.setFocus()
 
     def place(self) -> Place | None:
         page = self._pages.currentWidget()

@@ -5,6 +5,8 @@ from collections.abc import Callable, Coroutine, Sequence
 from functools import partial
 from typing import Any
 
+from PySide6.QtWidgets import QWidget
+
 from okami_desktop.domain.changes import Leftovers
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.errors import OkamiError
@@ -19,8 +21,10 @@ from okami_desktop.views.base import SessionPlace, View
 TITLE_SHOWN = 60
 
 
-def task_menu(view: View, task_id: str) -> list[Choice]:
-    """Empty if the task is gone."""
+def task_menu(
+    view: View, task_id: str, move: Callable[[Column], object] | None = None
+) -> list[Choice]:
+    """Empty if the task is gone. A board has its own way to move it, which can be undone."""
     tasks = view.runtime.tasks
     if (card := tasks.book.cards.get(task_id)) is None:
         return []
@@ -33,8 +37,9 @@ def task_menu(view: View, task_id: str) -> list[Choice]:
         return lambda: view.attempt(lambda: action(task_id, **fields))
 
     columns = [
-        Choice(column_label(each), later(move_task, each), COLUMN_LOOKS[each][0], is_open)
+        Choice(column_label(each), action, COLUMN_LOOKS[each][0], is_open)
         for each in Column
+        for action in [partial(move, each) if move else later(move_task, each)]
         for is_open in [each is not task.column and _can_enter(card, each)]
     ]
     boards = [
@@ -115,12 +120,15 @@ async def move_task(view: View, task_id: str, column: Column) -> None:
     """It asks before it stops an agent."""
     tasks = view.runtime.tasks
     card = tasks.book[task_id]
-    if card.live.is_running and column not in (card.task.column, Column.IN_PROGRESS):
-        consequence = _("Moving “{title}” to {column} stops its agent. Its work so far is kept.")
-        consequence = consequence.format(title=_short(card.task), column=column_label(column))
-        if not await confirm(view, _("Stop the agent?"), consequence, _("Stop and move")):
-            return
-    view.attempt(lambda: tasks.move(task_id, column))
+    stops = card.live.is_running and column not in (card.task.column, Column.IN_PROGRESS)
+    if not stops or await may_stop(view, card.task):
+        view.attempt(lambda: tasks.move(task_id, column))
+
+
+async def may_stop(parent: QWidget, task: Task) -> bool:
+    words = _("The agent is at work on “{title}”. What it has done so far stays.")
+    title = _("Stop the agent?")
+    return await confirm(parent, title, words.format(title=_short(task)), _("Stop and move"))
 
 
 def archive_task(view: View, task_id: str, is_archived: bool = True) -> None:

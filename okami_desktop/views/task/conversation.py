@@ -1,8 +1,9 @@
 """A task's conversation, with all that the user answers and writes below it."""
 
+from contextlib import ExitStack
 from functools import partial
 
-from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from okami_desktop.domain.conversation import Role
@@ -35,6 +36,7 @@ class Conversation(View):
         super().__init__(context)
         self._tasks, self._id = self.runtime.tasks, ""
         self._read_for: object = None
+        self._watching = ExitStack()
         self.source = TaskTranscripts(self._tasks.book, self.runtime.history)
         self.reader = Reader(self.source, self.runtime.background)
         self.reader.zone = self.runtime.zone
@@ -55,6 +57,7 @@ class Conversation(View):
         task, live = card.task, card.live
         if card.id != self._id:
             self._id, self._read_for = card.id, None
+            self._watch(self.isVisible())
             self._put(None)
             self.reader.open(card.id, [])
         if self._read_for != (state := (card.recorded, task.brief, task.title, task.is_briefed)):
@@ -73,12 +76,22 @@ class Conversation(View):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        self._watch(True)
         self.reader.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._watch(False)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In line with the text above."""
         side = max((self.width() - SCROLL_BAR - WIDEST_TEXT) // 2, MARGIN)
         self._foot.setContentsMargins(side, 0, side + SCROLL_BAR, 14)
+
+    def _watch(self, is_in_sight: bool) -> None:
+        self._watching.close()
+        if is_in_sight:
+            self._watching.enter_context(self._tasks.book.watching(self._id))
 
     def _spoke(self, task_ids: frozenset[str]) -> None:
         if self._id in task_ids:

@@ -110,6 +110,10 @@ class AgentProcess:
         else:
             self.start(self._driver.send(prompt, choices))
 
+    def linger(self) -> None:
+        """Nobody is reading along, so the loop need not wake for every word."""
+        self._wire.lingers = True
+
     def interrupt(self) -> None:
         """By the protocol first. An agent that goes on is ended with all that it started."""
         if self._child and self.is_in_turn and not self._is_stopping:

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -15,6 +16,7 @@ from okami_desktop.runtime.hosts.base import Child
 
 LONGEST_LINE_BYTES = 64_000_000
 READ_BYTES = 32_768
+LINGER_S = 0.05
 GARBAGE_SHOWN_BYTES = 300
 
 Line = Json | str  # A string is the start of a line that was no JSON object.
@@ -27,6 +29,7 @@ class Wire:
         self, child: Child, on_line: Callable[[Line], None], on_exit: Callable[[int], None]
     ) -> None:
         self._child, self._on_line, self._on_exit = child, on_line, on_exit
+        self.lingers = False  # Set during a delivery, it lets the next lines gather for a moment.
         self._loop = asyncio.get_running_loop()
         self._outbox: SimpleQueue[Json | None] = SimpleQueue()
         self._taken = threading.Semaphore(0)
@@ -50,6 +53,9 @@ class Wire:
             for lines in split_lines(iter(partial(self._child.stdout.read1, READ_BYTES), b"")):
                 self._loop.call_soon_threadsafe(self._deliver, [*map(_decode, lines)])
                 self._taken.acquire()  # An agent that floods us waits, and memory stays flat.
+                if self.lingers:
+                    self.lingers = False
+                    time.sleep(LINGER_S)
             self.end_input()
             self._loop.call_soon_threadsafe(self._on_exit, self._child.wait())
 
