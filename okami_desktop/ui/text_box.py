@@ -7,6 +7,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
 from okami_desktop.ui import theme
+from okami_desktop.ui.layout import give_viewport
 
 
 class TextBox(QPlainTextEdit):
@@ -19,6 +20,7 @@ class TextBox(QPlainTextEdit):
         self.takes_key: Callable[[QKeyEvent], bool] = lambda event: False
         self.takes_paste: Callable[[QMimeData], bool] = lambda data: False
         self._lines, self._enter_submits = lines, enter_submits
+        give_viewport(self)
         self.setObjectName("bare")
         self.setAccessibleName(name)
         self.setPlaceholderText(name)
@@ -35,7 +37,7 @@ class TextBox(QPlainTextEdit):
     def set_placeholder(self, text: str) -> None:
         if text != self.placeholderText():
             self.setPlaceholderText(text)
-            self.update(self.rect())  # Qt leaves the old one standing.
+            self.viewport().update()  # Qt leaves the old one standing.
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.takes_key(event):

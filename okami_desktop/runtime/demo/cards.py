@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from okami_desktop.domain.changes import Worktree
-from okami_desktop.domain.conversation import Role, one_line
+from okami_desktop.domain.conversation import Role, gist, one_line
 from okami_desktop.domain.driving import Choices, Mode, Outcome
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.faults import recognise

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from okami_desktop.domain.conversation import Entry, Role, Step, one_line
+from okami_desktop.domain.conversation import Entry, Role, Step, gist, one_line
 from okami_desktop.domain.driving import Streamed
 from okami_desktop.domain.orders import CONTINUED
 from okami_desktop.domain.periods import now_ms
@@ -71,7 +71,7 @@ class Scribe:
             brief = replace(entry, text=text, target=mask(entry.target[:HEADLINE_SOURCE]))
             self._book.change_live(self._task_id, step=Step(brief))
             if entry.role is Role.ANSWER:
-                self.last_answer = text
+                self.last_answer = gist(text)
 
 
 def prompt_entry(prompt: Prompt, at_ms: int) -> Entry:

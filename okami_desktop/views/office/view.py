@@ -32,7 +32,7 @@ class OfficeView(View):
         self._pages.setMinimumWidth(520)
         self.setLayout(row(split(self.roster, self._pages)))
         # A moment later: with the list, it would make too long a stall.
-        QTimer.singleShot(1, self, lambda: self._pages.count() or self._new_task())
+        QTimer.singleShot(1, self, lambda: None if self._pages.count() else self._new_task())
         QShortcut(QKeySequence.StandardKey.Find, self, self.roster.search.setFocus)
 
     @cached_property
