@@ -106,7 +106,9 @@ async def crowd(window) -> None:
     starts = [lambda: ids.append(_start(window, "FAKE_TICKS:2000"))] * AGENTS
     await stalls.during("starting", *starts, rest_s=0.3)
     await until(lambda: all((s := tasks.cards[i].live.step) and " t1" in s.entry.text for i in ids))
-    stop_timing = _time_ticks(await _open(window, ids[0]), "among_many")
+    reader = await _open(window, ids[0])
+    await stalls.during("office", lambda: None)
+    stop_timing = _time_ticks(reader, "among_many")
     cpu_s, began = time.process_time(), time.perf_counter()
     await stalls.during("office", lambda: None, rest_s=4)
     say("cpu", 100 * (time.process_time() - cpu_s) / (time.perf_counter() - began))
