@@ -1,8 +1,10 @@
 """Runs the app from the first paint to a clean exit."""
 
 import asyncio
+import faulthandler
 import gc
 import logging
+import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -55,6 +57,7 @@ def run_app(runtime: Runtime, choices: Choices) -> None:
     sys.setswitchinterval(THREAD_TURN_S)
     create_private(runtime.folder.log)
     logging.basicConfig(filename=runtime.folder.log, format="%(asctime)s %(name)s: %(message)s")
+    faulthandler.enable(os.open(runtime.folder.log, os.O_WRONLY | os.O_APPEND))  # A crash in Qt.
     app = _Application()
     app.setApplicationName("Okami")
     app.setDesktopFileName("okami")

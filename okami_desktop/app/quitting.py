@@ -19,7 +19,9 @@ class QuitDialog(Dialog):
         title = ngettext("{count} agent is at work", "{count} agents are at work", count)
         super().__init__(window, title.format(count=count), 500)
         self._window = window
-        words = _("Quitting stops them and all that they started. The next message resumes a task.")
+        words = _(
+            "Quitting stops every run, and all that it started. The next message resumes a task."
+        )
         others = [self.cancel_button()]
         if is_closing:
             words = _("This desktop has no tray for Okami to stay in.") + " " + words

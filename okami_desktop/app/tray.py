@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
@@ -24,6 +24,7 @@ from okami_desktop.ui.vocabulary import NEED_LOOKS
 from okami_desktop.views.base import place_of
 
 MOST_LISTED = 8
+AWAY_MS = 1000
 
 
 class Tray(QSystemTrayIcon):
@@ -33,6 +34,10 @@ class Tray(QSystemTrayIcon):
         self._notifier = DesktopNotifier(runtime.background)
         self._open_latest: Callable[[], object] = window.present
         self._standing: dict[str, Callable[[], None]] = {}  # Takes back the notice of a request.
+        self._told_inside: list[Alert] = []  # Requests that the desktop has not heard of.
+        self._away = QTimer(self, singleShot=True, interval=AWAY_MS)
+        self._away.timeout.connect(self._remind)
+        window.windowHandle().activeChanged.connect(self._away.start)
         self._has_dot: bool | None = None
         self.menu = QMenu()
         self.menu.aboutToShow.connect(self._fill_menu)
@@ -90,6 +95,8 @@ class Tray(QSystemTrayIcon):
         window, need = self._window, alert.attention
         open_it = partial(self._open, need) if need else partial(window.present, alert.view)
         answers = self._answers(need) if need else []
+        if need and need.request_id and window.isActiveWindow():
+            self._told_inside.append(alert)
         if not window.isActiveWindow():
             if number := await self._notifier.notify(alert.title, alert.body, open_it, answers):
                 withdraw = partial(self._notifier.withdraw, number)
@@ -107,6 +114,13 @@ class Tray(QSystemTrayIcon):
         toast = window.toasts.show(text, tone, *answers, (_("Open"), open_it))
         self._withdraw_once_answered(need, partial(window.toasts.dismiss, toast))
 
+    def _remind(self) -> None:
+        """The user has left the window with a request unanswered."""
+        if QApplication.activeWindow() is None:
+            alerts, self._told_inside = self._told_inside, []
+            for alert in alerts:
+                self._announce(alert)
+
     def _answers(self, need: Attention) -> list[ToastAction]:
         """Allow is offered only where the notice shows enough to judge by."""
         if need.need is not Need.PERMISSION or not need.request_id:
@@ -123,11 +137,17 @@ class Tray(QSystemTrayIcon):
 
     def _withdraw_once_answered(self, need: Attention | None, withdraw: Callable[[], None]) -> None:
         if need and need.request_id:
+            self._standing.get(need.request_id, lambda: None)()
             self._standing[need.request_id] = withdraw
             self._withdraw_answered()
 
     def _withdraw_answered(self) -> None:
         waiting = {need.request_id for need in self._runtime.monitor.known.needs}
+        self._told_inside = [
+            each
+            for each in self._told_inside
+            if each.attention and each.attention.request_id in waiting
+        ]
         for request_id in self._standing.keys() - waiting:
             self._standing.pop(request_id)()
 

@@ -94,7 +94,7 @@ class MainWindow(QWidget):
         self.closes_to_tray: Callable[[], bool] = lambda: False
         self._memory = QSettings(runtime.folder.window, QSettings.Format.IniFormat)
         self.view_id = view_id or str(self._memory.value("view"))
-        self.toasts = Toasts(self)
+        self.toasts = Toasts(self, lambda: WIDE if self.width() >= WIDE_RAIL_FROM else NARROW)
         self._box = column()
         self.setLayout(self._box)
         self.setMinimumSize(960, 600)

@@ -153,7 +153,7 @@ def _describe(request: Request) -> str:
     lines = [_("The agent asks for permission: {tool}").format(tool=one_line(call.name))]
     lines += map(_indented, filter(None, (*places, call.text, request.reason)))
     if request.is_unusual:
-        lines.append(_("Look closely: this reaches past the task's folder or its usual rights."))
+        lines.append(_("Look closely: no rule can allow this for the whole task."))
     return exact("\n".join(lines))
 
 

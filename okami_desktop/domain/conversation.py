@@ -66,7 +66,7 @@ class Entry(Struct, array_like=True, gc=False):
 
     @property
     def headline(self) -> str:
-        return one_line(self.target or self.text)
+        return gist(self.text) if self.role is Role.THINKING else one_line(self.target or self.text)
 
     def masked(self) -> "Entry":
         text, target = mask(self.text), mask(self.target)

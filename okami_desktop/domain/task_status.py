@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from okami_desktop.domain.conversation import one_line
+from okami_desktop.domain.conversation import gist, one_line
 from okami_desktop.domain.driving import Ask, Outcome
 from okami_desktop.domain.faults import fault_label
 from okami_desktop.domain.permissions import at_a_glance
@@ -58,7 +58,7 @@ def request_headline(pending: Pending, cwd: str) -> str:
     if request.kind is Ask.PERMISSION:
         text = f"{call.name}: {(call.target or call.text)[:2000].replace(cwd + '/', '')}"
     else:
-        text = request.questions[0].text if request.questions else call.text[:2000].lstrip("# ")
+        text = request.questions[0].text if request.questions else gist(call.text)
     return one_line(mask(text))
 
 

@@ -12,6 +12,7 @@ from okami_desktop.domain.conversation import Step, one_line
 from okami_desktop.domain.driving import Choices, Measured, Outcome, Request, Todo
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.faults import Fault
+from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.sessions import Session, Turn
 from okami_desktop.domain.usage import Usage
 from okami_desktop.i18n import _
@@ -56,6 +57,7 @@ class Prompt(Struct, frozen=True, omit_defaults=True):
     text: str = ""
     attachments: tuple[Attachment, ...] = ()
     id: str = ""
+    is_parked: bool = False  # It was queued when the user stopped the task, and waits for a word.
 
     def __bool__(self) -> bool:
         return bool(self.text.strip() or self.attachments)
@@ -106,6 +108,7 @@ class Task(Struct, frozen=True, omit_defaults=True, kw_only=True):
     comments: tuple[Comment, ...] = ()  # Not yet sent.
 
     worktree: Worktree | None = None
+    worktree_title: str = ""  # Names each of its worktrees: a session resumes only in its folder.
     is_set_up: bool = False
     pull_request: str = ""
     merged_into: str = ""  # The branch that took its work.
@@ -133,16 +136,21 @@ class Task(Struct, frozen=True, omit_defaults=True, kw_only=True):
     @property
     def next_prompt(self) -> Prompt | None:
         if self.is_briefed:
-            return self.queue[0] if self.queue else None
+            return next((each for each in self.queue if not each.is_parked), None)
         text = self.brief.text.strip()
         if self.title != title_for(self.brief):
             text = f"{self.title}\n\n{text}".strip()
         return replace(self.brief, text=text)
 
     @property
+    def has_landed(self) -> bool:
+        """It is done, and none of its work is left in a worktree only."""
+        return self.column is Column.DONE and (self.worktree is None or bool(self.merged_into))
+
+    @property
     def can_start(self) -> bool:
         """Whether there is anything to tell the agent, short of a new message."""
-        return bool(self.next_prompt or self.comments) or self.outcome in (
+        return bool(self.next_prompt or self.queue or self.comments) or self.outcome in (
             Outcome.FAILED,
             Outcome.INTERRUPTED,
         )
@@ -225,7 +233,7 @@ def new_id() -> str:
 def title_for(prompt: Prompt) -> str:
     first_line = prompt.text.strip().partition("\n")[0]
     names = ", ".join(os.path.basename(each.name) for each in prompt.attachments)
-    return one_line(first_line or names, TITLE_CHARACTERS)
+    return one_line(mask(first_line[:2000] or names), TITLE_CHARACTERS)
 
 
 def column_label(column: Column) -> str:
@@ -243,7 +251,7 @@ def column_label(column: Column) -> str:
 def unfinished_before(task: Task, cards: Mapping[str, Card]) -> list[Task]:
     """The cards that keep it from beginning."""
     before = (cards[each].task for each in task.waits_for if each in cards)
-    return [] if task.is_briefed else [each for each in before if each.column is not Column.DONE]
+    return [] if task.is_briefed else [each for each in before if not each.has_landed]
 
 
 def waits_for_itself(task: Task, cards: Mapping[str, Card]) -> bool:

@@ -1,5 +1,6 @@
 """Buttons and inputs."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Generic, Literal, TypeVar
 
@@ -198,14 +199,22 @@ class MoneyField(Field):
     def __init__(self, name: str, usd: float | None, placeholder: str = "0") -> None:
         super().__init__(name, placeholder=placeholder)
         self._point = QLocale().decimalPoint()
-        pattern = QRegularExpression(rf"[0-9]{{0,8}}([{self._point}][0-9]{{0,9}})?")
+        pattern = QRegularExpression(r"[0-9]{0,8}([.,][0-9]{0,9}){0,2}")
         self.setValidator(QRegularExpressionValidator(pattern, self))
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.setFont(theme.font("mono"))
         self.setFixedWidth(96)
-        if usd is not None:
-            self.setText(f"{usd:.9f}".rstrip("0").rstrip(".").replace(".", self._point))
+        self._show(usd)
+        self.editingFinished.connect(lambda: self._show(self.usd))
 
     @property
     def usd(self) -> float | None:
-        return float("0" + self.text().replace(self._point, ".")) if self.text() else None
+        """Either mark is the decimal one, unless it is foreign and stands before three digits."""
+        foreign = "," if self._point == "." else "."
+        text = re.sub(rf"^([1-9]\d{{0,2}})[{foreign}](?=\d{{3}}\b)", r"\1", self.text())
+        whole, *parts = re.split("[.,]", text)
+        return float(f"0{whole}{''.join(parts[:-1])}.{''.join(parts[-1:])}0") if text else None
+
+    def _show(self, usd: float | None) -> None:
+        if usd is not None:
+            self.setText(f"{usd:.9f}".rstrip("0").rstrip(".").replace(".", self._point))

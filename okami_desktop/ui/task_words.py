@@ -98,7 +98,9 @@ def doing_spans(card: Card, cards: Mapping[str, Card]) -> list[Span]:
     if live.requests:
         return [Span(request_headline(live.requests[0], task.cwd), "soft", "mono")]
     if before := unfinished_before(task, cards):
-        return [Span(_("Waits for {title}").format(title=before[0].title), "mute", "small", "link")]
+        is_done = before[0].column is Column.DONE
+        words = _("Waits for the merge of {title}") if is_done else _("Waits for {title}")
+        return [Span(words.format(title=before[0].title), "mute", "small", "link")]
     if live.phase is Phase.HELD:
         return [Span(_("Waits for a free slot"), "mute", "small")]
     if live.is_running:

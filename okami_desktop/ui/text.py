@@ -1,6 +1,7 @@
 """Text on screen. It is always plain: nothing that an agent wrote is ever taken for markup."""
 
 import html
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -82,6 +83,11 @@ def _paint_span(painter: QPainter, span: Span, area: QRect) -> None:
     painter.setFont(theme.font(span.style))
     painter.setPen(theme.color(span.tone))
     painter.drawText(area, _ONE_LINE, text)
+
+
+def breakable(text: str) -> str:
+    """For a label, which would otherwise cut a long word off without a sign."""
+    return re.sub(r"(\S{24})(?=\S)", "\\1\u200b", text)
 
 
 def tooltip(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtCore import QMimeData, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
@@ -41,7 +41,9 @@ class TextBox(QPlainTextEdit):
         if self.takes_key(event):
             return
         held = event.modifiers()
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if held == Qt.KeyboardModifier.AltModifier and event.text().isdecimal():
+            event.ignore()  # Meant for a request's button that is not there.
+        elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
         elif held & Qt.KeyboardModifier.ControlModifier or (
             self._enter_submits and not held & Qt.KeyboardModifier.ShiftModifier
@@ -70,6 +72,9 @@ class TextBox(QPlainTextEdit):
         super().focusOutEvent(event)
         self.focus_changed.emit()
 
+    def sizeHint(self) -> QSize:
+        return QSize(300, self.maximumHeight())
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit()
@@ -77,4 +82,7 @@ class TextBox(QPlainTextEdit):
     def _fit(self) -> None:
         least, most = self._lines
         lines = min(max(round(self.document().size().height()), least), most)
-        self.setFixedHeight(lines * (theme.metrics("prose").lineSpacing() + 1) + 8)
+        line = theme.metrics("prose").lineSpacing() + 1
+        self.setMinimumHeight(line + 8)  # It gives way in a low window, and scrolls.
+        self.setMaximumHeight(lines * line + 8)
+        self.updateGeometry()

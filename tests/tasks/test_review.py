@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from okami_desktop.domain.changes import Leftovers
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.domain.settings import Project
-from okami_desktop.domain.tasks import Column, Phase
+from okami_desktop.domain.tasks import Column, Phase, Prompt
 from okami_desktop.domain.usage import Grouping, UsageFilter
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.hosts.local import LocalHost
@@ -150,3 +150,33 @@ async def test_a_contest_that_is_refused_changes_nothing(shop):
         with pytest.raises(InvalidInputError, match=cause):
             await shop.review.contest(task_id, [("claude", ""), (agent, "")])
     assert shop.tasks.book.cards == before
+
+
+async def test_done_is_not_enough_for_a_waiting_card_while_the_work_is_unmerged(shop):
+    first = await shop.worked({"hello.txt": HELLO})
+    second = shop.card(bash("cp hello.txt again.txt"), "Repeat it", waits_for=(first,))
+    shop.tasks.move(first, Column.DONE)
+    assert shop.tasks.book[second].live.phase is Phase.HELD
+    await merge(shop, first)
+    assert (await shop.finished(second)).read("again.txt") == HELLO
+
+
+async def test_a_secret_names_no_branch_and_a_new_title_keeps_the_session(shop):
+    secret = "ghp_" + "a1" * 18
+    await shop.finished(task_id := shop.card(bash("touch a.txt"), f"Use {secret}"))
+    task = shop.task(task_id)
+    assert "a1a1" not in task.title + task.worktree.branch + task.worktree.path
+    shop.tasks.edit(task_id, title="Another name")
+    await merge(shop, task_id)
+    shop.tasks.send(task_id, Prompt("More"))
+    await shop.finished(task_id)
+    assert shop.task(task_id).sessions == task.sessions
+
+
+async def test_a_resolved_conflict_keeps_the_users_commits_on_the_main_line(shop):
+    task_id = await shop.worked({"hello.txt": HELLO})
+    shop.main.commit("mine.txt", "mine", "Mine")
+    assert await shop.review.resolve_conflicts(task_id) == ()
+    await merge(shop, task_id)
+    line = shop.main.git("log", "--first-parent", "--format=%s").splitlines()
+    assert line[1] == "Mine" and shop.main.read("hello.txt") == HELLO

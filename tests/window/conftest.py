@@ -9,9 +9,17 @@ from PySide6.QtWidgets import QApplication
 from okami_desktop.app.garbage import collect_on_ui_thread
 from tests.window.driver import Driver
 
+# A closed loop still has Qt timers, and would crash the run if some thread were the last to let go.
+LOOPS = []
+
 
 def pytest_asyncio_loop_factories(config, item):
-    return {"qt": lambda: qasync.QEventLoop(QApplication.instance() or QApplication([]))}
+    def make():
+        LOOPS.append(qasync.QEventLoop(QApplication.instance() or QApplication([])))
+        collect_on_ui_thread()
+        return LOOPS[-1]
+
+    return {"qt": make}
 
 
 def pytest_itemcollected(item):
@@ -33,5 +41,4 @@ def pytest_itemcollected(item):
 @pytest.fixture
 def driver(sandbox, qapp):
     qapp.setQuitOnLastWindowClosed(False)
-    collect_on_ui_thread()
     return Driver(sandbox, qapp)

@@ -3,15 +3,18 @@
 import json
 import re
 from contextlib import closing
+from functools import partial
 
 import pytest
 from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel, QPushButton
 
-from okami_desktop.domain.driving import Mode
+from okami_desktop.domain.driving import Choices, Mode
 from okami_desktop.domain.status import Need
 from okami_desktop.domain.tasks import Column, Prompt, Task
+from okami_desktop.ui.controls import MoneyField
 from okami_desktop.views.base import SessionPlace, TaskPlace
 from okami_desktop.views.task.requests import RequestPanel
 from okami_desktop.views.task.strips import FailurePanel
@@ -149,7 +152,12 @@ async def test_a_plan_is_approved_and_questions_are_answered(driver, desk):
         assert not panel.buttons[0].isEnabled()
         QTest.keyClick(button, Qt.Key.Key_Space)
     QTest.keyClicks(second.own, "Just so")
-    assert second.answer == ("Just so",)
+    other = desk.tasks.create(Task(agent="claude", project="/", title="Other"))
+    asking = desk.card.id
+    await desk.tasks.book.saved()
+    for task_id in (other, asking):
+        desk.window.open_view("office", TaskPlace(task_id))
+    assert (await desk.request()).forms[1].answer == ("Just so",)
     press(panel, "Answer")
 
     await desk.reaches(Column.REVIEW)
@@ -185,7 +193,11 @@ async def test_messages_queue_and_a_draft_outlives_the_app(driver, desk):
     assert editor.toPlainText() == "Second"
     QTest.keyClick(editor, Qt.Key.Key_Escape)
     await desk.reaches(Column.TODO)
-    QTest.keyClicks(editor, " thoughts")
+    editor.clear()
+    enter(editor, "A correction")
+    await desk.reaches(Column.REVIEW)
+    assert "A correction" in desk.heard() and "Third" not in desk.heard()
+    QTest.keyClicks(editor, "Second thoughts")
     task_id = desk.card.id
     await driver.close()
 
@@ -205,6 +217,7 @@ async def test_messages_queue_and_a_draft_outlives_the_app(driver, desk):
 async def test_attachments_and_completions(driver, desk, tmp_path):
     (desk.rig.project / "price list.py").write_text("PRICE = 4711\n")
     files = {"a.md": b"\xef\xbb\xbfcaf\xc3\xa9\r\n", "b.bin": b"\0\1", "c.txt": b"x" * 250_001}
+    files["latin.txt"] = "olá".encode("latin-1")
     for name, data in files.items():
         (tmp_path / name).write_bytes(data)
     await desk.open()
@@ -219,6 +232,9 @@ async def test_attachments_and_completions(driver, desk, tmp_path):
     box.editor.insertFromMimeData(pasted)
     await until(lambda: box.prompt.attachments)
     assert "b.bin was not attached" in box.refusal.text() and "250 kB" in box.refusal.text()
+    QTest.keyClick(box.editor, Qt.Key.Key_Space)
+    assert "latin.txt was not attached" in box.refusal.text()
+    box.editor.clear()
     image = QImage(8, 8, QImage.Format.Format_RGB32)
     image.fill(0)
     pasted = QMimeData()
@@ -317,3 +333,40 @@ async def test_a_session_from_a_terminal_is_continued_and_forgotten(driver, desk
     await until(lambda: [each.title for each in desk.rig.sessions()] == ["Jam"])
     await driver.runtime.forget(session)
     await until(lambda: desk.text == "")
+
+
+async def test_a_fresh_session_is_told_the_task_and_a_wrong_effort_is_named(driver, desk):
+    await desk.open()
+    await desk.start("Paint the fence")
+    await desk.reaches(Column.REVIEW)
+    desk.tasks.book.change(desk.card.id, resumes=False)
+    enter(desk.talk.composer.box.editor, "Go on")
+    await desk.reaches(Column.REVIEW)
+    assert "> Paint the fence" in desk.heard() and "Fake reply 1" not in desk.heard()
+
+    desk.tasks.edit(desk.card.id, choices=Choices(effort="nope"))
+    enter(desk.talk.composer.box.editor, "Again")
+    await desk.reaches(Column.BLOCKED)
+    assert "no effort “nope”" in desk.talk.panel.cause.text()
+
+
+async def test_a_double_click_on_a_notice_answers_one_request(driver):
+    await driver.open()
+    answered = []
+    for name in ("first", "second " + "x" * 60):
+        allow = "Allow once", partial(answered.append, name)
+        last = driver.window.toasts.show(name, "warning", allow, ("Deny", print))
+    await until(lambda: all(each.isEnabled() for each in last.findChildren(QPushButton)))
+    assert last.findChild(QLabel).height() > 2 * last.fontMetrics().height() - 4
+    for _click in range(2):
+        press(driver.window.toasts.shown[-1], "Allow once")
+    assert len(answered) == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "usd"), [("1,5", 1.5), ("1.5", 1.5), ("1,000", 1000), ("0,125", 0.125), (",", 0)]
+)
+async def test_a_cap_is_read_with_either_decimal_mark(driver, typed, usd):
+    await driver.open()
+    QTest.keyClicks(field := MoneyField("Cap", None), typed)
+    assert field.usd == usd

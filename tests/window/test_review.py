@@ -283,7 +283,7 @@ async def test_three_attempts_are_compared_and_one_is_kept(driver, user):
         "Claude Code · claude-opus-4-5",
         "  Uncommitted hello.txt",
     ]
-    await user.press(dialog, "Keep")
+    await user.press(dialog, "Discard the rest")
     await until(lambda: user.window.view.place() == TaskPlace(ids[1], "changes"))
     assert [tree.path.exists() for tree in trees] == [False, True, False]
     assert [user.task(each).is_archived for each in ids] == [True, False, True]

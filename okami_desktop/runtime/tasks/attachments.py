@@ -1,6 +1,7 @@
 """Files that go with a prompt. We keep a copy, so a draft or a queue outlives the original."""
 
 import base64
+import codecs
 import os
 import re
 from collections.abc import Container, Iterable
@@ -45,7 +46,7 @@ class Attachments:
         media_type = next((t for t, sign in _IMAGES.items() if re.match(sign, data, re.DOTALL)), "")
         if media_type and len(data) > LARGEST_IMAGE_BYTES:
             raise _refusal(name, _("An image may have up to 3.75 MB. Attach a smaller copy."))
-        if not media_type and b"\0" in data:
+        if not media_type and not _is_text(data[:LARGEST_TEXT_BYTES]):
             cause = _("It is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image.")
             raise _refusal(name, cause + " " + _("Give its path in the message instead."))
         if not media_type and len(data) > LARGEST_TEXT_BYTES:
@@ -89,6 +90,14 @@ class Attachments:
                 if self._host.contains(cwd, path) and self._host.stat(path):
                     paths.append(path)
         return tuple(dict.fromkeys(paths))
+
+
+def _is_text(start: bytes) -> bool:
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(start, final=len(start) < LARGEST_TEXT_BYTES)
+    except UnicodeDecodeError:
+        return False
+    return b"\0" not in start
 
 
 def _refusal(name: str, cause: str) -> InvalidInputError:

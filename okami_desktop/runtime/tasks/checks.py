@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from msgspec import DecodeError, json
 from msgspec.structs import replace
 
+from okami_desktop.domain.driving import Offer
 from okami_desktop.domain.errors import InvalidInputError
+from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.tasks import Card, Prompt, Task, waits_for_itself
 from okami_desktop.i18n import _
 from okami_desktop.runtime.hosts.base import Host
@@ -17,7 +19,7 @@ LONGEST_TITLE = 200
 
 def checked(task: Task, cards: Mapping[str, Card], agents: Sequence[str], host: Host) -> Task:
     """With its title and folder in their plain form."""
-    title, project = " ".join(task.title.split()), task.project.strip()
+    title, project = mask(" ".join(task.title.split())), task.project.strip()
     check_prompt(task.brief)
     if not title or len(title) > LONGEST_TITLE:
         message = _("Give the task a title of up to {count} characters.")
@@ -54,3 +56,11 @@ def _check_storable(value: Task | Prompt) -> None:
     except (UnicodeError, DecodeError) as error:
         message = _("This holds a broken character or number ({cause}). Take it out.")
         raise InvalidInputError(message.format(cause=error)) from error
+
+
+def check_effort(effort: str, offer: Offer) -> None:
+    """A CLI may pass over one that it does not know without a word."""
+    known = dict.fromkeys(each for model in offer.models for each in model.efforts)
+    if effort and known and effort not in known:
+        message = _("There is no effort “{name}”. Choose one of: {names}.")
+        raise InvalidInputError(message.format(name=effort, names=", ".join(known)))

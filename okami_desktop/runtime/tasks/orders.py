@@ -41,7 +41,10 @@ async def begin(tasks: "Tasks", order: Order) -> Accepted | None:
     else:
         task_id, revision = await _create(tasks, order, prompt), 0
     task = tasks.book[task_id].task
-    waiting = [*([] if task.is_briefed else [task.brief]), *task.queue]
+    waiting = [
+        *([] if task.is_briefed else [task.brief]),
+        *(p for p in task.queue if not p.is_parked),
+    ]
     tasks.book.endings.pop(waiting[-1].id, None)  # That of an earlier try.
     await tasks.book.saved()
     if trouble := tasks.failure.value:

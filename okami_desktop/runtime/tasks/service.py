@@ -207,12 +207,19 @@ class Tasks:
         self._refuse_in_demo()
         if fresh:
             self.book.change(task_id, resumes=False)
+        task = self._park(task_id, False)
         if task.unanswered is not None:
             self.book.change(task_id, queue=(task.unanswered, *task.queue), unanswered=None)
         elif task.comments and not task.next_prompt:
             self.send_comments(task_id)
         elif not task.next_prompt:
             self.send(task_id, Prompt(GO_ON))
+        self._make_due(task_id)
+
+    def send_queue(self, task_id: str) -> None:
+        """The messages that a stop left waiting."""
+        self._refuse_in_demo()
+        self._park(task_id, False)
         self._make_due(task_id)
 
     def send_comments(self, task_id: str) -> None:
@@ -234,6 +241,7 @@ class Tasks:
                 self.start(task_id)
         elif column is not card.task.column and column is not Column.IN_PROGRESS:
             self.book.change(task_id, column=column, is_due=False, is_seen=True)
+            self._park(task_id, True)
             self.crew.stop(task_id)
             if card.live.phase is Phase.HELD:
                 self.book.change_live(task_id, phase=Phase.IDLE)
@@ -298,6 +306,10 @@ class Tasks:
     def require_idle(self, task_id: str) -> None:
         if self.book[task_id].live.is_running:
             raise TaskBusyError(_("The agent is still working on this task. Stop it first."))
+
+    def _park(self, task_id: str, is_parked: bool) -> Task:
+        queue = tuple(replace(each, is_parked=is_parked) for each in self.book[task_id].task.queue)
+        return self.book.change(task_id, queue=queue)
 
     def _make_due(self, task_id: str) -> None:
         if (card := self.book[task_id]).live.phase in (Phase.IDLE, Phase.STOPPING):

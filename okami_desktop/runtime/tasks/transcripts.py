@@ -44,7 +44,7 @@ class TaskTranscripts:
             steps = [*self._inherited, *to_steps(self._entries.values())]
             brief = None if task.is_briefed else task.next_prompt
             if brief and (Role.PROMPT, brief.id) not in self._entries:
-                steps.append(Step(prompt_entry(brief, task.created_ms).masked()))
+                steps.append(Step(prompt_entry(brief, 0).masked()))
             # The place is the one that paths are shown relative to.
             cwd = task.sessions[-1].cwd if task.sessions else task.cwd
             session = replace(card.session, id=task.id, project=cwd)

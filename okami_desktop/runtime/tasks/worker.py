@@ -33,7 +33,9 @@ from okami_desktop.runtime.store.tasks import Run
 from okami_desktop.runtime.tasks.approvals import Approvals
 from okami_desktop.runtime.tasks.attachments import Attachments
 from okami_desktop.runtime.tasks.book import Book
+from okami_desktop.runtime.tasks.checks import check_effort
 from okami_desktop.runtime.tasks.endings import close_run
+from okami_desktop.runtime.tasks.recap import with_recap
 from okami_desktop.runtime.tasks.runners import Runners
 from okami_desktop.runtime.tasks.scribe import Scribe, clip
 from okami_desktop.runtime.tasks.workplace import Workplace
@@ -120,6 +122,8 @@ class Worker:
             await asyncio.to_thread(self._with.runners.find, card.task.agent)
         cwd = await self._with.workplace.prepare(self._id, self._scribe.say)
         turn = await asyncio.to_thread(self._with.attachments.to_input, prompt, cwd)
+        if self._task.is_briefed and not self._task.session_to_resume:
+            turn = await asyncio.to_thread(with_recap, turn, self._task, prompt, self._book.store)
         if is_new or not self._process or self._serves[1] != cwd or not self._task.resumes:
             await self._connect(cwd)
         assert self._process
@@ -127,10 +131,10 @@ class Worker:
             message = _("{agent} does not take images. Send the message without them.")
             raise OkamiError(message.format(agent=agent_name(card.task.agent)))
         task = self._task
+        check_effort(task.choices.effort, self._offer)
         queue = tuple(each for each in task.queue if each.id != prompt.id)
-        self._book.change(
-            self._id, is_briefed=True, queue=queue, is_due=bool(queue), unanswered=prompt
-        )
+        goes_on = any(not each.is_parked for each in queue)
+        self._book.change(self._id, is_briefed=True, queue=queue, is_due=goes_on, unanswered=prompt)
         self._book.change_live(self._id, phase=Phase.WORKING)
         self._starting = None
         self._process.send(turn, task.choices)
@@ -146,7 +150,9 @@ class Worker:
         if forks:
             self._book.note(self._id, _("The session is open elsewhere, so this is a copy of it."))
         elif task.sessions and not session_id:
-            self._book.note(self._id, _("A fresh session begins. It does not know the above."))
+            self._book.note(
+                self._id, _("A fresh session begins. It is told your earlier messages.")
+            )
             self._book.change(self._id, todos=(), context=driving.Measured())
         self._scribe.new_process()
         self._book.change_live(self._id, model="")

@@ -83,8 +83,14 @@ class Workplace:
             self.check_folder(task.cwd)
             if task.isolates and not task.worktree and (top := self.worktrees.repository(task.cwd)):
                 copy = self._project(top).copy
-                made = self.worktrees.create(task.project, task.title, task.id[:6], copy, rival)
-                return {"worktree": made, "is_set_up": False}
+                title = task.worktree_title or task.title
+                made = self.worktrees.create(task.project, title, task.id[:6], copy, rival)
+                return {
+                    "worktree": made,
+                    "worktree_title": title,
+                    "merged_into": "",
+                    "is_set_up": False,
+                }
             return {}
 
         return self._book.change(task.id, **await asyncio.to_thread(make))

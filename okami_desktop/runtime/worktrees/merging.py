@@ -31,7 +31,9 @@ def merge_into_base(git: Git, worktree: Worktree, head: str, message: str) -> No
     """The merge is made apart from any checkout; the base then only has to move forward."""
     tip = base_tip(git, worktree)
     checkout = _checkout_of(git, worktree)
-    if not git.is_ancestor(tip, head):
+    # Moving forward onto a merge of the base would put the user's own commits on the side branch.
+    own_line = git.text("rev-list", "--first-parent", "--parents", f"{tip}..{head}").splitlines()
+    if not own_line or own_line[-1].split()[1:2] != [tip]:
         head = _merge_commit(git, worktree, tip, head, message)
     if checkout is None:
         # Unlike update-ref, this refuses a branch that some checkout is rebasing.

@@ -161,13 +161,14 @@ def _paint_line_block(
     elif block.kind is Kind.SPEAKER:
         is_user = step.entry.role is Role.PROMPT
         asker = _("You") if session.parent_row is None else _("Task")
+        when = formats.moment(step.entry.at_ms, zone) if step.entry.at_ms else _("Not sent")
         who = (
             Span(asker, "text", "strong")
             if is_user
             else agent_span(session.agent, "text", "strong")
         )
         left, area = (
-            [who, Span(formats.moment(step.entry.at_ms, zone), "mute", "small")],
+            [who, Span(when, "mute", "small")],
             area.adjusted(0, 14, 0, 0),
         )
     elif block.kind is Kind.OMITTED:

@@ -67,7 +67,8 @@ def past_row(card: Card, zone: Zone) -> Row:
 
 
 def has_begun(task: Task) -> bool:
-    return task.is_briefed or task.is_due or task.is_archived or task.outcome is not None
+    is_in_line = task.is_due and not task.waits_for
+    return task.is_briefed or is_in_line or task.is_archived or task.outcome is not None
 
 
 def holds(task: Task, words: Sequence[str]) -> bool:

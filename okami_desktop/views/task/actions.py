@@ -165,7 +165,7 @@ async def agree_to_lose(
     cards = [tasks.book[each] for each in task_ids]
     listing: list[str] = []
     for card in cards:
-        if lost[card.id] and len(cards) > 1:
+        if lost[card.id] and card.task.contest:
             listing += [attempt_name(card), *(f"  {line}" for line in _lines(lost[card.id]))]
         else:
             listing += _lines(lost[card.id])

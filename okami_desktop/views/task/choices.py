@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QEnterEvent, QShowEvent
+from PySide6.QtWidgets import QSizePolicy
 
 from okami_desktop.domain.driving import Choices, Mode, Offer
 from okami_desktop.i18n import _
@@ -32,6 +33,9 @@ class ChoicesBar(View):
         self.models = QuietSelect[str](_("Model"), self._choose_model)
         self.efforts = QuietSelect[str](_("Effort"), lambda effort: self._choose(effort=effort))
         self.modes = QuietSelect[Mode](_("Permissions"), lambda mode: self._choose(mode=mode))
+        self.modes.setSizePolicy(
+            QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed
+        )  # Never cut short.
         self.setLayout(row(self.agents, self.models, self.efforts, self.modes, gap=0))
         self.follow(self._offers.installed, lambda _agents: self._refresh())
         self.follow(self._offers.changed, lambda _agent: self._refresh())

@@ -1,7 +1,7 @@
 """Writes to one task. What is not sent yet is saved as its draft."""
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from okami_desktop.domain.driving import Measured
@@ -15,6 +15,8 @@ from okami_desktop.ui.row_list import meter_tone, paint_meter
 from okami_desktop.ui.text import Span, paint_line, tooltip
 from okami_desktop.views.base import Context, View
 from okami_desktop.views.task.prompt_box import PromptBox
+
+ROOMY_FROM = 640
 
 
 class ContextMeter(QWidget):
@@ -89,6 +91,9 @@ class Composer(View):
         self.box.save_draft()
         self._typed()
         self.setFocus()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.stop.setText(f" {_('Stop')}" if self.width() >= ROOMY_FROM else "")
 
     def _folder(self) -> str:
         return self._card.task.cwd if self._card else ""

@@ -122,7 +122,7 @@ class CompareDialog(Dialog):
                 "The other attempts are archived, and their worktrees and branches are deleted.",
                 len(losers),
             )
-            agreed = await agree_to_lose(attempt, losers, title, consequence, _("Keep"))
+            agreed = await agree_to_lose(attempt, losers, title, consequence, _("Discard the rest"))
             if agreed is None:
                 return
             self._say(_("Removing the other worktrees…"), is_busy=True)

@@ -46,8 +46,9 @@ class Conversation(View):
         self.reader.loaded.connect(self._remember_last_prompt)
         self.panel: RequestPanel | FailurePanel | None = None
         self.activity, self.todos, self.composer = TextLine(), TodoStrip(), Composer(context)
-        self.queue = QueueStrip(self._take_back, self._unqueue, self._start)
+        self.queue = QueueStrip(self._take_back, self._unqueue, self._send_queue)
         self._slot = column()
+        self._set_aside: dict[str, RequestPanel] = {}  # With what was typed, while they still wait.
         self._foot = column(self.activity, self.todos, self._slot, self.queue, self.composer, gap=6)
         self.setLayout(column((self.reader, 1), self._foot, gap=4))
         self.setFocusProxy(self.composer)
@@ -71,8 +72,8 @@ class Conversation(View):
         has_room = self.panel is None and self.height() >= ROOMY_FROM
         self.todos.show_todos(task.todos, has_room=has_room)
         queued = [prompt for prompt in task.queue if prompt.id != live.prompt_id]
-        offers_send = live.phase is Phase.IDLE and self.panel is None
-        self.queue.show_queue(queued, is_paused=not task.is_due, offers_send=offers_send)
+        has_room = self.panel is None or self.height() >= ROOMY_FROM
+        self.queue.show_queue(queued, is_due=task.is_due, has_room=has_room)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -86,6 +87,8 @@ class Conversation(View):
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In line with the text above."""
         side = max((self.width() - SCROLL_BAR - WIDEST_TEXT) // 2, MARGIN)
+        if card := self._tasks.cards.get(self._id):
+            self.show_card(card)
         self._foot.setContentsMargins(side, 0, side + SCROLL_BAR, 14)
 
     def _watch(self, is_in_sight: bool) -> None:
@@ -107,7 +110,9 @@ class Conversation(View):
             if not (isinstance(panel, RequestPanel) and panel.pending.id == requests[0].id):
                 answer = partial(self._answer, card.id, requests[0].id)
                 room = round(max(self.height(), self.window().height() - 200) * REQUEST_SHARE)
-                panel = RequestPanel(card, requests[0], self.runtime.background, answer, room)
+                panel = self._set_aside.pop(requests[0].id, None) or RequestPanel(
+                    card, requests[0], self.runtime.background, answer, room
+                )
                 self._put(panel)
             panel.show_count(len(requests))
         elif task.failure and card.live.phase is Phase.IDLE and task.column is not Column.DONE:
@@ -122,10 +127,20 @@ class Conversation(View):
             focus: QWidget | None = self.window().focusWidget()
             if self.panel and focus and self.panel.isAncestorOf(focus):
                 self.composer.setFocus()
+            if isinstance(self.panel, RequestPanel):
+                self._slot.removeWidget(self.panel)
+                self.panel.hide()
+                self._set_aside[self.panel.pending.id] = self.panel
             clear(self._slot)
             self.panel = panel
             if panel:
                 self._slot.addWidget(panel)
+                panel.show()
+            waiting = {
+                each.id for card in self._tasks.cards.values() for each in card.live.requests
+            }
+            for request_id in self._set_aside.keys() - waiting:
+                self._set_aside.pop(request_id).deleteLater()
 
     def _ways_out(self, failure: Failure) -> list[Button]:
         title = _("Resume") if failure.fault is Fault.CRASH else _("Retry")
@@ -143,6 +158,9 @@ class Conversation(View):
 
     def _start(self, *, fresh: bool = False) -> None:
         self.attempt(lambda: self._tasks.start(self._id, fresh=fresh))
+
+    def _send_queue(self) -> None:
+        self.attempt(lambda: self._tasks.send_queue(self._id))
 
     def _edit(self) -> None:
         from okami_desktop.views.task.editor import edit_card

@@ -41,7 +41,7 @@ class TaskInspector(View):
             "changes": _("Changes"),
             "details": _("Details"),
         }
-        self.tabs = Segments[str](titles.items(), self.show_tab, "tab")
+        self.tabs = Segments[str](titles.items(), self._enter_tab, "tab")
         top = row((self.title, 1), self.start, self.more, gap=6)
         if closable:
             top.addWidget(Button("", self.closed.emit, icon_name="x", hint=_("Close")))
@@ -133,7 +133,10 @@ class TaskInspector(View):
 
     def _step_tab(self, step: int) -> None:
         tabs = list(self.tabs.buttons)
-        self.show_tab(tabs[(tabs.index(self.tabs.value) + step) % len(tabs)])
+        self._enter_tab(tabs[(tabs.index(self.tabs.value) + step) % len(tabs)])
+
+    def _enter_tab(self, tab: str) -> None:
+        self.show_tab(tab)
         self.setFocus()
 
     def _start(self) -> None:

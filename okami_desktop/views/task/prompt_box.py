@@ -78,6 +78,7 @@ class PromptBox(View):
         self.setLayout(column(body, foot, gap=2, margins=(6, 6, 6, 6)))
         self.refusal.hide()
         self._draft_key = ""
+        self._left_out = ""  # Why files were not attached. It stays until the prompt has gone.
         self._saving = QTimer(self, singleShot=True, interval=DRAFT_SAVED_AFTER_MS)
         self._saving.timeout.connect(self.save_draft)
         self.changed.connect(lambda: self._saving.isActive() or self._saving.start())
@@ -92,6 +93,7 @@ class PromptBox(View):
     def show_prompt(self, prompt: Prompt) -> None:
         """Not reported as a change."""
         self._showing += 1
+        self._left_out = ""
         self.blockSignals(True)
         self.editor.set_text(prompt.text)
         self._set_attachments(prompt.attachments)
@@ -158,7 +160,7 @@ class PromptBox(View):
     def _typed(self) -> None:
         if not self.signalsBlocked() and self.editor.hasFocus():
             self.switches.learn()
-        self.refuse("")
+        self.refuse(self._left_out)
         self.changed.emit()
 
     def _take(self, pasted: QMimeData) -> bool:
@@ -196,7 +198,8 @@ class PromptBox(View):
                 refusals.append(str(error))
         if isValid(self) and showing == self._showing:
             self._set_attachments((*self._attachments, *made))
-            self.refuse("\n".join(refusals[:4]))
+            self._left_out = "\n".join(refusals[:4])
+            self.refuse(self._left_out)
             self.editor.setFocus()
 
     def _set_attachments(self, attachments: tuple[Attachment, ...]) -> None:

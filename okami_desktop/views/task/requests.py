@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, QTimer
-from PySide6.QtGui import QKeySequence, QResizeEvent
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from okami_desktop.domain.conversation import Action, one_line
@@ -21,7 +21,7 @@ from okami_desktop.ui.controls import Button, Field, Kind
 from okami_desktop.ui.layout import STRETCH, Scrolling, Surface, column, row
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.states import Callout
-from okami_desktop.ui.text import Label, Span, TextLine
+from okami_desktop.ui.text import Label, Span, TextLine, breakable
 from okami_desktop.ui.transcript import blocks, markup
 from okami_desktop.ui.transcript.canvas import Canvas
 from okami_desktop.ui.transcript.edition import Sheet
@@ -31,6 +31,7 @@ from okami_desktop.views.task.questions import QuestionForm
 # The next request takes this one's place, and a double click must not answer both.
 ARMED_AFTER_MS = 300
 LEAST_HEIGHT = 40
+LEAST_FORM_HEIGHT = 130
 
 
 class _Asked(Canvas):
@@ -48,7 +49,7 @@ class _Asked(Canvas):
         return QSize(300, max(self.needed_height(self._most), LEAST_HEIGHT))
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(100, LEAST_HEIGHT)
+        return QSize(100, min(self.sizeHint().height(), LEAST_FORM_HEIGHT))
 
     def show_sheet(self, sheet: Sheet) -> None:
         self.follows = False
@@ -66,6 +67,7 @@ class _Forms(Scrolling):
     def __init__(self, forms: list[QuestionForm], most: int) -> None:
         super().__init__(column(*forms, STRETCH, gap=14, margins=(12, 10, 12, 10)))
         self._most = most
+        self.setMinimumHeight(LEAST_FORM_HEIGHT)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
 
     def sizeHint(self) -> QSize:
@@ -91,6 +93,7 @@ class RequestPanel(Callout):
         self.heading, request = TextLine(), pending.request
         self.note = Field(_("Or say what to do instead"))
         self.note.returnPressed.connect(self._send_note)
+        self.answered = Label("", "small", "soft")
         self.buttons: list[Button] = []
         box.addWidget(self.heading)
         self.show_count(1)
@@ -110,8 +113,14 @@ class RequestPanel(Callout):
             loader.load(partial(_sheet, request, card.session), self._show_sheet)
         box.addWidget(Surface(column(body, margins=(1, 1, 1, 1)), "card", "ltrb"))
         self._add_buttons(request)
-        box.addLayout(row(*self.buttons, STRETCH if self.forms else (self.note, 1), gap=6))
+        box.addLayout(row(*self.buttons, (self.answered if self.forms else self.note, 1), gap=6))
         self._enable()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._is_armed:  # It is back from aside, perhaps under the pointer.
+            self._is_armed = False
+            self._enable()
+            self._arm_soon()
 
     def show_count(self, waiting: int) -> None:
         icon, tone = NEED_LOOKS[request_need(self.pending)]
@@ -158,6 +167,10 @@ class RequestPanel(Callout):
             button.setEnabled(self._is_armed)
         self.buttons[0].setEnabled(self._is_armed and all(form.answer for form in self.forms))
 
+        done, count = sum(bool(form.answer) for form in self.forms), len(self.forms)
+        words = _("{done} of {count} answered").format(done=done, count=count)
+        self.answered.setText(words * (count > 1))
+
     def _send_note(self) -> None:
         if self.note.text().strip():
             self._reply(allowed=False, for_task=False)
@@ -185,13 +198,11 @@ def _title(request: Request, agent: str) -> str:
 def _remarks(request: Request, cwd: str) -> list[tuple[str, str]]:
     call, remarks = request.call, []
     if request.kind is Ask.PERMISSION and call.text and call.target:
-        remarks.append((exact(relative_path(call.target, cwd)[:600]), "text"))
+        remarks.append((breakable(exact(relative_path(call.target, cwd)[:600])), "text"))
     if request.reason:
         remarks.append((one_line(request.reason, 400), "soft"))
     if request.is_unusual and request.kind is Ask.PERMISSION:
-        words = _(
-            "This reaches past the task's folder or its usual rules, so it is asked each time."
-        )
+        words = _("Look closely: no rule can allow this for the whole task.")
         remarks.append((words, "warning"))
     return remarks
 

@@ -47,6 +47,7 @@ class TodoStrip(Surface):
 
     def show_todos(self, todos: tuple[Todo, ...], *, has_room: bool) -> None:
         if (todos, has_room) != (self._todos, self._has_room):
+            self._wish = self._wish if has_room or not self._has_room else None
             self._todos, self._has_room = todos, has_room
             self.list.show_records(list(enumerate(todos)), Message(""))
             self.list.setFixedHeight(min(len(todos), MOST_TODOS) * TODO_HEIGHT)
@@ -96,16 +97,26 @@ class QueueStrip(Surface):
         self._box = column(gap=0, margins=(14, 2, 3, 2))
         super().__init__(self._box, "card", "ltrb")
         self._on_edit, self._on_remove, self._on_send = on_edit, on_remove, on_send
-        self._shown: tuple[list[Prompt], bool, bool] = [], False, False
+        self._shown: tuple[list[Prompt], bool, int] = [], False, 0
+        self._first = 0
         self.hide()
 
-    def show_queue(self, prompts: list[Prompt], *, is_paused: bool, offers_send: bool) -> None:
-        if self._shown == (shown := (prompts, is_paused, offers_send)):
-            return
-        self._shown = shown
+    def show_queue(self, prompts: list[Prompt], *, is_due: bool, has_room: bool) -> None:
+        if self._shown != (shown := (prompts, is_due, MOST_QUEUED if has_room else 1)):
+            self._shown = shown
+            self._fill()
+
+    def _turn_page(self) -> None:
+        self._first += self._shown[2]
+        self._fill()
+
+    def _fill(self) -> None:
+        prompts, is_due, most = self._shown
+        self._first *= self._first < len(prompts)
         clear(self._box)
-        state = Span(_("Not sent") if is_paused else _("Queued"), "mute", "small", "hourglass")
-        for index, prompt in enumerate(prompts[:MOST_QUEUED]):
+        for index, prompt in enumerate(prompts[self._first : self._first + most]):
+            is_held = prompt.is_parked or not is_due
+            state = Span(_("Not sent") if is_held else _("Queued"), "mute", "small", "hourglass")
             names = ", ".join(each.name for each in prompt.attachments)
             words = TextLine(state, Span(one_line(mask(prompt.text) or names), "text", "small"))
             edit, remove = partial(self._on_edit, prompt), partial(self._on_remove, prompt)
@@ -113,10 +124,11 @@ class QueueStrip(Surface):
                 Button("", edit, "ghost", icon_name="pencil", hint=_("Edit this message")),
                 Button("", remove, "ghost", icon_name="x", hint=_("Remove this message")),
             ]
-            if offers_send and not index:
+            if is_held and not index:
                 buttons.insert(0, Button(_("Send now"), self._on_send, "chip"))
+            if len(prompts) > most and not index:
+                place = _("{number} of {count}").format(number=self._first + 1, count=len(prompts))
+                more = Button(place, self._turn_page, "ghost", icon_name="chevron-down")
+                buttons.insert(0, more)
             self._box.addWidget(Surface(row((words, 1), *buttons, gap=2)))
-        if (more := len(prompts) - MOST_QUEUED) > 0:
-            words = TextLine(Span(_("{count} more waiting").format(count=more), "mute", "small"))
-            self._box.addWidget(words)
         self.setVisible(bool(prompts))
