@@ -9,6 +9,7 @@ from tests.sandbox import FIXTURES, Sandbox
 from tests.transcripts import Claude, OpenCode
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"  # Never the user's own.
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")

@@ -35,6 +35,7 @@ class Sandbox:
             "SHELL": "/bin/false",
             "LANG": "C.UTF-8",
             "TZ": "UTC",
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
         }
 
     @cached_property

@@ -16,7 +16,7 @@ if [ "$1" = app ]; then
     "$2" -c 'import ensurepip' 2>/dev/null ||
         wanted="$wanted $("$2" -c 'import sys; print("python3.%d-venv" % sys.version_info[1])')"
 else
-    wanted="git gh xvfb xdotool dbus dunst"
+    wanted="git gh xvfb xdotool dbus dunst openssh-server openssh-client fish busybox"
     command -v npm >/dev/null || wanted="$wanted nodejs npm"
 fi
 

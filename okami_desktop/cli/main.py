@@ -22,7 +22,22 @@ GROUPINGS = (
     "host",
     "session",
 )
-VIEWS = ("overview", "office", "kanban", "usage", "sessions", "cli")
+VIEWS = (
+    "overview",
+    "office",
+    "kanban",
+    "usage",
+    "sessions",
+    "cli",
+    "hermes",
+    "profiles",
+    "config",
+    "skills",
+    "cron",
+    "logs",
+    "apps",
+    "docs",
+)
 MODES = ("plan", "ask", "edit", "skip")
 
 

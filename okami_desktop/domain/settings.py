@@ -46,6 +46,21 @@ class Work(Struct, frozen=True):
     terminal: str = ""
 
 
+class Remote(Struct, frozen=True):
+    """An SSH host. Its password or passphrase is in the vault."""
+
+    target: str  # USER@HOST[:PORT], or a name from the ssh config.
+    key: str = ""  # A private key file.
+
+
+class OtherRuntime(Struct, frozen=True):
+    """An agent that Okami neither reads nor drives, but whose files it shows."""
+
+    command: str
+    home: str
+    configs: tuple[str, ...] = ()  # From its home, unless absolute.
+
+
 class Settings(Struct, frozen=True):
     theme: Literal["dark", "light", "system"] = "dark"
     language: Literal["en", "pt"] = "en"
@@ -58,3 +73,5 @@ class Settings(Struct, frozen=True):
     tasks: Work = Work()
     projects: dict[str, Project] = {}  # By folder.
     acp_agents: dict[str, str] = {}  # A name, and the command line that speaks ACP.
+    hosts: dict[str, Remote] = {}
+    runtimes: dict[str, OtherRuntime] = {}

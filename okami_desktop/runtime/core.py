@@ -22,6 +22,7 @@ from okami_desktop.runtime.history.follower import Follower
 from okami_desktop.runtime.history.prices import Prices
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.hosts.base import Host, Watch
+from okami_desktop.runtime.hosts.registry import Hosts
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.settings import load_settings, save_settings
 from okami_desktop.runtime.status.monitor import Monitor
@@ -40,6 +41,7 @@ class Runtime:
             self.settings.set(load_settings(folder.settings))
         except OkamiError as error:  # A typing mistake should not lock the user out of the window.
             self.settings_failure.set(str(error))
+        self.hosts = Hosts(folder, host, self.settings)
         self.history = History(folder.history, host, Prices(self.settings.value.prices))
         with self.history.connection():
             pass

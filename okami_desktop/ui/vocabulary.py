@@ -1,10 +1,13 @@
 """One word, colour and icon for each state, agent kind and action, wherever it shows."""
 
 from okami_desktop.domain.conversation import Action, Role, Step, notice_label
+from okami_desktop.domain.hosts import HostState, Link
+from okami_desktop.domain.periods import Zone
 from okami_desktop.domain.sessions import Session, base_name
 from okami_desktop.domain.status import Need, Status
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import KINDS, agent_name
+from okami_desktop.ui import formats
 from okami_desktop.ui.text import SWATCH, Span
 from okami_desktop.ui.theme import Style
 
@@ -61,6 +64,17 @@ def place_spans(session: Session) -> list[Span]:
     if session.branch:
         spans.append(Span(session.branch, "mute", "small", "git-branch"))
     return spans
+
+
+def outage_words(state: HostState, zone: Zone) -> tuple[str, str]:
+    """A title and its detail. Both are empty for a host that is up."""
+    if state.link is Link.UP:
+        return "", ""
+    title = _("{host} is down") if state.link is Link.DOWN else _("Connecting to {host}")
+    age = _("Last reached: {time}").format(time=formats.age(state.seen_ms, zone))
+    return title.format(host=state.name), "\n".join(
+        filter(None, [age * bool(state.seen_ms), state.cause])
+    )
 
 
 def relative_path(text: str, project: str) -> str:

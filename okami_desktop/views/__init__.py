@@ -30,4 +30,12 @@ VIEWS = {
         N_("Sessions"), "messages-square", "magenta", "sessions.view", "SessionsView"
     ),
     "cli": ViewEntry(N_("CLIs"), "terminal", "success", "tools", "ToolsView"),
+    "hermes": ViewEntry(N_("Hosts"), "server", "success", "hosts.view", "HostsView"),
+    "profiles": ViewEntry(N_("Profiles"), "user", "cyan", "files.profiles", "ProfilesView"),
+    "config": ViewEntry(N_("Config"), "sliders-horizontal", "orange", "files.config", "ConfigView"),
+    "skills": ViewEntry(N_("Skills"), "zap", "violet", "skills.view", "SkillsView"),
+    "cron": ViewEntry(N_("Cron"), "clock", "success", "cron.view", "CronView"),
+    "logs": ViewEntry(N_("Logs"), "scroll-text", "magenta", "logs.view", "LogsView"),
+    "apps": ViewEntry(N_("Apps"), "layout-grid", "orange", "apps.view", "AppsView"),
+    "docs": ViewEntry(N_("Docs"), "book-open", "cyan", "docs.view", "DocsView"),
 }

@@ -43,7 +43,14 @@ class TaskPlace(NamedTuple):
     tab: str = ""  # Of the inspector: conversation, changes or details.
 
 
-Place = SessionPlace | UsagePlace | TaskPlace
+class ItemPlace(NamedTuple):
+    """Something in one of the operations views: a file's path, a job, a document."""
+
+    key: str = ""
+    host: str = "local"
+
+
+Place = SessionPlace | UsagePlace | TaskPlace | ItemPlace
 
 
 def place_of(session: Session, task_id: str) -> tuple[str, Place]:

@@ -9,6 +9,7 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
     from okami_desktop.domain.driving import Launch
+    from okami_desktop.domain.layout import Layout
     from okami_desktop.domain.status import Presence
     from okami_desktop.domain.usage import SourceRecord
     from okami_desktop.runtime.agents.driving.driver import Driver, Link
@@ -63,6 +64,10 @@ class AgentKind(ABC):
     def presences(self, host: Host) -> list["Presence"] | None:
         """Its open sessions; None if it keeps no record of them here, and we have to guess."""
         return None
+
+    @abstractmethod
+    def layouts(self, host: Host) -> list["Layout"]:
+        """One for each profile."""
 
     @abstractmethod
     def resume_command(self, session_id: str) -> list[str]: ...

@@ -10,6 +10,7 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
     from okami_desktop.domain.driving import Launch
+    from okami_desktop.domain.layout import Layout
     from okami_desktop.domain.status import Presence
     from okami_desktop.runtime.agents.driving.driver import Driver, Link
     from okami_desktop.runtime.agents.reading import Reading
@@ -74,6 +75,11 @@ class Claude(AgentKind):
         from okami_desktop.runtime.agents.claude.driver import ClaudeDriver
 
         return ClaudeDriver(launch, link)
+
+    def layouts(self, host: Host) -> list["Layout"]:
+        from okami_desktop.runtime.agents.claude.layout import layout
+
+        return [layout(host)]
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["claude", "--resume", session_id]

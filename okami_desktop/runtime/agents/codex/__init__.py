@@ -10,6 +10,7 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
     from okami_desktop.domain.driving import Launch
+    from okami_desktop.domain.layout import Layout
     from okami_desktop.domain.status import Presence
     from okami_desktop.runtime.agents.driving.driver import Driver, Link
     from okami_desktop.runtime.agents.reading import Reading
@@ -86,6 +87,11 @@ class Codex(AgentKind):
         from okami_desktop.runtime.agents.codex.driver import CodexDriver
 
         return CodexDriver(launch, link)
+
+    def layouts(self, host: Host) -> list["Layout"]:
+        from okami_desktop.runtime.agents.codex.layout import layout
+
+        return [layout(host)]
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["codex", "resume", session_id]

@@ -10,6 +10,7 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
     from okami_desktop.domain.driving import Launch
+    from okami_desktop.domain.layout import Layout
     from okami_desktop.domain.usage import SourceRecord
     from okami_desktop.runtime.agents.driving.driver import Driver, Link
     from okami_desktop.runtime.agents.reading import Reading
@@ -57,6 +58,11 @@ class Gemini(AgentKind):
         from okami_desktop.runtime.agents.gemini.driver import GeminiDriver
 
         return GeminiDriver(launch, link)
+
+    def layouts(self, host: Host) -> list["Layout"]:
+        from okami_desktop.runtime.agents.gemini.layout import layout
+
+        return [layout(host)]
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["gemini", "--resume", session_id]
