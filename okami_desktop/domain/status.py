@@ -8,6 +8,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from okami_desktop.domain.conversation import Action, Role, Step
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.periods import HOUR_MS, MINUTE_MS
 from okami_desktop.domain.sessions import Session, Turn
 
@@ -37,6 +38,7 @@ class Presence(Struct, frozen=True):
     guessed: bool = False  # Matched by folder and time, for a CLI that records no such thing.
     is_driven: bool = False  # By one of our tasks.
     needs_watching: bool = False  # Nothing will tell us when its wait ends.
+    host: str = LOCAL
 
 
 class LiveAgent(Struct, frozen=True):
