@@ -31,6 +31,12 @@ done
 echo "Installing system packages:$missing"
 sudo=""
 [ "$(id -u)" = 0 ] || sudo=sudo
+case "$missing" in *openssh-server*)
+    # The tests start servers of their own, on loopback. This one would listen to the world.
+    echo "The SSH service is kept from starting by /etc/ssh/sshd_not_to_be_run."
+    $sudo mkdir -p /etc/ssh
+    $sudo touch /etc/ssh/sshd_not_to_be_run
+esac
 $sudo apt-get update -qq
 # shellcheck disable=SC2086
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing

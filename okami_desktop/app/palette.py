@@ -22,7 +22,7 @@ from okami_desktop.ui.states import Message
 from okami_desktop.ui.task_words import state_span
 from okami_desktop.ui.text import Span
 from okami_desktop.ui.vocabulary import agent_tone
-from okami_desktop.views import VIEWS
+from okami_desktop.views import VIEWS, view_keys
 from okami_desktop.views.base import SessionPlace, TaskPlace
 
 if TYPE_CHECKING:
@@ -163,10 +163,10 @@ class Palette(Surface):
 
     def _actions(self) -> Iterator[Command]:
         window = self._window
-        for number, (view_id, entry) in enumerate(VIEWS.items(), start=1):
+        for view_id, entry in VIEWS.items():
             run = partial(window.open_view, view_id)
             yield Command(
-                view_id, [Span(_(entry.title))], f"Ctrl+{number}", entry.icon, entry.accent, run
+                view_id, [Span(_(entry.title))], view_keys(view_id), entry.icon, entry.accent, run
             )
         actions: list[tuple[str, str, str, Callable[[], object]]] = [
             (_("New task"), "Ctrl+N", "plus", window.new_task),

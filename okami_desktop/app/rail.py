@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton
 
@@ -12,10 +12,11 @@ from okami_desktop.ui import theme
 from okami_desktop.ui.icons import paint_icon
 from okami_desktop.ui.layout import STRETCH, Surface, column
 from okami_desktop.ui.text import Span, paint_line, tooltip
-from okami_desktop.views import VIEWS
+from okami_desktop.views import FIRST_OF_GROUP, VIEWS, view_keys
 from okami_desktop.views.base import HEADER_HEIGHT, Shell
 
 WIDE, NARROW = 196, 56
+ITEM, LOWEST_ITEM = 34, 24  # Items give way in a low window, so that all stay in sight.
 
 
 class RailItem(QAbstractButton):
@@ -26,7 +27,8 @@ class RailItem(QAbstractButton):
         self._title, self._icon, self._accent = title, icon, accent
         self._keys = QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
         self.is_current, self.badge, self.shows_keys = False, 0, False
-        self.setFixedHeight(34)
+        self.setMinimumHeight(LOWEST_ITEM)
+        self.setMaximumHeight(ITEM)
         self.setAccessibleName(title)
         self.setToolTip(tooltip(f"{title}  {self._keys}"))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -34,7 +36,11 @@ class RailItem(QAbstractButton):
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.clicked.connect(lambda: on_click())
 
+    def sizeHint(self) -> QSize:
+        return QSize(NARROW, ITEM)
+
     def paintEvent(self, event: QPaintEvent) -> None:
+        middle = self.height() // 2
         is_lit, is_wide = self.is_current or self.underMouse(), self.width() > NARROW
         with QPainter(self) as painter:
             if is_lit:
@@ -46,17 +52,23 @@ class RailItem(QAbstractButton):
             if self.hasFocus():
                 painter.setPen(theme.color("cyan"))
                 painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
-            paint_icon(painter, self._icon, self._accent if self.is_current else "mute", 12, 17, 16)
+            paint_icon(
+                painter, self._icon, self._accent if self.is_current else "mute", 12, middle, 16
+            )
             if is_wide:
                 title = Span(self._title, "text" if is_lit else "soft", "strong")
                 paint_line(
                     painter,
-                    QRect(38, 0, self.width() - 48, 34),
+                    QRect(38, 0, self.width() - 48, self.height()),
                     [title],
                     [Span(self._keys * self.shows_keys, "mute", "small")],
                 )
             if self.badge:
-                box = QRect(self.width() - 30, 9, 21, 16) if is_wide else QRect(22, 1, 18, 14)
+                box = (
+                    QRect(self.width() - 30, middle - 8, 21, 16)
+                    if is_wide
+                    else QRect(22, 1, 18, 14)
+                )
                 painter.fillRect(box, theme.fill("warning"))
                 painter.setFont(theme.font("caption"))
                 painter.setPen(theme.DARK["on_accent"])
@@ -72,13 +84,17 @@ class Rail(Surface):
                 _(entry.title),
                 entry.icon,
                 entry.accent,
-                f"Ctrl+{number}",
+                view_keys(view_id),
                 partial(shell.open_view, view_id),
             )
-            for number, (view_id, entry) in enumerate(VIEWS.items(), start=1)
+            for view_id, entry in VIEWS.items()
         }
         self.settings = RailItem(_("Settings"), "settings", "text", "Ctrl+,", shell.open_settings)
-        views = column(*self.items.values(), gap=2, margins=(0, 10, 0, 0))
+        views = column(gap=2)
+        for view_id, item in self.items.items():
+            if view_id in FIRST_OF_GROUP:
+                views.addSpacing(10)
+            views.addWidget(item)
         box = column(
             self.search, views, STRETCH, self.settings, gap=2, margins=(8, HEADER_HEIGHT, 8, 8)
         )

@@ -21,7 +21,7 @@ from okami_desktop.ui import theme
 from okami_desktop.ui.layout import clear, column, row
 from okami_desktop.ui.states import Banner
 from okami_desktop.ui.toasts import ToastAction, Toasts
-from okami_desktop.views import VIEWS
+from okami_desktop.views import VIEWS, view_keys
 from okami_desktop.views.base import (
     Context,
     Follows,
@@ -231,8 +231,7 @@ class MainWindow(QWidget):
             "Ctrl+Q": self.ask_to_quit,
         }
         keys |= {
-            f"Ctrl+{n}": partial(self.open_view, view_id)
-            for n, view_id in enumerate(VIEWS, start=1)
+            view_keys(each): partial(self.open_view, each) for each in VIEWS if view_keys(each)
         }
         for sequence, action in keys.items():
             QShortcut(QKeySequence(sequence), self, lambda action=action: action())

@@ -30,11 +30,11 @@ VIEWS = (
     "sessions",
     "cli",
     "hermes",
+    "cron",
+    "logs",
     "profiles",
     "config",
     "skills",
-    "cron",
-    "logs",
     "apps",
     "docs",
 )

@@ -51,6 +51,7 @@ class Remote(Struct, frozen=True):
 
     target: str  # USER@HOST[:PORT], or a name from the ssh config.
     key: str = ""  # A private key file.
+    commands: dict[str, str] = {}  # The paths of programs there.
 
 
 class OtherRuntime(Struct, frozen=True):
@@ -75,3 +76,6 @@ class Settings(Struct, frozen=True):
     acp_agents: dict[str, str] = {}  # A name, and the command line that speaks ACP.
     hosts: dict[str, Remote] = {}
     runtimes: dict[str, OtherRuntime] = {}
+
+    def commands_on(self, host: str) -> dict[str, str]:
+        return self.hosts[host].commands if host in self.hosts else self.commands

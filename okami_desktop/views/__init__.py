@@ -31,11 +31,17 @@ VIEWS = {
     ),
     "cli": ViewEntry(N_("CLIs"), "terminal", "success", "tools", "ToolsView"),
     "hermes": ViewEntry(N_("Hosts"), "server", "success", "hosts.view", "HostsView"),
+    "cron": ViewEntry(N_("Cron"), "clock", "success", "cron.view", "CronView"),
+    "logs": ViewEntry(N_("Logs"), "scroll-text", "magenta", "logs.view", "LogsView"),
     "profiles": ViewEntry(N_("Profiles"), "user", "cyan", "files.profiles", "ProfilesView"),
     "config": ViewEntry(N_("Config"), "sliders-horizontal", "orange", "files.config", "ConfigView"),
     "skills": ViewEntry(N_("Skills"), "zap", "violet", "skills.view", "SkillsView"),
-    "cron": ViewEntry(N_("Cron"), "clock", "success", "cron.view", "CronView"),
-    "logs": ViewEntry(N_("Logs"), "scroll-text", "magenta", "logs.view", "LogsView"),
     "apps": ViewEntry(N_("Apps"), "layout-grid", "orange", "apps.view", "AppsView"),
     "docs": ViewEntry(N_("Docs"), "book-open", "cyan", "docs.view", "DocsView"),
 }
+FIRST_OF_GROUP = "overview", "cli", "profiles", "apps"
+
+
+def view_keys(view_id: str) -> str:
+    number = list(VIEWS).index(view_id) + 1
+    return f"Ctrl+{number}" if number < 10 else ""
