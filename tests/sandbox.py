@@ -21,6 +21,8 @@ FIXTURES = ROOT / "tests" / "fixtures"
 OKAMI = [sys.executable, "-m", "okami_desktop"]
 # For `doctor`, which would otherwise start any agent CLI that this machine has.
 NO_AGENTS = {f"OKAMI_{kind.upper()}_COMMAND": "true" for kind in KINDS}
+# The Cron view would otherwise read this machine's own crontab and timers.
+NO_SCHEDULERS = {"OKAMI_CRONTAB_COMMAND": "true", "OKAMI_SYSTEMCTL_COMMAND": "true"}
 TOKEN_KINDS = ("input", "output", "cache_read", "cache_write")
 
 
@@ -36,6 +38,7 @@ class Sandbox:
             "LANG": "C.UTF-8",
             "TZ": "UTC",
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+            **NO_SCHEDULERS,
         }
 
     @cached_property
