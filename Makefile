@@ -7,7 +7,7 @@ BIN := .venv/bin
 run: .venv/.app
 	$(BIN)/okami $(ARGS)
 
-test: lint .agents/.installed
+test: lint .agents/.installed .agents/hermes/.installed
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/.dev
@@ -42,4 +42,10 @@ translations: .venv/.dev
 	cp $< .agents/
 	npm install --prefix .agents --no-audit --no-fund --no-package-lock \
 		$$(node -p "parseInt(process.versions.node) < 20 ? 'node@22' : ''")
+	touch $@
+
+# Hermes pins its dependencies, so it gets an environment of its own. It needs Python 3.11 to 3.13.
+.agents/hermes/.installed: tools/agents/requirements.txt | .venv/.dev
+	$(PYTHON) -m venv .agents/hermes
+	.agents/hermes/bin/pip install --quiet --requirement $<
 	touch $@

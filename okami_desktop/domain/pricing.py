@@ -176,8 +176,9 @@ def _sum(requests: list[Request], rates: Rates | None) -> Usage:
         hour += request.cache_write_1h
         searches += request.web_searches
     if rates is None:
-        tokens = plain + output + read + written
-        return Usage(plain, output, read, written, 0.0, tokens, len(requests))
+        estimate = sum((request.estimate_usd for request in requests), 0.0)
+        unpriced = sum(_context(each) + each.output for each in requests if not each.estimate_usd)
+        return Usage(plain, output, read, written, estimate, unpriced, len(requests))
     per_input, per_output, per_read, per_write, per_hour = rates.per_token()
     cached = read * per_read + (written - hour) * per_write + hour * per_hour
     cost = plain * per_input + output * per_output + cached + searches * rates.web_searches / 1000

@@ -27,6 +27,7 @@ class Request(Struct, array_like=True, gc=False):
     web_searches: int = 0
     copied: bool = False  # The record itself says that another session made the call.
     provider: str = ""
+    estimate_usd: float = 0.0  # The agent's own, for a model with no list price. Zero is unknown.
 
     def absorb(self, other: "Request") -> None:
         """Keep the largest figures: a streamed reply is recorded again as it grows."""

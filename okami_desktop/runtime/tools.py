@@ -24,10 +24,7 @@ SUPPORTING = (
 
 
 def find_tools(host: Host, chosen: Mapping[str, str]) -> list[Tool]:
-    agents = [
-        (kind.id, kind.name, (kind.id,), "--version", f"npm install -g {kind.package}")
-        for kind in KINDS.values()
-    ]
+    agents = [(kind.id, kind.name, (kind.id,), "--version", kind.install) for kind in KINDS.values()]
     with ThreadPoolExecutor(4) as pool:
         return list(pool.map(lambda row: _find(host, chosen, *row), [*agents, *SUPPORTING]))
 

@@ -89,7 +89,7 @@ def test_tools_subagent_resume_and_fork(rig):
     doctor = rig.box.json("doctor")
     assert (doctor["skipped_lines"], doctor["damaged"]) == (0, [])
     (tool,) = [tool for tool in doctor["tools"] if tool["id"] == rig.kind]
-    pinned = json.loads(PINS.read_text())["dependencies"][KINDS[rig.kind].package]
+    pinned = json.loads(PINS.read_text())["dependencies"][KINDS[rig.kind].install.split()[-1]]
     assert (tool["path"], tool["version"]) == (str(rig.program), pinned)
 
 

@@ -1,7 +1,7 @@
 """What Okami needs to know about an agent CLI."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from okami_desktop.runtime.hosts.base import FileInfo, Host
@@ -25,7 +25,7 @@ class AgentKind(ABC):
     id: str  # Also the name of its program.
     name: str
     accent: str  # The theme colour that stands for it.
-    package: str  # On npm.
+    install: str  # The command that installs it.
     suffixes: tuple[str, ...]  # Of its history files, in lower case.
     server_words: tuple[str, ...] = ()  # Arguments that make one process serve many folders.
     unasked = ""  # What it does without asking even in its asking mode. Translated when shown.
@@ -47,6 +47,10 @@ class AgentKind(ABC):
         self, host: Host, source: FileInfo, stage: Stage, cursor: bytes
     ) -> Iterator["Reading"]:
         """What is new since the cursor, in at least one piece, each of bounded size."""
+
+    def ranges(self, host: Host, source: FileInfo, cursor: bytes) -> list[tuple[str, int]]:
+        """The files that `read` will open, and from what offset, for a far host to send ahead."""
+        return []
 
     def record_at(self, host: Host, path: str, position: int) -> "SourceRecord | None":
         from okami_desktop.runtime.agents.lines import line_at
@@ -71,6 +75,10 @@ class AgentKind(ABC):
 
     @abstractmethod
     def resume_command(self, session_id: str) -> list[str]: ...
+
+    def resume_command_at(self, session_id: str, paths: Sequence[str]) -> list[str]:
+        """For a kind whose command depends on the sources that hold the session."""
+        return self.resume_command(session_id)
 
     @abstractmethod
     def driver(self, launch: "Launch", link: "Link") -> "Driver": ...

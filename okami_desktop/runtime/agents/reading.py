@@ -37,6 +37,7 @@ class Reading(Struct):
     restarted: bool = False  # The source is no longer the one that the old cursor was for.
     revises: bool = False  # Its records change in place, so these may replace stored ones.
     finished: bool = False
+    cumulative: bool = False  # Its requests are shares of running totals, one at each position.
     skipped: list[tuple[int, str]] = []  # Position and reason.
     requests: dict[int, Request] = {}
     limits: list[PlanLimit] = []

@@ -11,18 +11,18 @@ from okami_desktop.domain.conversation import Action, Entry, Role
 
 _TOOLS = {
     Action.RUN: "bash powershell shell shell_command exec_command local_shell exec "
-    "run_shell_command",
+    "run_shell_command terminal",
     Action.READ: "read read_file read_many_files view_image notebookread",
     Action.EDIT: "edit multiedit write notebookedit apply_patch patch write_file replace",
-    Action.SEARCH: "grep glob ls list list_directory grep_search search_file_content",
-    Action.WEB: "webfetch websearch web_fetch web_search google_web_search",
-    Action.DELEGATE: "task agent spawn_agent invoke_agent",
-    Action.ASK: "askuserquestion question request_user_input ask_user exitplanmode",
-    Action.PLAN: "todowrite update_plan write_todos taskcreate taskupdate tasklist",
+    Action.SEARCH: "grep glob ls list list_directory grep_search search_file_content search_files",
+    Action.WEB: "webfetch websearch web_fetch web_search google_web_search web_extract",
+    Action.DELEGATE: "task agent spawn_agent invoke_agent delegate_task",
+    Action.ASK: "askuserquestion question request_user_input ask_user exitplanmode clarify",
+    Action.PLAN: "todowrite update_plan write_todos taskcreate taskupdate tasklist todo",
 }
 _ACTIONS = {name: action for action, names in _TOOLS.items() for name in names.split()}
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "path", "dir_path")
-_NAME_KEYS = ("subject", "description", "skill", "task_name")
+_NAME_KEYS = ("subject", "description", "skill", "task_name", "goal")
 _TARGET_KEYS = ("pattern", "query", "url", *_PATH_KEYS, *_NAME_KEYS)
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 
@@ -38,7 +38,7 @@ def tool_call(at_ms: int, position: int, ref: str, name: str, arguments: Any) ->
         entry.text = command
     elif action is Action.DELEGATE:
         entry.target = _first_text(arguments, (*_TARGET_KEYS, "agent_name"))
-        entry.text = _first_text(arguments, ("prompt", "message", "objective"))
+        entry.text = _first_text(arguments, ("prompt", "message", "objective", "goal"))
     else:
         entry.target = _first_text(arguments, _TARGET_KEYS) or _first_question(arguments)
         if len(arguments) > bool(entry.target) or "questions" in arguments:

@@ -2,8 +2,9 @@
 
 import sqlite3
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Collection
-from itertools import groupby
+from itertools import groupby, product
 from operator import attrgetter
 
 from msgspec import Struct, json
@@ -16,6 +17,7 @@ from okami_desktop.runtime.history.prices import Prices
 
 SMALL_PAGE = 200  # A page below this takes in what is appended next.
 FORGOTTEN_PAGE = 0
+_FIGURES = ("input", "output", "cache_read", "cache_write", "estimate_usd")
 
 _time = attrgetter("at_ms")
 _label = attrgetter("model", "branch", "provider", "service_tier")
@@ -75,6 +77,23 @@ class PageWriter:
             self._take_in_small_page(session, source, new, requests)
         self._point(requests, new)
         self._rewrite(new, session, requests.values())
+
+    def beyond_stored(self, session: int, page: Page) -> Page | None:
+        """Running totals that were moved or copied count only for what they have gained."""
+        sql = "SELECT data FROM page WHERE session = ?"
+        stored = Counter[tuple[int, str]]()
+        for (data,) in self._db.execute(sql, (session,)):
+            for request in unpack_requests(data):
+                stored.update({(request.position, n): getattr(request, n) for n in _FIGURES})
+        if not stored:
+            return page
+        requests = unpack_requests(page.data)
+        for request, name in product(requests, _FIGURES):
+            counted = min(getattr(request, name), stored[request.position, name])
+            stored[request.position, name] -= counted
+            setattr(request, name, getattr(request, name) - counted)
+        left = [each for each in requests if any(getattr(each, n) for n in _FIGURES[:-1])]
+        return build_page(left, self._prices) if left else None
 
     def reprice(self) -> None:
         for page, session in self._db.execute("SELECT id, session FROM page").fetchall():

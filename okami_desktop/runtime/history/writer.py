@@ -13,6 +13,7 @@ from okami_desktop.runtime.history.pages import PageWriter
 from okami_desktop.runtime.history.prices import Prices
 from okami_desktop.runtime.history.session_rows import SessionRow, SessionWriter
 from okami_desktop.runtime.history.updates import Update, prepare
+from okami_desktop.runtime.hosts.local import LocalHost
 
 
 class Writer:
@@ -85,7 +86,12 @@ class Writer:
     ) -> None:
         reading, appended = update.reading, bool(update.job.cursor)
         if update.span:
+            if session.host != self._host:
+                is_own_copy = self._host == LocalHost.name and not appended
+                self._sessions.claim(session, update.span[1], wins_tie=is_own_copy)
             self._sessions.span(session, *update.span)
+        if update.page and reading.cumulative and not appended:
+            update.page = self._pages.beyond_stored(session.id, update.page)
         if update.page:
             self._pages.add(
                 session.id, source, update.page, appended=appended, revises=reading.revises

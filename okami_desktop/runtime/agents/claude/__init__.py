@@ -19,11 +19,16 @@ HOME_VARIABLE = "CLAUDE_CONFIG_DIR"
 ACCOUNT_FILE = ".claude.json"
 
 
+def meta_path(transcript: str) -> str:
+    """Where a subagent is described."""
+    return transcript.rpartition(".")[0] + ".meta.json"
+
+
 class Claude(AgentKind):
     id = "claude"
     name = "Claude Code"
     accent = "orange"
-    package = "@anthropic-ai/claude-code"
+    install = "npm install -g @anthropic-ai/claude-code"
     suffixes = (".jsonl", ".jsonl.record", ACCOUNT_FILE)
     unasked = N_(
         "Without asking, it reads files in the folder, runs read-only commands and the folder's "
@@ -56,6 +61,13 @@ class Claude(AgentKind):
         from okami_desktop.runtime.agents.claude.text import TextParser
 
         return read_lines(TextParser, host, source, cursor)
+
+    def ranges(self, host: Host, source: FileInfo, cursor: bytes) -> list[tuple[str, int]]:
+        from okami_desktop.runtime.agents.lines import resume_offset
+
+        start = resume_offset(source, cursor)
+        is_new_subagent = not start and host.join("", "agent-") in source.path
+        return [(source.path, start), *[(meta_path(source.path), 0)] * is_new_subagent]
 
     def entries_at(self, host: Host, path: str, position: int) -> list["Entry"]:
         from okami_desktop.runtime.agents.claude.text import TextParser

@@ -31,7 +31,7 @@ class Codex(AgentKind):
     id = "codex"
     name = "Codex"
     accent = "cyan"
-    package = "@openai/codex"
+    install = "npm install -g @openai/codex"
     suffixes = SUFFIXES
     server_words = ("app-server", "mcp-server")
     unasked = N_(
@@ -56,6 +56,11 @@ class Codex(AgentKind):
 
         parser = NameParser if source.path.endswith(NAMES_FILE) else TextParser
         return read_lines(parser, host, source, cursor)
+
+    def ranges(self, host: Host, source: FileInfo, cursor: bytes) -> list[tuple[str, int]]:
+        from okami_desktop.runtime.agents.lines import resume_offset
+
+        return [(source.path, resume_offset(source, cursor))]
 
     def entries_at(self, host: Host, path: str, position: int) -> list["Entry"]:
         from okami_desktop.runtime.agents.codex.text import TextParser

@@ -16,11 +16,16 @@ if TYPE_CHECKING:
     from okami_desktop.runtime.agents.reading import Reading
 
 
+def root_record(host: Host, chat: str) -> str:
+    """The file that names a chat's project."""
+    return host.join(chat.rpartition(host.join("", "chats", ""))[0], ".project_root")
+
+
 class Gemini(AgentKind):
     id = "gemini"
     name = "Gemini CLI"
     accent = "violet"
-    package = "@google/gemini-cli"
+    install = "npm install -g @google/gemini-cli"
     suffixes = (".jsonl", ".json")
     server_words = ("--acp", "--experimental-acp")
     unasked = N_(
@@ -43,6 +48,12 @@ class Gemini(AgentKind):
         from okami_desktop.runtime.agents.gemini.reader import read_chat
 
         return read_chat(host, source, stage, cursor)
+
+    def ranges(self, host: Host, source: FileInfo, cursor: bytes) -> list[tuple[str, int]]:
+        from okami_desktop.runtime.agents.lines import resume_offset
+
+        start = resume_offset(source, cursor)
+        return [(source.path, start), *[(root_record(host, source.path), 0)] * (not start)]
 
     def record_at(self, host: Host, path: str, position: int) -> "SourceRecord | None":
         from okami_desktop.runtime.agents.gemini.reader import record_at

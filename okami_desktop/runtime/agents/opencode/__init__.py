@@ -21,7 +21,7 @@ class OpenCode(AgentKind):
     id = "opencode"
     name = "OpenCode"
     accent = "magenta"
-    package = "opencode-ai"
+    install = "npm install -g opencode-ai"
     suffixes = (".json",)
     server_words = ("serve", "acp", "web")
     unasked = N_(
@@ -53,6 +53,9 @@ class OpenCode(AgentKind):
         from okami_desktop.runtime.agents.opencode.reader import read_session
 
         return read_session(host, source, stage, cursor)
+
+    def ranges(self, host: Host, source: FileInfo, cursor: bytes) -> list[tuple[str, int]]:
+        return [(path, 0) for path in storage.session_files(host, source.path)]
 
     def record_at(self, host: Host, path: str, position: int) -> "SourceRecord | None":
         from okami_desktop.runtime.agents.opencode.reader import message_at

@@ -1,0 +1,1 @@
+"""What only Hermes has: its boards, and the status of its profiles."""
