@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.health import Problem, Tool
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.secrets import mask
+from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.hosts.base import Host
@@ -23,8 +25,12 @@ SUPPORTING = (
 )
 
 
-def find_tools(host: Host, chosen: Mapping[str, str]) -> list[Tool]:
-    agents = [(kind.id, kind.name, (kind.id,), "--version", kind.install) for kind in KINDS.values()]
+def find_tools(host: Host, settings: Settings) -> list[Tool]:
+    chosen = settings.commands_on(host.name)
+    agents = [
+        (kind.id, kind.name, (kind.id,), "--version", kind.install) for kind in KINDS.values()
+    ]
+    agents += [(name, name, (r.command,), "--version", "") for name, r in settings.runtimes.items()]
     with ThreadPoolExecutor(4) as pool:
         return list(pool.map(lambda row: _find(host, chosen, *row), [*agents, *SUPPORTING]))
 
@@ -72,6 +78,8 @@ def _find(
         return result()
     try:
         output = host.run([path, flag], VERSION_TIMEOUT_S)
+    except HostDownError:
+        raise
     except OSError as error:
         cause = error.strerror or str(error)
     else:

@@ -29,7 +29,7 @@ VIEWS = {
     "sessions": ViewEntry(
         N_("Sessions"), "messages-square", "magenta", "sessions.view", "SessionsView"
     ),
-    "cli": ViewEntry(N_("CLIs"), "terminal", "success", "tools", "ToolsView"),
+    "cli": ViewEntry(N_("CLIs"), "terminal", "success", "tools.view", "ToolsView"),
     "hermes": ViewEntry(N_("Hosts"), "server", "success", "hosts.view", "HostsView"),
     "cron": ViewEntry(N_("Cron"), "clock", "success", "cron.view", "CronView"),
     "logs": ViewEntry(N_("Logs"), "scroll-text", "magenta", "logs.view", "LogsView"),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from okami_desktop.domain.settings import Settings
 from okami_desktop.runtime import system
 from okami_desktop.runtime.hosts import programs
 from okami_desktop.runtime.hosts.local import LocalHost
@@ -21,7 +22,9 @@ def find(sandbox, monkeypatch):
 
     def find(tool, chosen=None, **environ):
         host = LocalHost(sandbox.environ | {"PATH": str(sandbox.home / "bare")} | environ)
-        return next(each for each in find_tools(host, chosen or {}) if each.id == tool)
+        return next(
+            each for each in find_tools(host, Settings(commands=chosen or {})) if each.id == tool
+        )
 
     return find
 

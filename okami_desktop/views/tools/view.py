@@ -1,25 +1,26 @@
 """CLIs: the programs found, their hooks, the history read, and each problem with its fix."""
 
-from functools import partial
 from operator import attrgetter
 
-from msgspec.structs import replace
 from shiboken6 import isValid
 
 from okami_desktop.domain.health import Problem, SourceHealth, Tool
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.i18n import _
-from okami_desktop.runtime.history.service import History
+from okami_desktop.runtime.tools import find_tools
 from okami_desktop.ui import formats
-from okami_desktop.ui.controls import Button, Field
-from okami_desktop.ui.dialogs import Dialog, answer, choose_file
-from okami_desktop.ui.layout import PAGE_MARGINS, SPACE, STRETCH, Card, Scrolling, column, row
+from okami_desktop.ui.controls import Button
+from okami_desktop.ui.layout import PAGE_MARGINS, SPACE, STRETCH, Card, Scrolling, column
+from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.row_list import Line, Row, RowList
 from okami_desktop.ui.states import Message
 from okami_desktop.ui.table import Column, Table
-from okami_desktop.ui.text import Label, Span
+from okami_desktop.ui.text import Span
 from okami_desktop.ui.vocabulary import agent_span
 from okami_desktop.views.base import Context, View, header
-from okami_desktop.views.hooks_card import HooksCard
+from okami_desktop.views.host_picker import HostPicker
+from okami_desktop.views.tools.dialogs import edit_runtime, set_path
+from okami_desktop.views.tools.hooks_card import HooksCard
 
 ROW_HEIGHT = 34
 PROBLEM_HEIGHT = 54
@@ -32,21 +33,30 @@ class ToolsView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._loader = self.loader()
+        self._finder = Loader(self, self.runtime.background, self._lose_tools)
+        self.picker = HostPicker(context)
+        self.picker.changed.connect(self._switch_host)
         self._history_problems: list[Problem] = []
         self.tools = Table(_("Programs"), _tool_columns(), attrgetter("id"), ROW_HEIGHT)
-        self.tools.opened.connect(lambda tool: self.runtime.background.start(self._set_path(tool)))
+        self.tools.opened.connect(lambda tool: self.runtime.background.start(self._change(tool)))
         self.sources = Table(_("History"), self._source_columns(), attrgetter("agent"), ROW_HEIGHT)
         self.problems = RowList[Problem](
             _("Problems"), attrgetter("message"), _problem_row, PROBLEM_HEIGHT
         )
         self.sources.is_clickable = self.problems.is_clickable = False
         self.check = Button(_("Check again"), self._check, icon_name="refresh-cw")
+        self.register = Button(
+            _("Register a runtime"),
+            lambda: self.runtime.background.start(self._change(None)),
+            "ghost",
+            icon_name="plus",
+        )
         self._tools_card, self._sources_card = (
-            Card(_("Programs"), self.tools),
+            Card(_("Programs"), self.tools, self.register),
             Card(_("History"), self.sources),
         )
         self._tools_card.set_note(_("click one to set its path"))
-        self._tools_card.setFixedHeight(CARD_CHROME + 9 * ROW_HEIGHT)
+        self._tools_card.setFixedHeight(CARD_CHROME + 10 * ROW_HEIGHT)
         self._problems_card = Card(_("Problems"), self.problems)
         self._problems_card.setFixedHeight(CARD_HEADING + PROBLEM_HEIGHT)
         self.hooks = HooksCard(context)
@@ -59,8 +69,9 @@ class ToolsView(View):
             gap=SPACE,
             margins=PAGE_MARGINS,
         )
-        self.setLayout(column(header(_("CLIs"), STRETCH, self.check), (Scrolling(page), 1), gap=0))
-        self.follow(self.runtime.tools, self._show_tools)
+        top = header(_("CLIs"), STRETCH, self.picker, self.check)
+        self.setLayout(column(top, self.picker.outage, (Scrolling(page), 1), gap=0))
+        self._find_tools()
         self.follow(self.runtime.follower.revision, self._load)
 
     def _source_columns(self) -> list[Column[SourceHealth]]:
@@ -91,8 +102,27 @@ class ToolsView(View):
             count(_("Unreadable"), "unreadable", "danger"),
         ]
 
+    def _switch_host(self) -> None:
+        self.hooks.setVisible(self.picker.host == LOCAL)
+        self.tools.show_records([], Message(_("Looking for programs…"), icon="refresh-cw"))
+        self._find_tools()
+        self._load(0)
+
     def _load(self, _revision: int) -> None:
-        self._loader.load(partial(_read, self.runtime.history), self._show_history)
+        history, host = self.runtime.history, self.picker.host
+        self._loader.load(lambda: (history.health(host), history.problems()), self._show_history)
+
+    def _find_tools(self) -> None:
+        hosts, settings, host = self.runtime.hosts, self.runtime.settings.value, self.picker.host
+        self.check.setEnabled(False)
+        self._finder.load(
+            lambda: find_tools(hosts.get(host), settings), self._show_tools, drop_earlier=True
+        )
+
+    def _lose_tools(self, cause: str) -> None:
+        self.check.setEnabled(True)
+        self.tools.show_records([], Message(_("Unknown"), cause, "circle-alert", "danger"))
+        self._show_problems()
 
     def _show_history(self, found: tuple[list[SourceHealth], list[Problem]]) -> None:
         sources, self._history_problems = found
@@ -100,16 +130,14 @@ class ToolsView(View):
         self.sources.show_records(sources, Message(""))
         self._show_problems()
 
-    def _show_tools(self, tools: list[Tool] | None) -> None:
-        if tools is None:
-            self._check()
-            return
+    def _show_tools(self, tools: list[Tool]) -> None:
+        self.check.setEnabled(True)
         self._tools_card.setFixedHeight(CARD_CHROME + len(tools) * ROW_HEIGHT)
         self.tools.show_records(tools, Message(""))
         self._show_problems()
 
     def _show_problems(self) -> None:
-        problems = [tool.problem for tool in self.runtime.tools.value or () if tool.problem]
+        problems = [tool.problem for tool in self.tools.records if tool.problem]
         problems += self._history_problems
         self._problems_card.set_note(str(len(problems) or ""), "warning" * bool(problems))
         in_sight = min(len(problems) or 1, MOST_PROBLEMS_IN_SIGHT)
@@ -123,60 +151,17 @@ class ToolsView(View):
         self.problems.show_records(problems, fine)
 
     def _check(self) -> None:
-        if self.check.isEnabled():
-            self.check.setEnabled(False)
-            self.runtime.follower.notice()
-            self.hooks.reload()
-            self.runtime.background.start(self._run_check())
+        self.runtime.follower.notice()
+        self.hooks.reload()
+        self._find_tools()
 
-    async def _run_check(self) -> None:
-        try:
-            await self.runtime.check_tools()
-        finally:
-            if isValid(self):
-                self.check.setEnabled(True)
-
-    async def _set_path(self, tool: Tool) -> None:
-        settings = self.runtime.settings.value
-        dialog = PathDialog(self, tool, settings.commands.get(tool.id, ""))
-        if await answer(dialog):
-            commands = settings.commands | {tool.id: dialog.path.text().strip()}
-            await self.runtime.change_settings(
-                replace(settings, commands={k: v for k, v in commands.items() if v})
-            )
-            self._check()
-
-
-class PathDialog(Dialog):
-    def __init__(self, view: View, tool: Tool, chosen: str) -> None:
-        super().__init__(view, _("Path of {name}").format(name=tool.name), 560)
-        self.path = Field(_("Path"), chosen, tool.path)
-        browse = Button(_("Browse…"), lambda: view.runtime.background.start(self._browse()))
-        advice = _(
-            "Leave it empty to look where your terminal would, and in the usual install folders."
-        )
-        buttons = [self.cancel_button(), self.accept_button(_("Save"))]
-        if not tool.path:
-            copied = _("Copied: {text}").format(text=tool.install)
-            buttons.insert(
-                0,
-                Button(
-                    _("Copy how to install"),
-                    lambda: view.copy(tool.install, copied),
-                    icon_name="copy",
-                ),
-            )
-        self.fill(
-            column(row((self.path, 1), browse), Label(advice, "small", "mute", wrap=True)), *buttons
-        )
-
-    async def _browse(self) -> None:
-        if path := await choose_file(self, self.windowTitle()):
-            self.path.setText(path)
-
-
-def _read(history: History) -> tuple[list[SourceHealth], list[Problem]]:
-    return history.health(), history.problems()
+    async def _change(self, tool: Tool | None) -> None:
+        if tool is None or tool.id in self.runtime.settings.value.runtimes:
+            is_changed = await edit_runtime(self, tool.id if tool else "")
+        else:
+            is_changed = await set_path(self, tool, self.picker.host)
+        if is_changed and isValid(self):
+            self._find_tools()
 
 
 def _tool_columns() -> list[Column[Tool]]:

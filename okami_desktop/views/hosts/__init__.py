@@ -1,0 +1,1 @@
+"""Hosts: the machines, how each stands, and what can be asked of its agents."""

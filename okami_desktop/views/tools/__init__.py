@@ -1,0 +1,1 @@
+"""CLIs: the programs on each host, and what is wrong with them."""
