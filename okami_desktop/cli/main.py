@@ -138,6 +138,7 @@ def _parser() -> argparse.ArgumentParser:
         help="claude, codex, opencode, gemini or one of your ACP agents; default: the preferred",
     )
     run.add_argument("--dir", metavar="FOLDER", help="where it works; default: the current folder")
+    run.add_argument("--host", metavar="NAME", help="an SSH host; --dir is then there, default: ~")
     run.add_argument("--worktree", action="store_true", help="in a git worktree of its own")
     run.add_argument("--model")
     run.add_argument("--effort", type=str.lower)

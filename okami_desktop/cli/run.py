@@ -19,6 +19,7 @@ from okami_desktop.cli.reaching import Call, hand_in
 from okami_desktop.domain.driving import Mode, Outcome
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.domain.faults import Fault, fault_label, next_step
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.orders import Accepted, Answer, Cursor, News, Order
 from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _, ngettext
@@ -76,7 +77,8 @@ def _order(arguments: Namespace) -> Order:
     order = Order(
         text=text,
         files=tuple(map(_absolute, arguments.attach)),
-        folder=None if resume and arguments.dir is None else _absolute(arguments.dir or "."),
+        folder=None if resume and arguments.dir is None else _folder(arguments),
+        host=arguments.host,
         agent=arguments.agent,
         mode=Mode(arguments.mode) if arguments.mode else None,
         model=arguments.model,
@@ -91,6 +93,12 @@ def _order(arguments: Namespace) -> Order:
         message = _("{text} is not UTF-8. Rename it, or give another.")
         raise InvalidInputError(message.format(text=ascii(error.args[1]))) from error
     return order
+
+
+def _folder(arguments: Namespace) -> str:
+    if arguments.host in (None, LOCAL):
+        return _absolute(arguments.dir or ".")
+    return arguments.dir or "~"
 
 
 def _absolute(path: str) -> str:

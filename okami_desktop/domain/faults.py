@@ -12,6 +12,7 @@ class Fault(StrEnum):
     RATE_LIMIT = "rate_limit"
     RESUME = "resume"
     DIED = "died"
+    HOST = "host"
     OTHER = "other"
     # Ours. The cause holds its own next step.
     SETUP = "setup"
@@ -52,6 +53,7 @@ def fault_label(fault: Fault) -> str:
         Fault.RATE_LIMIT: _("Rate limit"),
         Fault.RESUME: _("Cannot resume"),
         Fault.DIED: _("The agent stopped unexpectedly"),
+        Fault.HOST: _("The host cannot be reached"),
         Fault.SETUP: _("Cannot start"),
         Fault.CAP: _("Spending cap reached"),
         Fault.CRASH: _("Interrupted"),
@@ -64,6 +66,7 @@ def next_step(fault: Fault, agent_name: str) -> str:
         Fault.RATE_LIMIT: _("Retry when the limit resets, or switch to another model."),
         Fault.RESUME: _("Start a fresh session; the messages and files stay."),
         Fault.DIED: _("Retry: {agent} starts again and resumes its session."),
+        Fault.HOST: _("Test it in the Hosts view, then retry. The messages and files stay."),
         Fault.OTHER: _("Retry, or send another message."),
     }
     return steps.get(fault, "").format(agent=agent_name)

@@ -17,6 +17,7 @@ class Order(Struct, frozen=True, kw_only=True):
     text: str = ""
     files: tuple[str, ...] = ()  # To attach. Absolute, like the folder.
     folder: str | None = None
+    host: str | None = None  # On another host, the folder may begin with ~.
     agent: str | None = None
     mode: Mode | None = None
     model: str | None = None

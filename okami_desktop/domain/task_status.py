@@ -69,7 +69,9 @@ def _agent(card: Card, found: LiveAgent | None) -> LiveAgent:
         status = Status.WAITING
     else:
         status = Status.WORKING if live.is_running or busy_subagents else Status.IDLE
-    presence = Presence(session.agent, session.id, live.pid, live.since_ms, card.task.cwd, status)
+    presence = Presence(
+        session.agent, session.id, live.pid, live.since_ms, card.task.cwd, status, host=session.host
+    )
     step = found.step if found and busy_subagents else live.step
     edited = found.edited if found else frozenset()
     return LiveAgent(session, presence, status, step, busy_subagents, edited, card.id)

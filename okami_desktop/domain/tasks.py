@@ -12,6 +12,7 @@ from okami_desktop.domain.conversation import Step, one_line
 from okami_desktop.domain.driving import Choices, Measured, Outcome, Request, Todo
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.faults import Fault
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.sessions import Session, Turn
 from okami_desktop.domain.usage import Usage
 from okami_desktop.i18n import _
@@ -65,6 +66,7 @@ class NativeSession(Struct, frozen=True):
     agent: str
     id: str
     cwd: str
+    host: str = LOCAL
 
 
 class Failure(Struct, frozen=True):
@@ -77,6 +79,7 @@ class Task(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     agent: str
     project: str  # The folder that the user named.
+    host: str = LOCAL
     title: str = ""
     brief: Prompt = Prompt()  # What its first run is told.
     choices: Choices = Choices()
@@ -128,7 +131,8 @@ class Task(Struct, frozen=True, omit_defaults=True, kw_only=True):
     @property
     def session_to_resume(self) -> str:
         last = self.sessions[-1] if self.sessions and self.resumes else None
-        return last.id if last and (last.agent, last.cwd) == (self.agent, self.cwd) else ""
+        here = self.agent, self.cwd, self.host
+        return last.id if last and (last.agent, last.cwd, last.host) == here else ""
 
     @property
     def next_prompt(self) -> Prompt | None:
@@ -203,7 +207,7 @@ class Card(Struct, frozen=True):
             self.recorded.row if self.recorded else 0,
             task.sessions[-1].id if task.sessions else task.id,
             task.agent,
-            "local",
+            task.host,
             task.project,
             task.worktree.branch if task.worktree else "",
             task.title,

@@ -1,15 +1,13 @@
-"""The services of the process that owns a data folder, wired to the changes on its host."""
+"""The services of the process that owns a data folder, wired to the changes on its hosts."""
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from okami_desktop.domain.errors import OkamiError
-from okami_desktop.domain.health import Tool
 from okami_desktop.domain.periods import Zone, find_zone
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.settings import Settings
@@ -18,7 +16,7 @@ from okami_desktop.runtime import system
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.data_folder import DataFolder
-from okami_desktop.runtime.history.follower import Follower
+from okami_desktop.runtime.history.follower import Follower, call_on
 from okami_desktop.runtime.history.prices import Prices
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.hosts.base import Host, Watch
@@ -28,6 +26,7 @@ from okami_desktop.runtime.settings import load_settings, save_settings
 from okami_desktop.runtime.status.monitor import Monitor
 
 if TYPE_CHECKING:
+    from okami_desktop.runtime.status.fleet import Fleet
     from okami_desktop.runtime.tasks.service import Tasks
 
 
@@ -42,15 +41,15 @@ class Runtime:
         except OkamiError as error:  # A typing mistake should not lock the user out of the window.
             self.settings_failure.set(str(error))
         self.hosts = Hosts(folder, host, self.settings)
-        self.history = History(folder.history, host, Prices(self.settings.value.prices))
+        self.history = History(folder.history, host, Prices(self.settings.value.prices), self.hosts)
         with self.history.connection():
             pass
         self.background = Background()
         self.follower = Follower(self.history)
         self.monitor = Monitor(self.history, folder.state, self.settings)
-        self.tools: Observable[list[Tool] | None] = Observable(None)
         self.minute = Observable(0)  # Ages, "today" and stale evidence all move with the clock.
         self.tasks_failure = Observable("")
+        self._fleet: Fleet | None = None
         self._watch: Watch | None = None
         self._presence_paths: list[str] = []
         self._settings_due = asyncio.Event()
@@ -64,11 +63,21 @@ class Runtime:
         """Imported on use, which is after the first screen."""
         from okami_desktop.runtime.tasks.service import Tasks
 
-        return Tasks(self.folder, self.host, self.settings, self.background, is_demo=self.is_demo)
+        return Tasks(self.folder, self.hosts, self.settings, self.background, is_demo=self.is_demo)
 
     @property
     def running_tasks(self) -> int:
         return len(self.tasks.crew.running) if "tasks" in vars(self) else 0
+
+    @property
+    def outages(self) -> list[HostState]:
+        """The hosts whose latest history and agents are unknown."""
+        return [state for state in self.hosts.states.value if state.link is not Link.UP]
+
+    def look_again(self) -> None:
+        self.follower.notice()
+        if self._fleet:
+            self._fleet.look_again()
 
     def start(self) -> None:
         for source in (self.follower.revision, self.settings, self.minute):
@@ -76,11 +85,14 @@ class Runtime:
         for work in (self.monitor.run, self.monitor.announce, self._tick, self._follow_host):
             self.background.start(work())
         self.background.start(self._open_tasks())
+        self.background.start(self._follow_remotes())
 
     async def stop(self) -> None:
         if "tasks" in vars(self):
             await self.tasks.close()
         await self.background.stop()
+        if hasattr(self.hosts, 'stop'):
+            await self.hosts.stop()
         if self._watch:
             await asyncio.to_thread(self._watch.close)
         await asyncio.to_thread(self.history.close)
@@ -88,11 +100,6 @@ class Runtime:
     async def change_settings(self, new: Settings) -> None:
         await asyncio.to_thread(save_settings, self.folder.settings, self.settings.value, new)
         await self._reload_settings()
-
-    async def check_tools(self) -> None:
-        from okami_desktop.runtime.tools import find_tools
-
-        self.tools.set(await asyncio.to_thread(find_tools, self.host, self.settings.value.commands))
 
     async def forget(self, session: Session) -> None:
         self.tasks.forget(session.id)
@@ -146,16 +153,31 @@ class Runtime:
         loop = asyncio.get_running_loop()
         watch = self._watch = await asyncio.to_thread(
             self.host.watch,
-            partial(_call_on, loop, self._on_change),
-            partial(_call_on, loop, self.monitor.refresh),
+            partial(call_on, loop, self._on_change),
+            partial(call_on, loop, self.monitor.refresh),
         )
         self.monitor.board.subscribe(
-            lambda board: watch.follow_processes(a.presence.pid for a in (board or Board()).agents)
+            lambda board: watch.follow_processes(
+                a.presence.pid for a in (board or Board()).agents if a.session.host == LOCAL
+            )
         )
         # Watching comes before the first scan, so that nothing falls between the two.
         await asyncio.to_thread(self._place_watches, watch)
         self.background.start(self._follow_settings())
         await self.follower.run()
+
+    async def _follow_remotes(self) -> None:
+        await self.first_board()
+        if hasattr(self.hosts, 'start'):
+            self.hosts.start()
+        has_remotes = asyncio.Event()
+        self.hosts.states.subscribe(lambda states: has_remotes.set() if states[1:] else None)
+        await has_remotes.wait()
+        module = await asyncio.to_thread(import_module, "okami_desktop.runtime.status.fleet")
+        parts = self.history, self.follower, self.monitor, self.syncs, self.background
+        fleet = self._fleet = module.Fleet(*parts)
+        self.hosts.states.subscribe(fleet.follow)
+        self.minute.subscribe(lambda _minute: fleet.tick())
 
     async def first_board(self) -> None:
         """Returns once live status is known, which matters more than new history."""
@@ -201,8 +223,3 @@ class Runtime:
             self.history.prices = await asyncio.to_thread(Prices, settings.prices)
             self.follower.notice()
         self.settings.set(settings)
-
-
-def _call_on(loop: asyncio.AbstractEventLoop, callback: Callable[..., None], *values: str) -> None:
-    with suppress(RuntimeError):  # The loop has closed.
-        loop.call_soon_threadsafe(callback, *values)

@@ -166,9 +166,9 @@ def shell_line(folder: str, argv: Sequence[str]) -> str:
     return f"cd {shlex.quote(folder)} && " * bool(folder) + shlex.join(argv)
 
 
-def shell_command(line: str) -> list[str]:
+def shell_command(line: str, *, is_local: bool = True) -> list[str]:
     """Runs a line that the user wrote, with its errors among its output."""
-    if WINDOWS:
+    if WINDOWS and is_local:
         return [os.environ.get("COMSPEC", "cmd.exe"), "/d", "/c", f"({line}) 2>&1"]
     return ["/bin/sh", "-c", f"exec 2>&1\n{line}"]
 

@@ -27,6 +27,7 @@ from okami_desktop.domain.driving import (
 )
 from okami_desktop.domain.faults import AgentError, Fault
 from okami_desktop.runtime.agents.driving.acp import AcpDriver
+from okami_desktop.runtime.hosts.local import LocalHost
 from tests.real_clis.driven import Driven, driven
 from tests.real_clis.rig import PATIENCE_S, call, only, say
 from tests.real_clis.test_drivers import COMPLETED, PIXEL, answers, last_body
@@ -325,6 +326,7 @@ class Scripted:
     def __init__(self, cwd):
         self.sent, self.events, self.asked = asyncio.Queue(), [], []
         self.write, self.emit, self.start = self.sent.put_nowait, self.events.append, asyncio.Task
+        self.host = LocalHost({})
         self.driver, self.reply = AcpDriver(Launch(str(cwd)), self), YES
 
     async def ask(self, request):

@@ -13,6 +13,7 @@ from okami_desktop.domain.settings import Settings
 from okami_desktop.domain.usage import Grouping, UsageFilter
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
+from okami_desktop.runtime.tasks.places import project_key
 from okami_desktop.ui.controls import Button, Segments
 from okami_desktop.ui.dialogs import Dialog, answer
 from okami_desktop.ui.layout import Scrolling, column
@@ -29,7 +30,9 @@ class SettingsDialog(Dialog):
         self.general = GeneralPage(settings, zones, runtime.folder.path)
         self.alerts, self.spending = AlertsPage(settings), SpendingPage(settings)
         self.prices = PricesPage(settings, unpriced)
-        used = {card.task.project for card in runtime.tasks.cards.values()}
+        used = {
+            project_key(card.task.host, card.task.project) for card in runtime.tasks.cards.values()
+        }
         self.tasks, self.projects = TasksPage(settings), ProjectsPage(settings, sorted(used))
         self._pages: dict[str, Page] = {
             "general": self.general,

@@ -14,6 +14,7 @@ from okami_desktop.runtime import system
 from okami_desktop.runtime.agents import KINDS, agent_name
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.settings import check_agent_names
+from okami_desktop.runtime.tasks.places import project_key, split_project_key
 from okami_desktop.ui import theme
 from okami_desktop.ui.controls import Field, Select
 from okami_desktop.ui.layout import STRETCH, Surface, column, row
@@ -137,11 +138,12 @@ class ProjectsPage(Page):
 
 def check_repositories(runtime: Runtime, folders: Iterable[str]) -> None:
     """An entry for any other folder would silently never apply. Blocks."""
-    host = runtime.host
     for folder in folders:
-        path = host.real_path(host.resolve(folder))
-        if (top := runtime.tasks.workplace.worktrees.repository(path)) is None:
+        name, place = split_project_key(runtime.settings.value, folder)
+        host = runtime.hosts.get(name)
+        path = host.real_path(host.resolve(place))
+        if (top := runtime.tasks.workplace.worktrees(name).repository(path)) is None:
             raise InvalidInputError(_("{path} is not a git repository.").format(path=folder))
         if host.real_path(top) != path:
             message = _("{path} is inside a repository. Name its top folder, {top}.")
-            raise InvalidInputError(message.format(path=folder, top=top))
+            raise InvalidInputError(message.format(path=folder, top=project_key(name, top)))

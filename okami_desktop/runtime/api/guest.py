@@ -14,6 +14,7 @@ from okami_desktop.runtime.api.tasks import task_handlers
 from okami_desktop.runtime.background import Background, explain
 from okami_desktop.runtime.data_folder import DataFolder, create_private
 from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.hosts.registry import Hosts
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.tasks.service import Tasks
 
@@ -31,7 +32,9 @@ class Guest:
         self._folder, self._host, self._settings = folder, host, settings
         self._background, self._failure = Background(), Observable("")
         self._background.failures.subscribe(warn)
-        self._tasks = Tasks(folder, host, Observable(settings), self._background, is_guest=True)
+        observed = Observable(settings)
+        self._hosts = Hosts(folder, host, observed)
+        self._tasks = Tasks(folder, self._hosts, observed, self._background, is_guest=True)
         self._tasks.recount = self._begin_counting
         self._loop = asyncio.new_event_loop()
         self._handlers = task_handlers(self._loop, lambda: self._tasks, self._failure)

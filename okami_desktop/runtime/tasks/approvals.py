@@ -1,7 +1,6 @@
 """Holds an agent's requests until the user, or a rule of the user's, answers them."""
 
 import asyncio
-import os
 
 from msgspec.structs import replace
 
@@ -10,21 +9,23 @@ from okami_desktop.domain.driving import Ask, Mode, Reply, Request
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.permissions import EDITS, grant_for, is_allowed, is_powerful
-from okami_desktop.domain.tasks import Column, Pending, Phase, new_id
+from okami_desktop.domain.tasks import Column, Pending, Phase, Task, new_id
 from okami_desktop.i18n import _
 from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.hosts.registry import Hosts
+from okami_desktop.runtime.paths import paths_of
 from okami_desktop.runtime.tasks.book import Book
 
 
 class Approvals:
-    def __init__(self, host: Host, book: Book) -> None:
-        self._host, self._book = host, book
+    def __init__(self, hosts: Hosts, book: Book) -> None:
+        self._hosts, self._book = hosts, book
         self._replies: dict[str, asyncio.Future[Reply]] = {}
 
     async def ask(self, task_id: str, request: Request) -> Reply:
         if request.call.action is Action.EDIT and not request.is_unusual:
-            cwd = self._book[task_id].task.cwd
-            is_unusual = await asyncio.to_thread(self._reaches_out, request.call.files, cwd)
+            task = self._book[task_id].task
+            is_unusual = await asyncio.to_thread(self._reaches_out, request.call.files, task)
             request = replace(request, is_unusual=is_unusual)
         card = self._book[task_id]
         if is_allowed(request, card.task.choices.mode, card.task.grants):
@@ -79,18 +80,22 @@ class Approvals:
             self._book.change_live(task_id, phase=Phase.WAITING if requests else Phase.WORKING)
             self._book.change(task_id, column=Column.BLOCKED if requests else Column.IN_PROGRESS)
 
-    def _reaches_out(self, files: tuple[str, ...], cwd: str) -> bool:
+    def _reaches_out(self, files: tuple[str, ...], task: Task) -> bool:
         """Whether an edit leaves the folder, after links, or could widen the agent's own rights."""
-        host = self._host
         try:
+            host, cwd = self._hosts.get(task.host), task.cwd
             root = host.real_path(cwd)
             named = [_absolute(host, path, cwd) for path in files]
             # Some agents take out each ".." before the system follows the links, and some do not.
-            real = [host.real_path(p) for path in named for p in (path, os.path.normpath(path))]
+            real = [
+                host.real_path(p) for path in named for p in (path, paths_of(host).normpath(path))
+            ]
         except (OSError, ValueError):
             return True
         return any(not host.contains(root, p) for p in real) or any(map(is_powerful, named + real))
 
 
 def _absolute(host: Host, path: str, cwd: str) -> str:
-    return os.path.join(cwd, host.home + path[1:] if path[:2] in ("~", "~/", "~\\") else path)
+    return str(
+        paths_of(host).join(cwd, host.home + path[1:] if path[:2] in ("~", "~/", "~\\") else path)
+    )

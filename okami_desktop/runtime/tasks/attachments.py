@@ -56,7 +56,8 @@ class Attachments:
         name = name.encode(errors="replace").decode()
         return Attachment(name, path, len(data), media_type)
 
-    def to_input(self, prompt: Prompt, cwd: str) -> Input:
+    def to_input(self, prompt: Prompt, host: Host, cwd: str) -> Input:
+        """Our copies are on this machine. What the text names with @ is on the task's host."""
         parts, images = [prompt.text.strip() or "Look at the attached files."], []
         for each in prompt.attachments:
             try:
@@ -70,7 +71,7 @@ class Attachments:
                 text = data.decode("utf-8-sig", "replace").replace("\r\n", "\n").rstrip("\n")
                 fence = "`" * (max(map(len, re.findall("`+", text + " ``"))) + 1)
                 parts.append(f"Attached file {each.name}:\n{fence}\n{text}\n{fence}")
-        return Input("\n\n".join(parts), tuple(images), self._mentioned(prompt.text, cwd))
+        return Input("\n\n".join(parts), tuple(images), self._mentioned(prompt.text, host, cwd))
 
     def sweep(self, in_use: Container[str], dropped: Iterable[Attachment] = ()) -> None:
         """A young copy may belong to a message that is being written."""
@@ -81,12 +82,12 @@ class Attachments:
                 with suppress(OSError):
                     self._host.remove(file.path)
 
-    def _mentioned(self, text: str, cwd: str) -> tuple[str, ...]:
+    def _mentioned(self, text: str, host: Host, cwd: str) -> tuple[str, ...]:
         paths = []
         for quoted, bare in _MENTION.findall(text)[:MOST_ATTACHMENTS]:
             with suppress(OSError, ValueError):
-                path = self._host.resolve(self._host.join(cwd, quoted or bare))
-                if self._host.contains(cwd, path) and self._host.stat(path):
+                path = host.resolve(host.join(cwd, quoted or bare))
+                if host.contains(cwd, path) and host.stat(path):
                     paths.append(path)
         return tuple(dict.fromkeys(paths))
 

@@ -8,14 +8,15 @@ from msgspec.structs import replace
 from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.tasks import Card, Prompt, Task, waits_for_itself
 from okami_desktop.i18n import _
-from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.hosts.registry import Hosts
 from okami_desktop.runtime.tasks.attachments import MOST_ATTACHMENTS
+from okami_desktop.runtime.tasks.places import plain_folder
 
 LONGEST_PROMPT = 1_000_000
 LONGEST_TITLE = 200
 
 
-def checked(task: Task, cards: Mapping[str, Card], agents: Sequence[str], host: Host) -> Task:
+def checked(task: Task, cards: Mapping[str, Card], agents: Sequence[str], hosts: Hosts) -> Task:
     """With its title and folder in their plain form."""
     title, project = " ".join(task.title.split()), task.project.strip()
     check_prompt(task.brief)
@@ -27,9 +28,11 @@ def checked(task: Task, cards: Mapping[str, Card], agents: Sequence[str], host: 
     # A task keeps an agent that was taken out of the settings.
     if task.id not in cards or task.agent != cards[task.id].task.agent:
         check_agent(task.agent, agents)
+    if task.id not in cards or task.host != cards[task.id].task.host:
+        check_host(task.host, hosts.names)
     if waits_for_itself(task, cards):
         raise InvalidInputError(_("These cards would wait for each other for ever."))
-    task = replace(task, title=title, project=host.resolve(project))
+    task = replace(task, title=title, project=plain_folder(hosts, task.host, project))
     _check_storable(task)
     return task
 
@@ -38,6 +41,12 @@ def check_agent(agent: str, agents: Sequence[str]) -> None:
     if agent not in agents:
         message = _("There is no agent “{name}”. Choose one of: {names}.")
         raise InvalidInputError(message.format(name=agent, names=", ".join(agents)))
+
+
+def check_host(host: str, hosts: Sequence[str]) -> None:
+    if host not in hosts:
+        message = _("There is no host “{name}”. Choose one of: {names}.")
+        raise InvalidInputError(message.format(name=host, names=", ".join(hosts)))
 
 
 def check_prompt(prompt: Prompt) -> None:

@@ -13,7 +13,7 @@ from okami_desktop.runtime.store.tasks import Run
 from okami_desktop.runtime.tasks.book import Book
 
 # After these, the CLI may never have stored the prompt, so a later message must not overtake it.
-PROMPT_MAY_BE_LOST = (Fault.DIED, Fault.CRASH, Fault.RESUME)
+PROMPT_MAY_BE_LOST = (Fault.DIED, Fault.CRASH, Fault.RESUME, Fault.HOST)
 
 
 def close_run(

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.periods import MINUTE_MS, now_ms
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.status import Board, Presence
@@ -45,7 +46,7 @@ class Ledger:
         for agent in board.agents:
             card, presence = owners.get(agent.session.id), agent.presence
             is_driven = card is not None and card.live.pid and card.session.id == agent.session.id
-            was_driven = presence.is_driven or is_ours(presence.pid, presence.started_ms)
+            was_driven = presence.is_driven or _is_ours(presence, card)
             if was_driven and not is_driven:
                 continue  # It is starting or leaving, and its card speaks for it.
             agents.append(agent)
@@ -56,7 +57,12 @@ class Ledger:
     def driven(self) -> list[Presence]:
         return [
             Presence(
-                card.task.agent, card.session.id, card.live.pid, card.live.since_ms, is_driven=True
+                card.task.agent,
+                card.session.id,
+                card.live.pid,
+                card.live.since_ms,
+                is_driven=True,
+                host=card.task.host,
             )
             for card in self._notable.values()
             if card.live.pid
@@ -133,6 +139,13 @@ class Ledger:
         )
         sessions.refile([each for each in refiled if each != found[each.id]])
         return found
+
+
+def _is_ours(presence: Presence, card: Card | None) -> bool:
+    """The pids that we started are known for this machine alone."""
+    if presence.host == LOCAL:
+        return is_ours(presence.pid, presence.started_ms)
+    return card is not None and card.session.id == presence.session_id and card.live.is_running
 
 
 def _filing(card: Card) -> tuple[str, str]:

@@ -8,13 +8,15 @@ from msgspec.structs import replace
 
 from okami_desktop.domain.driving import Choices, Outcome
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.orders import LONGEST_SILENCE_S, Accepted, Cursor, Ending, News, Order
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.tasks import Card, Column, Phase, Prompt, Task, unfinished_before
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import KINDS, agent_name
-from okami_desktop.runtime.tasks.checks import check_agent, check_prompt
+from okami_desktop.runtime.tasks.checks import check_agent, check_host, check_prompt
 from okami_desktop.runtime.tasks.handover import with_guest
+from okami_desktop.runtime.tasks.places import connected
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.tasks.service import Tasks
@@ -29,6 +31,8 @@ async def begin(tasks: "Tasks", order: Order) -> Accepted | None:
         return None
     if order.agent is not None:
         check_agent(order.agent, tasks.runners.ids)
+    if order.host is not None:
+        check_host(order.host, tasks.hosts.names)
     files = [await asyncio.to_thread(tasks.attachments.from_file, path) for path in order.files]
     check_prompt(prompt := Prompt(order.text, tuple(files)))
     if tasks.failure.value:
@@ -85,33 +89,39 @@ def _find(tasks: "Tasks", wanted: str) -> str:
 async def _create(tasks: "Tasks", order: Order, prompt: Prompt) -> str:
     if not prompt:
         raise InvalidInputError(_("Write a message first."))
-    agent = order.agent or next(iter(await asyncio.to_thread(tasks.runners.installed)), "")
+    host = (await connected(tasks.hosts, order.host or LOCAL)).name
+    agent = order.agent or next(iter(await asyncio.to_thread(tasks.runners.installed, host)), "")
     if not agent:
-        command = f"npm install -g {next(iter(KINDS.values())).package}"
+        command = next(iter(KINDS.values())).install
         message = _("No agent is installed. Install one, such as with: {command}")
         raise OkamiError(message.format(command=command))
     task = Task(
         agent=agent,
         project=order.folder or "",
+        host=host,
         brief=prompt,
         choices=_chosen(Choices(), order),
         isolates=order.isolates,
     )
     if order.isolates:
-        await _require_repository(tasks, task.project)
+        await _require_repository(tasks, task.project, host)
     return tasks.create(task, start=True)
 
 
 async def _resume(tasks: "Tasks", task_id: str, order: Order, prompt: Prompt) -> None:
+    task = tasks.book[task_id].task
+    if order.folder and order.host is None and task.host != LOCAL:  # It was taken as one of ours.
+        message = _("This task runs on {host}. Name the host together with the folder.")
+        raise InvalidInputError(message.format(host=task.host))
     if order.isolates:
-        await _require_repository(tasks, order.folder or tasks.book[task_id].task.project)
+        await _require_repository(tasks, order.folder or task.project, order.host or task.host)
     tasks.require_idle(task_id)
     task = tasks.book[task_id].task
     if before := unfinished_before(task, tasks.book.cards):
         message = _("This task waits for “{title}”. Finish that one first.")
         raise OkamiError(message.format(title=before[0].title))
     asked = {"agent": order.agent, "project": order.folder, "isolates": order.isolates or None}
-    tasks.edit(task_id, **_given(asked))
+    tasks.edit(task_id, **_given(asked | {"host": order.host}))
     tasks.edit(task_id, choices=_chosen(tasks.book[task_id].task.choices, order))
     if order.fresh:
         tasks.book.change(task_id, resumes=False)
@@ -123,9 +133,10 @@ async def _resume(tasks: "Tasks", task_id: str, order: Order, prompt: Prompt) ->
         tasks.start(task_id)
 
 
-async def _require_repository(tasks: "Tasks", folder: str) -> None:
-    await asyncio.to_thread(tasks.workplace.check_folder, folder)
-    if not await asyncio.to_thread(tasks.workplace.worktrees.repository, folder):
+async def _require_repository(tasks: "Tasks", folder: str, host: str) -> None:
+    await connected(tasks.hosts, host)
+    folder = await asyncio.to_thread(tasks.workplace.check_folder, folder, host)
+    if not await asyncio.to_thread(tasks.workplace.worktrees(host).repository, folder):
         message = _("{path} is not in a git repository, so it can have no worktree.")
         raise InvalidInputError(message.format(path=folder))
 

@@ -18,6 +18,7 @@ from okami_desktop.runtime.observable import Event
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.tasks.service import Tasks
+    from okami_desktop.runtime.worktrees.service import Worktrees
 
 RESOLVE = (
     "The branch {base} was merged into this worktree, and these files have conflicts:\n{files}\n\n"
@@ -49,7 +50,7 @@ def works_in_place(task: Task) -> bool:
 
 class Review:
     def __init__(self, tasks: "Tasks") -> None:
-        self._tasks, self._book, self._git = tasks, tasks.book, tasks.workplace.worktrees
+        self._tasks, self._book = tasks, tasks.book
         self._setbacks: dict[str, Setback] = {}
         self.jobs: dict[str, Job] = {}  # Under way, by task.
         self.changed: Event[str] = Event()  # A task's job began or ended, or its setback went.
@@ -57,12 +58,12 @@ class Review:
     def changes(self, task: Task) -> Changes | None:
         """In place, all that is uncommitted in its folder. None outside git. Blocks."""
         if task.worktree:
-            return self._git.changes(task.worktree)
+            return self._git(task).changes(task.worktree)
         if task.merged_into and not works_in_place(task):
             return Changes()
-        if not self._is_in_git(task.project):
+        if not self._is_in_git(task):
             return None
-        return self._git.changes_in(task.project) if works_in_place(task) else Changes()
+        return self._git(task).changes_in(task.project) if works_in_place(task) else Changes()
 
     def time_worked_ms(self, task_id: str) -> int | None:
         """Of all its runs, waits for the user included. None before the first. Blocks."""
@@ -79,8 +80,9 @@ class Review:
         self.changed.emit(task_id)
 
     async def leftovers(self, task_id: str) -> Leftovers:
-        worktree = self._book[task_id].task.worktree
-        return await asyncio.to_thread(self._git.leftovers, worktree) if worktree else Leftovers()
+        if worktree := self._book[task_id].task.worktree:
+            return await asyncio.to_thread(self._git_of(task_id).leftovers, worktree)
+        return Leftovers()
 
     async def halt(self, task_ids: Sequence[str]) -> None:
         """Stop the tasks. Returns once their agents are gone."""
@@ -92,7 +94,7 @@ class Review:
         """The stamp is that of the changes that the user has read. May raise MergeConflictError."""
         with self._hold(task_id, Job.MERGE):
             worktree = self._worktree(task_id)
-            await asyncio.to_thread(self._git.merge, worktree, message, stamp)
+            await asyncio.to_thread(self._git_of(task_id).merge, worktree, message, stamp)
             self._book.note(task_id, _("Merged into {branch}.").format(branch=worktree.base))
             self._book.change(task_id, comments=(), merged_into=worktree.base)
             self._take_over_waits(task_id)
@@ -108,7 +110,7 @@ class Review:
         """Bring the base branch into the worktree. The agent settles the files that clash."""
         with self._hold(task_id, Job.UPDATE):
             worktree = self._worktree(task_id)
-            if files := await asyncio.to_thread(self._git.update, worktree):
+            if files := await asyncio.to_thread(self._git_of(task_id).update, worktree):
                 listed = "\n".join(f"- {path}" for path in files)
                 self._tasks.send(task_id, Prompt(RESOLVE.format(base=worktree.base, files=listed)))
             return files
@@ -117,7 +119,7 @@ class Review:
         """The worktree stays, for whatever the reviewers ask."""
         with self._hold(task_id, Job.PULL_REQUEST):
             asked = self._worktree(task_id), title, mask(body), stamp
-            address = await asyncio.to_thread(self._git.open_pull_request, *asked)
+            address = await asyncio.to_thread(self._git_of(task_id).open_pull_request, *asked)
             self._book.note(task_id, _("Pushed to {address}").format(address=address))
             self._book.change(task_id, pull_request=address, is_seen=True)
             return address
@@ -146,16 +148,21 @@ class Review:
         with self._hold(task_id, Job.REMOVE):
             await self._remove(task_id, agreed or Leftovers())
 
+    async def leave_worktree(self, task_id: str) -> None:
+        """The task lets go of it, and nothing is done on its host."""
+        with self._hold(task_id, Job.REMOVE):
+            self._book.change(task_id, worktree=None, is_set_up=False)
+
     async def restore_worktree(self, task_id: str) -> None:
         """Its folder was deleted. What was committed comes back."""
         with self._hold(task_id, Job.RESTORE):
             await self._tasks.crew.dismiss(task_id)
-            await asyncio.to_thread(self._git.restore, self._worktree(task_id))
+            await asyncio.to_thread(self._git_of(task_id).restore, self._worktree(task_id))
             self._book.change(task_id, is_set_up=False)
 
     async def contest(self, task_id: str, agents: Sequence[tuple[str, str]]) -> list[str]:
         """Give a card to more agents, each with a model, and start all that have not begun."""
-        if not await asyncio.to_thread(self._is_in_git, self._book[task_id].task.project):
+        if not await asyncio.to_thread(self._is_in_git, self._book[task_id].task):
             raise InvalidInputError(_("Several agents need a git repository, for a worktree each."))
         task = self._book[task_id].task
         if task.is_briefed and not task.worktree:
@@ -170,6 +177,7 @@ class Review:
         shared = Task(
             agent=task.agent,
             project=task.project,
+            host=task.host,
             title=task.title,
             brief=task.brief,
             cap_usd=task.cap_usd,
@@ -220,14 +228,20 @@ class Review:
     async def _remove(self, task_id: str, agreed: Leftovers) -> None:
         await self._tasks.crew.dismiss(task_id)
         if worktree := self._book[task_id].task.worktree:
-            await asyncio.to_thread(self._git.remove, worktree, agreed)
+            await asyncio.to_thread(self._git_of(task_id).remove, worktree, agreed)
             self._book.change(task_id, worktree=None, is_set_up=False)
 
-    def _is_in_git(self, folder: str) -> bool:
+    def _is_in_git(self, task: Task) -> bool:
         """A missing folder or a missing git is an error, and not a no. Blocks."""
-        self._tasks.workplace.check_folder(folder)
-        self._tasks.runners.tool("git")
-        return bool(self._git.repository(folder))
+        folder = self._tasks.workplace.check_folder(task.project, task.host)
+        self._tasks.runners.tool("git", task.host)
+        return bool(self._git(task).repository(folder))
+
+    def _git(self, task: Task) -> "Worktrees":
+        return self._tasks.workplace.worktrees(task.host)
+
+    def _git_of(self, task_id: str) -> "Worktrees":
+        return self._git(self._book[task_id].task)
 
     def _worktree(self, task_id: str) -> Worktree:
         if worktree := self._book[task_id].task.worktree:

@@ -29,8 +29,8 @@ from okami_desktop.domain.tasks import (
 from okami_desktop.i18n import _
 from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.data_folder import DataFolder
-from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.hosts.children import own_mark
+from okami_desktop.runtime.hosts.registry import Hosts
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.store.tasks import TaskStore
 from okami_desktop.runtime.tasks.approvals import Approvals
@@ -42,6 +42,7 @@ from okami_desktop.runtime.tasks.crew import Crew
 from okami_desktop.runtime.tasks.endings import cut_off
 from okami_desktop.runtime.tasks.handover import Handover, with_guest
 from okami_desktop.runtime.tasks.offers import Offers
+from okami_desktop.runtime.tasks.places import plain_folder
 from okami_desktop.runtime.tasks.runners import Runners
 from okami_desktop.runtime.tasks.workplace import Workplace
 
@@ -56,7 +57,7 @@ class Tasks:
     def __init__(
         self,
         folder: DataFolder,
-        host: Host,
+        hosts: Hosts,
         settings: Observable[Settings],
         background: Background,
         *,
@@ -64,17 +65,17 @@ class Tasks:
         is_demo: bool = False,
     ) -> None:
         """A guest is an `okami run` with no owner to ask: it runs its own task and no other."""
-        self._host, self._settings, self._background = host, settings, background
+        self.hosts, self._settings, self._background = hosts, settings, background
         self._guest_mark, self._is_demo = own_mark() if is_guest else "", is_demo
         book = self.book = Book(TaskStore(folder.state))
         self.cards: Mapping[str, Card] = book.shown
         self.changed, self.spoke, self.failure = book.changed, book.spoke, book.failure
         self.is_open = Observable(False)
-        self.runners = Runners(host, settings)
-        self.offers = Offers(host, book, self.runners, may_start=not is_demo)
-        self.attachments = Attachments(host, folder.attachments)
-        self.approvals = Approvals(host, book)
-        self.workplace = Workplace(host, folder.worktrees, book, self.runners, settings)
+        self.runners = Runners(hosts, settings)
+        self.offers = Offers(hosts, book, self.runners, may_start=not is_demo)
+        self.attachments = Attachments(hosts.local, folder.attachments)
+        self.approvals = Approvals(hosts, book)
+        self.workplace = Workplace(hosts, folder.worktrees, book, self.runners, settings)
         self.boards = Boards(book)
         self.crew = Crew(book, settings, self._equipment)
         self.recount: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)  # The ledger's.
@@ -146,15 +147,16 @@ class Tasks:
         for task in self.with_guests:
             if any(each.id == session.id for each in task.sessions):
                 raise with_guest()
-        project = self._host.resolve(session.project or "~")
+        project = plain_folder(self.hosts, session.host, session.project or "~")
         task = Task(
             agent=session.agent,
             project=project,
+            host=session.host,
             title=session.name[:LONGEST_TITLE],
             isolates=False,
             column=Column.TODO,
             is_briefed=True,
-            sessions=(NativeSession(session.agent, session.id, project),),
+            sessions=(NativeSession(session.agent, session.id, project, session.host),),
             inherited_ms=now_ms(),
         )
         return self.create(task)
@@ -163,13 +165,14 @@ class Tasks:
         """Any of the fields that a user sets. Use `move` for the column."""
         card = self.book[task_id]
         task = self._checked(replace(card.task, **fields))
-        if any(getattr(task, f) != getattr(card.task, f) for f in ("agent", "project", "isolates")):
+        moves = (task.host, task.project) != (card.task.host, card.task.project)
+        if moves or any(getattr(task, f) != getattr(card.task, f) for f in ("agent", "isolates")):
             self.require_idle(task_id)
-            if task.worktree and (task.project != card.task.project or not task.isolates):
+            if task.worktree and (moves or not task.isolates):
                 raise OkamiError(_("Merge or discard the task's worktree before moving the task."))
         if task.agent != card.task.agent and task.choices == card.task.choices:
             fields["choices"] = replace(task.choices, model="", effort="")
-        if task.project != card.task.project:
+        if moves:
             fields["grants"] = ()  # The same command means something else there.
         self.book.change(task_id, **fields | {"title": task.title, "project": task.project})
         self.approvals.reconsider(task_id)
@@ -269,6 +272,12 @@ class Tasks:
         await self.book.saved()
         await asyncio.to_thread(self.attachments.sweep, self._attached_paths(), dropped)
 
+    async def delete_leaving_worktree(self, task_id: str) -> None:
+        """For a host that cannot be reached. The worktree and its branch stay there."""
+        await self.review.halt([task_id])
+        await self.review.leave_worktree(task_id)
+        await self.delete(task_id)
+
     def forget(self, session_id: str) -> None:
         """Erase our copy of a conversation too. The card stays."""
         for card in list(self.book.cards.values()):
@@ -307,7 +316,7 @@ class Tasks:
         self.crew.dispatch()
 
     def _checked(self, task: Task) -> Task:
-        return checked(task, self.book.cards, self.runners.ids, self._host)
+        return checked(task, self.book.cards, self.runners.ids, self.hosts)
 
     def _may_run(self, task: Task) -> bool:
         is_held_up = not task.is_briefed and any(t.id in task.waits_for for t in self.with_guests)
@@ -330,7 +339,7 @@ class Tasks:
         from okami_desktop.runtime.tasks.worker import Equipment
 
         return Equipment(
-            self._host,
+            self.hosts,
             self.book,
             self.runners,
             self.workplace,

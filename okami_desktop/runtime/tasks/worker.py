@@ -12,6 +12,7 @@ from okami_desktop.domain.conversation import Notice, Role
 from okami_desktop.domain.driving import Ended, Event, Launch, Mode, Offer, Outcome
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.faults import AgentError, Fault, recognise
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.tasks import (
@@ -29,11 +30,13 @@ from okami_desktop.runtime.agents.driving.process import AgentProcess
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.hosts.children import own_mark
+from okami_desktop.runtime.hosts.registry import Hosts
 from okami_desktop.runtime.store.tasks import Run
 from okami_desktop.runtime.tasks.approvals import Approvals
 from okami_desktop.runtime.tasks.attachments import Attachments
 from okami_desktop.runtime.tasks.book import Book
 from okami_desktop.runtime.tasks.endings import close_run
+from okami_desktop.runtime.tasks.places import connected
 from okami_desktop.runtime.tasks.runners import Runners
 from okami_desktop.runtime.tasks.scribe import Scribe, clip
 from okami_desktop.runtime.tasks.workplace import Workplace
@@ -42,13 +45,13 @@ LONGEST_CAUSE = 4000
 
 
 class Equipment(NamedTuple):
-    host: Host
+    hosts: Hosts
     book: Book
     runners: Runners
     workplace: Workplace
     attachments: Attachments
     approvals: Approvals
-    on_offer: Callable[[str, Offer], None]
+    on_offer: Callable[[str, Offer, str], None]
     recount: Callable[[], Awaitable[None]]
 
 
@@ -58,7 +61,7 @@ class Worker:
         self._with, self._book = equipment, equipment.book
         self._scribe = Scribe(self._book, task_id)
         self._process: AgentProcess | None = None
-        self._serves = "", ""  # The agent and the folder of that process.
+        self._serves = "", "", ""  # The agent, the folder and the host of that process.
         self._leaving: asyncio.Future[None] | None = None
         self._offer = Offer()
         self._run: Run | None = None
@@ -111,17 +114,23 @@ class Worker:
 
     async def _deliver(self, prompt: Prompt) -> None:
         """The prompt leaves the queue only when there is an agent to take it."""
+        host = await connected(self._with.hosts, self._task.host)
         if self._task.cap_usd:
             await self._with.recount()  # The end of the last run may not be counted yet.
         if (card := self._book[self._id]).is_over_cap:
             raise AgentError(cap_failure(card.task).cause, Fault.CAP)
         if is_new := not self._process or self._serves[0] != card.task.agent:
             # A missing CLI should not leave a worktree behind.
-            await asyncio.to_thread(self._with.runners.find, card.task.agent)
+            await asyncio.to_thread(self._with.runners.find, card.task.agent, host.name)
         cwd = await self._with.workplace.prepare(self._id, self._scribe.say)
-        turn = await asyncio.to_thread(self._with.attachments.to_input, prompt, cwd)
-        if is_new or not self._process or self._serves[1] != cwd or not self._task.resumes:
-            await self._connect(cwd)
+        turn = await asyncio.to_thread(self._with.attachments.to_input, prompt, host, cwd)
+        if (
+            is_new
+            or not self._process
+            or self._serves[1:] != (cwd, host.name)
+            or not self._task.resumes
+        ):
+            await self._connect(host, cwd)
         assert self._process
         if turn.images and not self._offer.takes_images:
             message = _("{agent} does not take images. Send the message without them.")
@@ -135,13 +144,13 @@ class Worker:
         self._starting = None
         self._process.send(turn, task.choices)
 
-    async def _connect(self, cwd: str) -> None:
+    async def _connect(self, host: Host, cwd: str) -> None:
         await self.dismiss()
         task, runners = self._task, self._with.runners
         session_id = task.session_to_resume
-        program, make_driver = await asyncio.to_thread(runners.find, task.agent)
+        program, make_driver = await asyncio.to_thread(runners.find, task.agent, host.name)
         forks = bool(session_id) and await asyncio.to_thread(
-            runners.is_open_elsewhere, task.agent, session_id
+            runners.is_open_elsewhere, task.agent, session_id, host
         )
         if forks:
             self._book.note(self._id, _("The session is open elsewhere, so this is a copy of it."))
@@ -150,9 +159,9 @@ class Worker:
             self._book.change(self._id, todos=(), context=driving.Measured())
         self._scribe.new_process()
         self._book.change_live(self._id, model="")
-        self._serves, self._offer = (task.agent, cwd), Offer()
+        self._serves, self._offer = (task.agent, cwd, host.name), Offer()
         process = self._process = AgentProcess(
-            self._with.host, self._happened, partial(self._with.approvals.ask, self._id)
+            host, self._happened, partial(self._with.approvals.ask, self._id)
         )
         process.exited.add_done_callback(lambda _code: self._exited(process))
         try:
@@ -171,6 +180,7 @@ class Worker:
             self._end(Ended(Outcome.INTERRUPTED))
         elif error := starting.exception():
             fault = error.fault if isinstance(error, AgentError) else Fault.SETUP
+            fault = Fault.HOST if isinstance(error, HostDownError) else fault
             self._end(Ended(Outcome.FAILED, explain(error), fault))
 
     def _exited(self, process: AgentProcess) -> None:
@@ -194,12 +204,12 @@ class Worker:
                 if entry.role is not Role.NOTICE:
                     self._heard()
             case driving.Opened(session_id):
-                session = NativeSession(self._serves[0], session_id, self._serves[1])
+                session = NativeSession(self._serves[0], session_id, *self._serves[1:])
                 earlier = (each for each in task.sessions if each.id != session_id)
                 book.change(self._id, sessions=(*earlier, session), resumes=True)
             case Offer():
                 self._offer = event
-                self._with.on_offer(self._serves[0], event)
+                self._with.on_offer(self._serves[0], event, self._serves[2])
             case driving.Switched(model, is_planning):
                 if model is not None:
                     book.change_live(self._id, model=model)

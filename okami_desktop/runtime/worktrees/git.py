@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.secrets import mask
 from okami_desktop.i18n import _
 from okami_desktop.runtime.hosts.base import Host, Output
@@ -65,6 +66,8 @@ class Git:
         argv = [self.program, "-C", self.folder, *_OPTIONS, *arguments]
         try:
             return self.host.run(argv, TIMEOUT_S, environ={**ENVIRON, **self.environ}, stdin=stdin)
+        except HostDownError:
+            raise
         except OSError as error:
             raise OkamiError(
                 _("Could not run git in {folder}: {cause}. Check that it works there.").format(

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from okami_desktop.domain.changes import Changes, Leftovers, Worktree
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.i18n import _
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.worktrees import creation, merging, pull_requests, removal, snapshot
@@ -28,6 +29,8 @@ class Worktrees:
         """The top of the checkout that a folder is in."""
         try:
             return Git(self._host, self._programs("git"), folder).top() or None
+        except HostDownError:  # A no would have the task work in the user's own checkout.
+            raise
         except OkamiError:
             return None
 
@@ -105,6 +108,8 @@ class Worktrees:
         with self._locks.setdefault(path, threading.Lock()):
             try:
                 yield
+            except HostDownError:
+                raise
             except OSError as error:
                 raise OkamiError(
                     _("Could not use {path}: {cause}. Fix that and try again.").format(

@@ -1,5 +1,6 @@
 """A live agent that was started elsewhere: it can be read here, but is answered where it runs."""
 
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.status import Board, LiveAgent
 from okami_desktop.i18n import _
 from okami_desktop.ui.layout import column
@@ -20,7 +21,7 @@ class Outsider(View):
 
     def open_agent(self, agent: LiveAgent) -> None:
         self._session_id = agent.session.id
-        self.offer.show_for(agent.session.agent)
+        self.offer.show_for(agent.session.agent if agent.session.host == LOCAL else "")
         if agent.has_transcript:
             self.inspector.open_session(agent.session, [], None)
             self.inspector.mark_seen()

@@ -10,6 +10,7 @@ from okami_desktop.domain.status import Board, LiveAgent
 from okami_desktop.domain.tasks import Card, Task
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
+from okami_desktop.runtime.tasks.places import project_key
 from okami_desktop.runtime.tasks.runners import unasked
 from okami_desktop.ui import formats
 from okami_desktop.ui.row_list import Line, Row
@@ -72,5 +73,15 @@ def has_begun(task: Task) -> bool:
 
 def holds(task: Task, words: Sequence[str]) -> bool:
     brief = task.brief.text[:SEARCHED_CHARACTERS]
-    text = fold(" ".join((task.title, brief, task.summary, task.project, agent_name(task.agent))))
+    text = fold(
+        " ".join(
+            (
+                task.title,
+                brief,
+                task.summary,
+                project_key(task.host, task.project),
+                agent_name(task.agent),
+            )
+        )
+    )
     return all(word in text for word in words)

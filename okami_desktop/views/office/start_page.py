@@ -38,6 +38,8 @@ class StartPage(View):
         self.box = PromptBox(
             context, placeholder, lambda: self.folder.folder, self.start, lines=(4, 14)
         )
+        self.folder.host_changed.connect(self.box.switches.use_host)
+        self.folder.host_changed.connect(self._refresh)
         self.box.submitted.connect(self._submit)
         self.box.changed.connect(self._refresh)
         self.box.switches.changed.connect(self._refresh)
@@ -50,6 +52,7 @@ class StartPage(View):
         self.setLayout(column(STRETCH, middle, STRETCH, margins=(28, 20, 28, 90)))
         self.setFocusProxy(self.box)
         self.follow(self._tasks.offers.installed, lambda _agents: self._refresh())
+        self.follow(self._tasks.offers.changed, lambda _agent: self._refresh())
         self.follow(self._tasks.is_open, self._opened)
 
     def _opened(self, is_open: bool) -> None:
@@ -59,7 +62,7 @@ class StartPage(View):
 
     def _refresh(self) -> None:
         self.start.setEnabled(bool(self.box.prompt))
-        if self._tasks.offers.installed.value == []:
+        if self._tasks.offers.installed_on(self.folder.host) == []:
             words = _("No agent CLI was found. The CLIs view says how to install one.")
             self.note.setText(words)
             self.note.set_tone("warning")
@@ -75,9 +78,9 @@ class StartPage(View):
     async def _start(self) -> None:
         """A bad folder or a missing agent is named here, with the prompt still in place."""
         folder, switches = self.folder.folder, self.box.switches
-        agent, choices = switches.agent, switches.choices
+        agent, choices, host = switches.agent, switches.choices, self.folder.host
         try:
-            await asyncio.to_thread(self._check, folder, agent)
+            await asyncio.to_thread(self._check, host, folder, agent)
         except OkamiError as error:
             self.box.refuse(str(error))
             return
@@ -85,7 +88,12 @@ class StartPage(View):
             self._is_starting = False
         isolates = self.isolates.isChecked()
         task = Task(
-            agent=agent, project=folder, brief=self.box.prompt, choices=choices, isolates=isolates
+            agent=agent,
+            project=folder,
+            host=host,
+            brief=self.box.prompt,
+            choices=choices,
+            isolates=isolates,
         )
         if task_id := self.box.hand_over(lambda: self._tasks.create(task, start=True)):
             # More freedom is a choice for one task, so the next does not inherit it.
@@ -93,7 +101,7 @@ class StartPage(View):
             self._refresh()
             self.started.emit(task_id)
 
-    def _check(self, folder: str, agent: str) -> None:
+    def _check(self, host: str, folder: str, agent: str) -> None:
         if folder and not self.runtime.is_demo:
-            self._tasks.workplace.check_folder(self.runtime.host.resolve(folder))
-            self._tasks.runners.find(agent)
+            self._tasks.workplace.check_folder(folder, host)
+            self._tasks.runners.find(agent, host)

@@ -10,9 +10,12 @@ from PySide6.QtWidgets import QWidget
 from okami_desktop.domain.changes import Leftovers
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.hosts import LOCAL, HostDownError
 from okami_desktop.domain.tasks import Card, Column, Phase, Priority, Task, column_label
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
+from okami_desktop.runtime.remote_commands import edits_remotely
+from okami_desktop.runtime.tasks.places import remote_of
 from okami_desktop.ui.dialogs import ask_text, confirm
 from okami_desktop.ui.menus import SEPARATOR, Choice
 from okami_desktop.ui.task_words import COLUMN_LOOKS, priority_label
@@ -58,6 +61,7 @@ def task_menu(
         run = [Choice(_start_label(task), now(tasks.start), "play")] * task.can_start
     has_rivals = bool(task.contest) and len(tasks.review.rivals(task_id)) > 1
     can_share = bool(task.worktree) or not task.is_briefed
+    can_edit = task.host == LOCAL or edits_remotely(view.runtime.settings.value.tasks)
     session = SessionPlace(card.recorded.id) if card.recorded else None
     return [
         *run,
@@ -71,7 +75,7 @@ def task_menu(
         Choice(_("Give to several agents…"), later(share_task), "bot", can_share),
         *[Choice(_("Compare attempts"), later(compare_task), "git-compare-arrows")] * has_rivals,
         SEPARATOR,
-        Choice(_("Open in editor"), later(open_in_editor), "code"),
+        Choice(_("Open in editor"), later(open_in_editor), "code", can_edit),
         Choice(_("Open in terminal"), later(open_in_terminal), "terminal"),
         Choice(_("Copy folder path"), partial(view.copy, task.cwd, _("Path copied")), "copy"),
         Choice(
@@ -150,7 +154,15 @@ async def delete_task(view: View, task_id: str) -> None:
             if task.worktree
             else _("The card is deleted. Its folder stays, and Sessions keeps the conversation.")
         )
-        if agreed := await agree_to_lose(view, [task_id], title, consequence, _("Delete")):
+        try:
+            agreed = await agree_to_lose(view, [task_id], title, consequence, _("Delete"))
+        except HostDownError:
+            stays = _("{host} cannot be reached, so the worktree and its branch stay there:")
+            left = [task.worktree.path, task.worktree.branch] if task.worktree else []
+            if await confirm(view.window(), title, stays.format(host=task.host), _("Delete"), left):
+                await tasks.delete_leaving_worktree(task_id)
+            return
+        if agreed:
             await tasks.delete(task_id, agreed[task_id])
     except OkamiError as error:
         view.shell.toast(str(error), "danger")
@@ -202,8 +214,9 @@ async def _open(view: View, task_id: str, *, in_terminal: bool) -> None:
         return
     launch = desktop.open_terminal if in_terminal else desktop.open_editor
     try:
-        folder = runtime.tasks.book[task_id].task.cwd
-        await asyncio.to_thread(launch, runtime.host, runtime.settings.value.tasks, folder)
+        task, settings = runtime.tasks.book[task_id].task, runtime.settings.value
+        remote = None if task.host == LOCAL else remote_of(settings, task.host)
+        await asyncio.to_thread(launch, runtime.host, settings.tasks, task.cwd, remote)
     except desktop.LaunchError as error:
         shell.toast(str(error), "danger", (_("Settings"), partial(shell.open_settings, "tasks")))
     except OkamiError as error:

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QEnterEvent, QShowEvent
 
 from okami_desktop.domain.driving import Choices, Mode, Offer
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.ui.controls import QuietSelect
@@ -25,7 +26,7 @@ class ChoicesBar(View):
     def __init__(self, context: Context) -> None:
         """Until it is shown an agent, it takes the preferred one of those that are installed."""
         super().__init__(context)
-        self.choices = Choices()
+        self.choices, self.host = Choices(), LOCAL
         self._agent = self._model_in_use = ""
         self._offers = self.runtime.tasks.offers
         self.agents = QuietSelect[str](_("Agent"), self._choose_agent)
@@ -35,30 +36,49 @@ class ChoicesBar(View):
         self.setLayout(row(self.agents, self.models, self.efforts, self.modes, gap=0))
         self.follow(self._offers.installed, lambda _agents: self._refresh())
         self.follow(self._offers.changed, lambda _agent: self._refresh())
+        self.follow(self.runtime.hosts.states, self._look_again)
 
     @property
     def agent(self) -> str:
-        return self._agent or (self._offers.installed.value or self.runtime.tasks.runners.ids)[0]
+        return (
+            self._agent
+            or (self._offers.installed_on(self.host) or self.runtime.tasks.runners.ids)[0]
+        )
 
     @property
     def offer(self) -> Offer:
-        return self._offers.of(self.agent)
+        return self._offers.of(self.agent, self.host)
 
     def show_choices(self, agent: str, choices: Choices, model_in_use: str = "") -> None:
         if (agent, choices, model_in_use) != (self._agent, self.choices, self._model_in_use):
             self._agent, self.choices, self._model_in_use = agent, choices, model_in_use
             self._refresh()
 
+    def use_host(self, host: str) -> None:
+        if host != self.host:
+            self.host = host
+            self._refresh()
+            if self.isVisible():
+                self._look_for_agents()
+
     def learn(self) -> None:
         """Once the user shows an interest, and not before, since it starts the CLI."""
-        self.runtime.background.start(self._offers.learn(self.agent))
+        self.runtime.background.start(self._offers.learn(self.agent, self.host))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.runtime.background.start(self._offers.look_for_agents())
+        self._look_for_agents()
 
     def enterEvent(self, event: QEnterEvent) -> None:
         self.learn()
+
+    def _look_for_agents(self) -> None:
+        self.runtime.background.start(self._offers.look_for_agents(self.host))
+
+    def _look_again(self, _states: object) -> None:
+        """The host may have come up."""
+        if self.host != LOCAL and self._offers.installed_on(self.host) is None:
+            self._look_for_agents()
 
     def _refresh(self) -> None:
         offer, choices = self.offer, self.choices
@@ -83,7 +103,7 @@ class ChoicesBar(View):
         self.modes.setToolTip(tooltip(mode_advice(choices.mode)))
 
     def _list_agents(self) -> None:
-        installed = self._offers.installed.value
+        installed = self._offers.installed_on(self.host)
         agents = list(dict.fromkeys([*self.runtime.tasks.runners.ids, self.agent]))
         missing = _("{agent} (not installed)")
         self.agents.set_options(

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.driving import Option
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.ui.layout import Surface, column
@@ -31,10 +32,11 @@ class Completions(QObject):
     def __init__(self, runtime: Runtime, editor: TextBox, anchor: QWidget) -> None:
         super().__init__(anchor)
         self.folder: Callable[[], str] = lambda: ""
+        self.host: Callable[[], str] = lambda: LOCAL
         self.commands: Callable[[], Sequence[Option]] = tuple
         self._runtime, self._editor, self._anchor = runtime, editor, anchor
         self._loader = Loader(self, runtime.background, lambda _cause: self.close())
-        self._files: tuple[str, list[str]] | None = None  # Read once for each @.
+        self._files: tuple[tuple[str, str], list[str]] | None = None  # Read once for each @.
         self.list = RowList[Option](
             _("Completions"), attrgetter("value"), _describe, ROW_HEIGHT, ruled=False
         )
@@ -53,7 +55,8 @@ class Completions(QObject):
         if word.startswith("/"):
             self._show(_matching_commands(self.commands(), word[1:].lower()))
         elif word and (folder := self.folder()):
-            self._loader.load(partial(self._matching_files, folder, word[1:].lower()), self._show)
+            place = folder, self.host()
+            self._loader.load(partial(self._matching_files, place, word[1:].lower()), self._show)
         else:
             self.close()
 
@@ -84,11 +87,10 @@ class Completions(QObject):
         is_command = found is not None and found[0].startswith("/")
         return found[0] if found and not (is_command and cursor.position()) else ""
 
-    def _matching_files(self, folder: str, wanted: str) -> list[Option]:
+    def _matching_files(self, place: tuple[str, str], wanted: str) -> list[Option]:
         files = self._files
-        if files is None or files[0] != folder:
-            place = self._runtime.host.resolve(folder)
-            files = self._files = folder, self._runtime.tasks.workplace.files(place)
+        if files is None or files[0] != place:
+            files = self._files = place, self._runtime.tasks.workplace.files(*place)
         letters = re.compile("".join(f"[^{c}]*+{c}" for c in map(re.escape, wanted)))
 
         def rank(path: str) -> tuple[bool, bool, bool, int]:

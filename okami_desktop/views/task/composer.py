@@ -72,6 +72,7 @@ class Composer(View):
         self._card = card
         if is_new:
             self.box.keep_as_draft(card.id)
+        self.box.switches.use_host(task.host)
         self.box.switches.show_choices(task.agent, task.choices, card.live.model)
         self.meter.show_context(task.context)
         self.stop.setVisible(card.live.phase is not Phase.IDLE)

@@ -22,7 +22,8 @@ ROW_HEIGHT = 38
 
 async def give_to_several(view: View, task_id: str) -> None:
     window = view.window()
-    await view.runtime.tasks.offers.look_for_agents()
+    tasks = view.runtime.tasks
+    await tasks.offers.look_for_agents(tasks.book[task_id].task.host)
     await answer(ContestDialog(window, Context(view.runtime, view.shell), task_id))
 
 
@@ -70,8 +71,10 @@ class ContestDialog(Dialog):
             self._count()
 
         taken = {each.agent for each in self._present} | {each.agent for each in self.rivals}
-        unused = (each for each in self._tasks.offers.installed.value or () if each not in taken)
+        installed = self._tasks.offers.installed_on(self._task.host)
+        unused = (each for each in installed or () if each not in taken)
         bar = ChoicesBar(self._context)
+        bar.use_host(self._task.host)
         bar.show_choices(next(unused, self._task.agent), Choices())
         for switch in (bar.efforts, bar.modes):
             switch.setFixedWidth(0)  # The bar shows them again as it sees fit.

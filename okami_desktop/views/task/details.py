@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.driving import Outcome
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.periods import MINUTE_MS, Zone
 from okami_desktop.domain.permissions import grant_label
 from okami_desktop.domain.sessions import Session, Turn
@@ -126,6 +127,8 @@ def _usage(card: Card) -> Iterator[Fact]:
 
 def _place(card: Card) -> Iterator[Fact]:
     task = card.task
+    if task.host != LOCAL:
+        yield _figure(_("Host"), task.host)
     yield _figure(_("Folder"), task.project, ("copy", task.project))
     if tree := task.worktree:
         yield _figure(_("Worktree"), tree.path, ("copy", tree.path))

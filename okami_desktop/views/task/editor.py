@@ -1,6 +1,7 @@
 """The dialog that writes a new card, or edits one."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QBoxLayout, QCheckBox, QPlainTextEdit, QWidget
 from shiboken6 import isValid
 
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.tasks import Column, Priority, Prompt, Task, TaskBusyError, title_for
 from okami_desktop.i18n import _
 from okami_desktop.ui import theme
@@ -48,9 +50,11 @@ class CardDialog(Dialog):
         context, others = Context(view.runtime, view.shell), self._others()
         self.title = Field(_("Title"), task.title, _("Title, or leave it to the brief"))
         self.title.setFont(theme.font("prose"))
-        self.folder = FolderField(context, task.project)
+        self.folder = FolderField(context, task.project, task.host)
         self.brief: PromptBox | None = None
         brief = self._told_brief(context) if task.is_briefed else self._open_brief(context)
+        self.switches.use_host(task.host)
+        self.folder.host_changed.connect(self.switches.use_host)
         self.switches.show_choices(task.agent, task.choices)
         self.isolates = QCheckBox(_("Own worktree"))
         self.isolates.setChecked(task.isolates)
@@ -146,6 +150,7 @@ class CardDialog(Dialog):
             "agent": self.switches.agent,
             "choices": self.switches.choices,
             "project": self.folder.folder,
+            "host": self.folder.host,
             "isolates": self.isolates.isChecked(),
             "board": self.board.value,
             "priority": self.priority.value,
@@ -162,11 +167,13 @@ class CardDialog(Dialog):
             self._runtime.background.start(self._check_and_save(self._fields(), start))
 
     async def _check_and_save(self, fields: dict[str, Any], start: bool) -> None:
-        folder = fields.get("project", "" if self._task.id else self._task.project)
+        is_settled = self._task.id and "host" not in fields
+        folder = fields.get("project", "" if is_settled else self._task.project)
         try:
             if folder and not self._runtime.is_demo:  # The demo's folders are made up.
-                place = self._runtime.host.resolve(folder)
-                await asyncio.to_thread(self._tasks.workplace.check_folder, place)
+                host = fields.get("host", self._task.host)
+                with suppress(HostDownError):  # The card can be written now, and run later.
+                    await asyncio.to_thread(self._tasks.workplace.check_folder, folder, host)
             if isValid(self) and self.isVisible():
                 self._change(fields) if self._task.id else self._create(fields, start)
                 self.accept()

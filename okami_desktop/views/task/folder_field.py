@@ -2,10 +2,14 @@
 
 from itertools import islice
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 
+from okami_desktop.domain.hosts import LOCAL, HostState, Link, host_label
 from okami_desktop.i18n import _
-from okami_desktop.ui.controls import Button, Field
+from okami_desktop.runtime.history.folders import folders_on
+from okami_desktop.runtime.private_folder import PRIVATE
+from okami_desktop.ui.controls import Button, Field, Select
 from okami_desktop.ui.dialogs import choose_folder
 from okami_desktop.ui.layout import row
 from okami_desktop.views.base import Context, View
@@ -14,31 +18,69 @@ MOST_SUGGESTED = 60
 
 
 class FolderField(View):
-    def __init__(self, context: Context, folder: str = "") -> None:
+    host_changed = Signal(str)
+
+    def __init__(self, context: Context, folder: str = "", host: str = LOCAL) -> None:
         """Without a folder, it takes the one last worked in."""
         super().__init__(context)
-        self._loader = self.loader()
+        self.host, self._loader = host, self.loader()
+        self._typed: dict[str, str] = {}  # For each of the other hosts.
+        self.hosts = Select[str](_("Host"), [(host, host_label(host))], self.choose_host)
+        self.hosts.setFixedWidth(150)
         self.field = Field(_("Folder"), folder, _("The folder to work in"))
-        browse = Button("", self._browse, icon_name="folder-open", hint=_("Choose a folder"))
-        self.setLayout(row((self.field, 1), browse, gap=4))
+        self.browse = Button("", self._browse, icon_name="folder-open", hint=_("Choose a folder"))
+        self.setLayout(row(self.hosts, (self.field, 1), self.browse, gap=4))
+        self._list_hosts(self.runtime.hosts.states.value)
+        self.follow(self.runtime.hosts.states, self._list_hosts)
         self.setFocusProxy(self.field)
 
     @property
     def folder(self) -> str:
         return self.field.text().strip()
 
+    def choose_host(self, host: str) -> None:
+        if host != self.host:
+            self._typed[self.host], self.host = self.field.text(), host
+            self.field.setText(self._typed.get(host, ""))
+            self._list_hosts(self.runtime.hosts.states.value)
+            self._look_for_folders()
+            self.host_changed.emit(host)
+
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        self._look_for_folders()
+
+    def _list_hosts(self, states: tuple[HostState, ...]) -> None:
+        """A host that was removed stays the choice, so that no task moves unasked."""
+        down = _("{host} (down)")
+        names = {
+            each.name: (down if each.link is Link.DOWN else "{host}").format(
+                host=host_label(each.name)
+            )
+            for each in states
+        }
+        names.setdefault(self.host, _("{host} (removed)").format(host=self.host))
+        self.hosts.set_options(names.items())
+        self.hosts.select(self.host)
+        self.hosts.setVisible(len(names) > 1)
+        self.browse.setVisible(self.host == LOCAL)
+
+    def _look_for_folders(self) -> None:
+        host = self.host
         tasks = sorted(
             (card.task for card in self.runtime.tasks.cards.values()),
             key=lambda task: -task.created_ms,
         )
-        used = list(dict.fromkeys(task.project for task in tasks))
-        self._loader.load(lambda: self._known(used), self._suggest)
+        used = list(dict.fromkeys(task.project for task in tasks if task.host == host))
+        self._loader.load(lambda: self._known(host, used), self._suggest, drop_earlier=True)
 
-    def _known(self, used: list[str]) -> list[str]:
+    def _known(self, host: str, used: list[str]) -> list[str]:
         runtime = self.runtime
-        folders = dict.fromkeys([*used, *runtime.history.sessions.projects()])
+        folders = dict.fromkeys([*used, *folders_on(runtime.history, host)])
+        if host != LOCAL:  # Not checked: each would be a round trip.
+            return [each for each in folders if each and f"/{PRIVATE}/" not in each][
+                :MOST_SUGGESTED
+            ]
         own = (each for each in folders if not runtime.host.contains(runtime.folder.path, each))
         return list(islice(filter(runtime.host.is_folder, own), MOST_SUGGESTED))
 

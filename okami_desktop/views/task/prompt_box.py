@@ -62,6 +62,7 @@ class PromptBox(View):
         self.switches = ChoicesBar(context)
         self.completions = Completions(self.runtime, self.editor, self)
         self.completions.folder = folder
+        self.completions.host = lambda: self.switches.host
         self.completions.commands = lambda: self.switches.offer.commands
         self.editor.takes_key, self.editor.takes_paste = self.completions.takes_key, self._take
         self.editor.textChanged.connect(self._typed)

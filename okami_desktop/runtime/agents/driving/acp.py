@@ -1,7 +1,6 @@
 """Drives any agent that speaks the Agent Client Protocol."""
 
 import asyncio
-from pathlib import Path
 from uuid import uuid4
 
 from msgspec.structs import replace
@@ -31,6 +30,7 @@ from okami_desktop.runtime.agents.driving.driver import Json, Link
 from okami_desktop.runtime.agents.driving.rpc import UNKNOWN_METHOD, RpcError
 from okami_desktop.runtime.agents.records import text_of
 from okami_desktop.runtime.agents.tool_calls import tool_call
+from okami_desktop.runtime.paths import file_uri, paths_of
 
 CANCELLED = {"outcome": {"outcome": "cancelled"}}
 CUT_SHORT = {
@@ -90,8 +90,13 @@ class AcpDriver(AcpSession):
             {"type": "image", "mimeType": i.media_type, "data": i.data} for i in prompt.images
         ]
         links = [
-            {"type": "resource_link", "uri": path.as_uri(), "name": path.name}
-            for path in map(Path, prompt.mentions)
+            {
+                "type": "resource_link",
+                "uri": file_uri(host, path),
+                "name": paths_of(host).basename(path),
+            }
+            for host in [self.link.host]
+            for path in prompt.mentions
         ]
         text = [{"type": "text", "text": prompt.text}] if prompt.text else []
         return [*text, *images, *links]
@@ -184,7 +189,7 @@ class AcpDriver(AcpSession):
     def _call(self, update: Json) -> ToolCall:
         call = self._calls.get(update["toolCallId"])
         if not call or (call.is_over and update.get("sessionUpdate") == "tool_call"):
-            call = self._calls[update["toolCallId"]] = ToolCall(self.launch.cwd)
+            call = self._calls[update["toolCallId"]] = ToolCall(self.link.host, self.launch.cwd)
         call.name = call.name or update.get("name") or self.tool_name(update)
         return call
 

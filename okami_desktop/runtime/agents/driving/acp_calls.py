@@ -1,7 +1,6 @@
 """An ACP tool call, put together from its updates, as conversation entries."""
 
 import asyncio
-import os
 from uuid import uuid4
 
 from okami_desktop.domain.conversation import Action, Entry
@@ -10,6 +9,8 @@ from okami_desktop.domain.periods import now_ms
 from okami_desktop.runtime.agents.driving.driver import Json
 from okami_desktop.runtime.agents.records import text_of
 from okami_desktop.runtime.agents.tool_calls import command_line, diff, tool_call, tool_result
+from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.paths import paths_of
 
 CONTEXT_LINES = 3
 _ACTIONS = {
@@ -25,7 +26,8 @@ _ACTIONS = {
 
 
 class ToolCall:
-    def __init__(self, cwd: str) -> None:
+    def __init__(self, host: Host, cwd: str) -> None:
+        self._host, self._paths = host, paths_of(host)
         self._cwd, self._at_ms = cwd, now_ms()
         self.ref = uuid4().hex  # Some agents number their calls afresh in each process.
         self.name = self.kind = self.title = self.status = self.output = ""
@@ -55,9 +57,9 @@ class ToolCall:
         diffs = [part for part in content if part.get("type") == "diff"]
         self._diffs = diffs or self._diffs
         for place in [*(update.get("locations") or ()), *diffs]:
-            self._reach.add(path := os.path.join(self._cwd, place["path"]))
+            self._reach.add(path := self._paths.join(self._cwd, place["path"]))
             if update.get("kind") != "other":
-                self._files[os.path.normpath(path)] = None
+                self._files[self._paths.normpath(path)] = None
         raw = update.get("rawOutput")
         words = text_of(content) or text_of(raw.get("output") if isinstance(raw, dict) else raw)
         self.output = words if words or self.is_over else self.output
@@ -82,8 +84,8 @@ class ToolCall:
 
     def reaches_outside(self) -> bool:
         """Blocks, because it follows links."""
-        folder = os.path.join(os.path.realpath(self._cwd), "")
-        places = [os.path.join(os.path.realpath(path), "") for path in list(self._reach)]
+        folder = self._paths.join(self._host.real_path(self._cwd), "")
+        places = [self._paths.join(self._host.real_path(path), "") for path in list(self._reach)]
         return not all(place.startswith(folder) for place in places)
 
     def _changes(self) -> str:

@@ -44,6 +44,9 @@ class Driver(ABC):
     def __init__(self, launch: Launch, link: Link) -> None:
         self.launch, self.link = launch, link
 
+    async def prepare(self) -> None:  # noqa: B027
+        """Put on the host whatever the command needs there."""
+
     @abstractmethod
     def command(self) -> Command: ...
 

@@ -20,6 +20,7 @@ from okami_desktop.domain.driving import (
     Woke,
 )
 from okami_desktop.domain.faults import AgentError, Fault, recognise
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents.driving.driver import Driver, Json, Link
@@ -78,10 +79,13 @@ class AgentProcess:
     async def open(self, program: Sequence[str], make_driver: MakeDriver, launch: Launch) -> None:
         """Raises AgentError. Call `close` afterwards in any case."""
         self._driver = make_driver(launch, self)
+        await self._driver.prepare()
         arguments, environ = self._driver.command()
         environ = {"NO_COLOR": "1", **environ}
         try:
             self._child = await spawn(self.host, [*program, *arguments], launch.cwd, environ)
+        except HostDownError:
+            raise
         except OSError as error:
             message = _("{path} does not start: {cause}")
             raise AgentError(message.format(path=program[0], cause=error), Fault.SETUP) from error
@@ -177,6 +181,7 @@ class AgentProcess:
         self._work.discard(task)
         if not task.cancelled() and (error := task.exception()):
             fault = error.fault if isinstance(error, AgentError) else Fault.OTHER
+            fault = Fault.HOST if isinstance(error, HostDownError) else fault
             self.emit(Ended(Outcome.FAILED, explain(error), fault))
             if not isinstance(error, AgentError):
                 self._kill()  # The driver has lost track, so the agent might go on unseen.

@@ -42,9 +42,9 @@ class GeminiDriver(AcpDriver):
     async def plan_in(self, call: ToolCall) -> str | None:
         if call.name != "exit_plan_mode":
             return None
-        plan = Path(call.title.partition(": ")[2])  # The request has no more than its path.
+        plan = call.title.partition(": ")[2]  # The request has no more than its path.
         try:
-            return await asyncio.to_thread(plan.read_text, "utf-8", "replace")
+            return (await asyncio.to_thread(self.link.host.read, plan)).decode(errors="replace")
         except OSError:
             return call.title
 

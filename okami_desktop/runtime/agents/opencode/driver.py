@@ -5,6 +5,7 @@ import json
 import re
 import secrets
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from uuid import uuid4
 
@@ -13,11 +14,15 @@ from msgspec.structs import replace
 from okami_desktop.domain.conversation import Action, Entry, Role
 from okami_desktop.domain.driving import Ask, Choices, Input, Mode, Request
 from okami_desktop.domain.faults import AgentError, Fault
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents.driving.acp import REFUSED, AcpDriver
 from okami_desktop.runtime.agents.driving.acp_calls import ToolCall
 from okami_desktop.runtime.agents.driving.driver import Command, Json
+from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.paths import file_uri
+from okami_desktop.runtime.private_folder import make_private
 
 PLUGIN = Path(__file__).with_name("plugin.js")
 CONFIG, PASSWORD = "OPENCODE_CONFIG_CONTENT", "OPENCODE_SERVER_PASSWORD"
@@ -33,10 +38,17 @@ class OpenCodeDriver(AcpDriver):
     commands_wait_s = 5
     prefers_resume = True
     _will_ask = False
+    _plugin = str(PLUGIN)
+
+    async def prepare(self) -> None:
+        if self.link.host.name != LOCAL:
+            self._plugin = await asyncio.to_thread(_put_plugin, self.link.host)
 
     def command(self) -> Command:
         environ = {
-            CONFIG: _with_plugin(self.link.environ.get(CONFIG, "")),
+            CONFIG: _with_plugin(
+                self.link.environ.get(CONFIG, ""), file_uri(self.link.host, self._plugin)
+            ),
             # It also serves HTTP on loopback, where any local account could otherwise use it.
             PASSWORD: self.link.environ.get(PASSWORD) or secrets.token_urlsafe(),
             "OPENCODE_ENABLE_QUESTION_TOOL": "1",
@@ -117,11 +129,19 @@ class OpenCodeDriver(AcpDriver):
         return any(text.split(maxsplit=1)[:1] == [f"/{each.value}"] for each in self.commands)
 
 
-def _with_plugin(own: str) -> str:
+def _put_plugin(host: Host) -> str:
+    """Named by its content, since another version of Okami may use the host too. Blocks."""
+    code = PLUGIN.read_bytes()
+    path = host.join(make_private(host, "opencode"), f"{sha256(code).hexdigest()[:16]}.js")
+    host.write(path, code)
+    return path
+
+
+def _with_plugin(own: str, plugin: str) -> str:
     """The user's own settings from the environment, which may have comments, and our plug-in."""
     try:
         config = json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", own)).strip() or "{}")
-        plugins = [*config.get("plugin", ()), PLUGIN.as_uri()]
+        plugins = [*config.get("plugin", ()), plugin]
     except (ValueError, AttributeError, TypeError) as error:
         message = _("{name} is not a valid JSON object: {cause}. Correct it or unset it.")
         raise AgentError(message.format(name=CONFIG, cause=error), Fault.SETUP) from error
