@@ -63,5 +63,11 @@ class Trial(Struct, frozen=True):
     system: str = ""  # Such as "Linux x86_64, Python 3.11.2".
 
 
+class TrialError(OkamiError):
+    def __init__(self, trial: Trial) -> None:
+        super().__init__(trial.cause)
+        self.trial = trial
+
+
 def host_label(name: str) -> str:
     return _("This computer") if name == LOCAL else name

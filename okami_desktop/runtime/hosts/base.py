@@ -5,7 +5,7 @@ Methods block: call them off the UI thread. File methods raise OSError.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from io import BufferedReader
 from typing import IO, Any, Protocol
 
@@ -102,6 +102,10 @@ class Host(ABC):
     @abstractmethod
     def stat(self, path: str) -> FileInfo | None: ...
 
+    def stats(self, paths: Iterable[str]) -> list[FileInfo | None]:
+        """`stat` for each, in one round trip."""
+        return [self.stat(path) for path in paths]
+
     @abstractmethod
     def is_folder(self, path: str) -> bool: ...
 
@@ -125,6 +129,13 @@ class Host(ABC):
     def read(self, path: str) -> bytes:
         with self.open(path) as file:
             return file.read()
+
+    def prefetch(self, ranges: Iterable[tuple[str, int]]) -> AbstractContextManager[None]:
+        """A hint that this thread will read these paths, in this order, each from its offset.
+
+        A file's first bytes and those just before its offset come along. Files may be left out.
+        """
+        return nullcontext()
 
     @abstractmethod
     def write(self, path: str, data: bytes, like: str = "") -> None:

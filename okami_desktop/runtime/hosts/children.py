@@ -30,7 +30,7 @@ class LocalChild:
     def __init__(self, argv: Sequence[str], cwd: str, environ: Mapping[str, str]) -> None:
         watched, held = os.pipe()
         self._lifeline = open(held, "wb")  # noqa: SIM115  It stays open until `end`.
-        self._label = f"{own_mark()}/{next(_numbers)}"
+        self._label = new_label()
         keeper = [] if system.WINDOWS else [sys.executable, "-IS", KEEPER, str(watched)]
         try:
             self._process = subprocess.Popen(
@@ -86,6 +86,10 @@ class LocalChild:
 
 def own_mark() -> str:
     return _mark(os.getpid())
+
+
+def new_label() -> str:
+    return f"{own_mark()}/{next(_numbers)}"
 
 
 def is_alive(mark: str) -> bool:

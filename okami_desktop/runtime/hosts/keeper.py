@@ -2,6 +2,7 @@
 
 Usage: keeper.py LIFELINE PROGRAM [ARGUMENT...]. LIFELINE is a pipe that only Okami holds open, so
 even a kill -9 closes it. This file is run as a script, and the program waits for its imports.
+SSH hosts run it too: see ssh/bundle.py.
 """
 
 import os
@@ -20,12 +21,7 @@ PR_SET_CHILD_SUBREAPER = 36
 
 def main(lifeline: int, argv: list[str]) -> None:
     os.set_inheritable(lifeline, False)
-    try:
-        # Python ignores these two, and a program would inherit that.
-        usual = signal.SIGPIPE, signal.SIGXFSZ
-        child = os.posix_spawn(argv[0], argv, os.environ, setpgroup=0, setsigdef=usual)
-    except OSError as error:
-        sys.exit(f"{argv[0]}: {error.strerror}")
+    child = _start(argv)
     for descriptor in (0, 1):  # So that each side sees when the other has closed its end.
         os.close(descriptor)
     _adopt_orphans()
@@ -33,19 +29,46 @@ def main(lifeline: int, argv: list[str]) -> None:
     if status is None:
         _send(-child, signal.SIGTERM)
         deadline = time.monotonic() + GRACE_S
-        while (status := _reap(child)) is None and time.monotonic() < deadline:
-            time.sleep(0.01)
+        while status is None and time.monotonic() < deadline:
+            time.sleep(0.005)
+            status = _reap(child)
     _send(-child, signal.SIGKILL)
     # Each death hands us the next generation.
-    while children := [pid for pid in _children() if _send(pid, signal.SIGKILL)]:
+    while True:
+        children = [pid for pid in _children() if _send(pid, signal.SIGKILL)]
+        if not children:
+            break
         for pid in children:
             os.waitpid(pid, 0)
-    code = -signal.SIGKILL if status is None else os.waitstatus_to_exitcode(status)
+    code: int = -signal.SIGKILL
+    if status is not None:
+        code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
     if code < 0:
         if code != -signal.SIGKILL:
             signal.signal(-code, signal.SIG_DFL)
         os.kill(os.getpid(), -code)
     os._exit(code)
+
+
+def _start(argv: list[str]) -> int:
+    """Returns once the program runs, in a group of its own."""
+    started, starting = os.pipe()
+    child = os.fork()
+    if not child:
+        os.setpgid(0, 0)
+        for number in (
+            signal.SIGPIPE,
+            signal.SIGXFSZ,
+        ):  # It would inherit that Python ignores them.
+            signal.signal(number, signal.SIG_DFL)
+        try:
+            os.execv(argv[0], argv)
+        except OSError as error:
+            sys.exit(f"{argv[0]}: {error.strerror}")
+    os.close(starting)
+    os.read(started, 1)
+    os.close(started)
+    return child
 
 
 def _adopt_orphans() -> None:
@@ -68,10 +91,12 @@ def _wait(child: int, lifeline: int) -> int | None:
     poll = select.poll()
     for descriptor in (lifeline, woken):
         poll.register(descriptor, select.POLLIN)
-    while (status := _reap(child)) is None:
+    while True:
+        status = _reap(child)
+        if status is not None:
+            return status
         if lifeline in dict(poll.poll()) or signal.SIGTERM in os.read(woken, 512):
             return None
-    return status
 
 
 def _reap(child: int) -> int | None:

@@ -1,14 +1,13 @@
 """This machine. Process and watch support is imported on use: reports need neither."""
 
 import os
-import sqlite3
-import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager
 from functools import cached_property
 from io import BufferedReader, FileIO
 from typing import TYPE_CHECKING
 
+from okami_desktop.runtime.hosts import files
 from okami_desktop.runtime.hosts.base import Child, Database, FileInfo, Host, Output, Process, Watch
 
 if TYPE_CHECKING:
@@ -35,10 +34,7 @@ class LocalHost(Host):
         return os.path.abspath(self.home + path[1:] if path[:2] in ("~", "~/", "~\\") else path)
 
     def stat(self, path: str) -> FileInfo | None:
-        try:
-            return _info(path, os.stat(path))
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        return files.info(path)
 
     def is_folder(self, path: str) -> bool:
         return os.path.isdir(path)
@@ -47,90 +43,30 @@ class LocalHost(Host):
         return os.path.realpath(path)
 
     def names(self, folder: str) -> list[str]:
-        try:
-            return os.listdir(folder)
-        except OSError:
-            return []
+        return files.names(folder)
 
     def walk(
         self, path: str, suffixes: tuple[str, ...], containing: str = ""
     ) -> Iterator[FileInfo]:
-        pending, links_followed = [path], set()
-        while pending:
-            path = pending.pop()
-            try:
-                if path.lower().endswith(suffixes):
-                    found = os.stat(path)
-                    if stat.S_ISREG(found.st_mode):
-                        yield _info(path, found)
-                        continue
-                with os.scandir(path) as entries:
-                    for entry in entries:
-                        if is_link := entry.is_symlink():
-                            target = os.path.realpath(entry.path)
-                            if target in links_followed or self.contains(target, path):
-                                continue
-                            links_followed.add(target)
-                        name = entry.name
-                        # A bad link makes is_dir raise, which would hide the rest of the folder.
-                        if (containing in name and name.lower().endswith(suffixes)) or (
-                            os.path.isdir(entry) if is_link else entry.is_dir()
-                        ):
-                            pending.append(entry.path)
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except OSError as error:
-                yield FileInfo(path, 0, 0, 0, error.strerror or str(error))
+        return files.walk(path, suffixes, containing)
 
     def open(self, path: str) -> BufferedReader:
         return BufferedReader(FileIO(path))  # Two system calls fewer than open() makes.
 
     def write(self, path: str, data: bytes, like: str = "") -> None:
-        import shutil
-        import tempfile
-
-        folder, name = os.path.split(path := os.path.realpath(path))
-        os.makedirs(folder, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(prefix=f".{name[:50]}.", dir=folder)
-        try:
-            with open(descriptor, "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(descriptor)
-            with suppress(FileNotFoundError):
-                shutil.copymode(path if os.path.exists(path) else like, draft)
-            os.replace(draft, path)
-        except BaseException:
-            os.unlink(draft)
-            raise
+        files.write(path, data, like)
 
     def copy(self, source: str, target: str) -> None:
-        import shutil
-
-        self.make_folder(os.path.dirname(target))
-        shutil.copy2(source, target)
+        files.copy(source, target)
 
     def make_folder(self, path: str) -> None:
-        os.makedirs(path, exist_ok=True)
+        files.make_folder(path)
 
     def remove(self, path: str) -> None:
-        (os.rmdir if stat.S_ISDIR(os.lstat(path).st_mode) else os.unlink)(path)
+        files.remove(path)
 
-    @contextmanager
-    def database(self, path: str) -> Iterator[Database]:
-        from pathlib import Path
-
-        # Read-only mode would create the log's files beside a database that has none.
-        path = os.path.realpath(path)  # The log lies beside the file itself, not beside a link.
-        at_rest = not os.path.exists(path + "-wal") and not os.path.exists(path + "-journal")
-        uri = Path(path).as_uri() + ("?immutable=1" if at_rest else "?mode=ro")
-        try:
-            with closing(sqlite3.connect(uri, uri=True, isolation_level=None)) as connection:
-                connection.text_factory = lambda raw: raw.decode(errors="replace")
-                connection.execute("BEGIN")
-                yield connection
-        except sqlite3.Error as error:
-            raise OSError(str(error)) from error
+    def database(self, path: str) -> AbstractContextManager[Database]:
+        return files.database(path)
 
     @cached_property
     def _table(self) -> "ProcessTable":
@@ -158,7 +94,7 @@ class LocalHost(Host):
         return self._table.working_where(lambda cwd: self.contains(folder, cwd))
 
     def lock_holders(self, paths: Iterable[str]) -> dict[str, int] | None:
-        return self._table.lock_holders(paths)
+        return files.lock_holders(paths)
 
     def which(self, program: str) -> str | None:
         return self._programs.which(program)
@@ -172,11 +108,7 @@ class LocalHost(Host):
         environ: Mapping[str, str | None] | None = None,
         stdin: bytes = b"",
     ) -> Output:
-        from okami_desktop.runtime.hosts.programs import run
-
-        merged = {**self._programs.environ(), **(environ or {})}
-        kept = {name: value for name, value in merged.items() if value is not None}
-        return run(argv, kept, timeout_s, cwd, stdin)
+        return self._programs.run(argv, timeout_s, cwd, environ or {}, stdin)
 
     def spawn(self, argv: Sequence[str], cwd: str, environ: Mapping[str, str]) -> Child:
         from okami_desktop.runtime.hosts.children import LocalChild
@@ -187,7 +119,3 @@ class LocalHost(Host):
         from okami_desktop.runtime.hosts.watch import LocalWatch
 
         return LocalWatch(on_path, on_exit)
-
-
-def _info(path: str, found: os.stat_result) -> FileInfo:
-    return FileInfo(path, found.st_size, found.st_mtime_ns, found.st_ino)

@@ -1,8 +1,7 @@
 """The processes of this machine."""
 
-import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
@@ -10,8 +9,8 @@ import psutil
 from okami_desktop.runtime import system
 from okami_desktop.runtime.hosts.base import Process
 from okami_desktop.runtime.hosts.children import is_ours
+from okami_desktop.runtime.hosts.programs import program_name
 
-SCRIPT_RUNNERS = ("node", "bun", "mainthread")  # Recent Node names its process MainThread.
 SETTLED_AFTER_S = 5  # A younger process may still turn into another program.
 
 
@@ -59,27 +58,8 @@ class ProcessTable:
                     found.append(process)
         return found
 
-    def lock_holders(self, paths: Iterable[str]) -> dict[str, int] | None:
-        locks = system.file_locks()
-        if locks is None:
-            return None
-        holders = {}
-        for path in paths:
-            with suppress(OSError):
-                if pid := locks.get(os.stat(path).st_ino):
-                    holders[path] = pid
-        return holders
-
 
 def _program(pid: int) -> tuple[str, bool]:
     process = psutil.Process(pid)
-    name = _stem(process.name())
-    if name.startswith(SCRIPT_RUNNERS):
-        words = [word for word in process.cmdline() if word and not word.startswith("-")]
-        script = (word for word in map(_stem, words[:2]) if word not in SCRIPT_RUNNERS)
-        name = next(script, name)
+    name = program_name(process.name(), process.cmdline)
     return name, time.time() - process.create_time() > SETTLED_AFTER_S
-
-
-def _stem(path: str) -> str:
-    return os.path.basename(path).lower().lstrip(".").partition(".")[0]

@@ -1,4 +1,4 @@
-"""Finds and runs this machine's programs as the user's terminal would."""
+"""Finds and runs programs as the user's terminal would. SSH hosts run it too: see ssh/bundle.py."""
 
 import glob
 import os
@@ -7,13 +7,14 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from okami_desktop.runtime import system
 from okami_desktop.runtime.hosts.base import Output
 
 SHELL_TIMEOUT_S = 4
+SCRIPT_RUNNERS = ("node", "bun", "mainthread")  # Recent Node names its process MainThread.
 
 
 class Programs:
@@ -35,7 +36,19 @@ class Programs:
         """A terminal's own PATH is left as it is, unless a program was missing from it."""
         if self._is_in_terminal and self._search_path is None:
             return dict(self._environ)
-        return self._environ | {"PATH": self._path()}
+        return {**self._environ, "PATH": self._path()}
+
+    def run(
+        self,
+        argv: Sequence[str],
+        timeout_s: float,
+        cwd: str | None,
+        environ: Mapping[str, str | None],
+        stdin: bytes,
+    ) -> Output:
+        merged = {**self.environ(), **environ}
+        kept = {name: value for name, value in merged.items() if value is not None}
+        return run(argv, kept, timeout_s, cwd, stdin)
 
     def _path(self) -> str:
         """Our own PATH, then what a double-click leaves out: the login shell's and the usual."""
@@ -57,9 +70,23 @@ class Programs:
         script = "echo; echo OKAMI_PATH; /usr/bin/printenv PATH"
         with suppress(OSError):
             output = run([shell, "-i", "-l", "-c", script], self._environ, SHELL_TIMEOUT_S)
-            if found := re.search(r"^OKAMI_PATH\n(.*)", output.text, re.MULTILINE):
-                return found[1]
+            found = re.search(rb"^OKAMI_PATH\n(.*)", output.data, re.MULTILINE)
+            if found:
+                return os.fsdecode(found[1])
         return ""
+
+
+def program_name(process_name: str, argv: Callable[[], list[str]]) -> str:
+    """What a process is an instance of: its own name, or that of the script that it runs."""
+    name = _stem(process_name)
+    if not name.startswith(SCRIPT_RUNNERS):
+        return name
+    words = [word for word in argv() if word and not word.startswith("-")]
+    return next((word for word in map(_stem, words[:2]) if word not in SCRIPT_RUNNERS), name)
+
+
+def _stem(path: str) -> str:
+    return os.path.basename(path).lower().lstrip(".").partition(".")[0]
 
 
 def _numbers(folder: str) -> list[int]:
@@ -78,7 +105,7 @@ def run(
     with (
         tempfile.TemporaryFile() as given,
         tempfile.TemporaryFile() as output,
-        tempfile.TemporaryFile("w+", errors="replace") as errors,
+        tempfile.TemporaryFile() as errors,
     ):
         given.write(stdin)
         given.seek(0)
@@ -99,4 +126,4 @@ def run(
                 raise TimeoutError(f"no answer within {timeout_s:g} s") from None
         output.seek(0)
         errors.seek(0)
-        return Output(code, output.read(), errors.read())
+        return Output(code, output.read(), errors.read().decode(errors="replace"))

@@ -12,6 +12,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver, ObservedWatch
 
 from okami_desktop.runtime import system
+from okami_desktop.runtime.hosts.files import is_within, nearest_folder_above
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +67,7 @@ class _FileWatch(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
-            is_above = any(_is_within(followed, path) for followed in self._paths)
+            is_above = any(is_within(followed, path) for followed in self._paths)
             if is_above and (event.is_directory or os.path.isdir(path)):
                 # A folder that we follow came or went. The observer is busy with this very call.
                 threading.Thread(target=self._place, args=(path,), daemon=True).start()
@@ -77,7 +78,7 @@ class _FileWatch(events.FileSystemEventHandler):
         with self._placing:
             if self._closed:
                 return
-            stale = {key for key in self._watches if changed and _is_within(key[0], changed)}
+            stale = {key for key in self._watches if changed and is_within(key[0], changed)}
             placed = None
             # Folders may appear while we work, before any watch could report them.
             while (wanted := self._wanted()) != placed:
@@ -93,12 +94,7 @@ class _FileWatch(events.FileSystemEventHandler):
     def _wanted(self) -> set[tuple[str, bool]]:
         """Each folder with all below it, and the folder above, which shows it come and go."""
         wanted = {(path, True) for path in self._paths if os.path.isdir(path)}
-        for path in self._paths:
-            above = os.path.dirname(path)
-            while not os.path.isdir(above) and above != os.path.dirname(above):
-                above = os.path.dirname(above)
-            wanted.add((above, False))
-        return wanted
+        return wanted | {(nearest_folder_above(path), False) for path in self._paths}
 
     def _schedule(self, folder: str, recursive: bool) -> None:
         try:
@@ -118,10 +114,6 @@ class _FileWatch(events.FileSystemEventHandler):
         path = os.path.join(folder, "")
         watch = observer.schedule(self, path, recursive=recursive, event_filter=CHANGES)
         self._watches[folder, recursive] = observer, watch
-
-
-def _is_within(path: str, folder: str) -> bool:
-    return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
 class _ExitWatch:

@@ -1,0 +1,86 @@
+"""The host's processes, from /proc. A system without it shows none."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache, partial
+
+from okami_desktop.runtime.hosts import files
+from okami_desktop.runtime.hosts.base import Process
+from okami_desktop.runtime.hosts.programs import program_name
+
+
+def get(pid: int) -> Process | None:
+    fields = _status(pid)[1]
+    if not fields or fields[0] == "Z":
+        return None
+    started_s = _boot_s() + int(fields[19]) / os.sysconf("SC_CLK_TCK")
+    return Process(pid, _argv(pid), _cwd(pid), round(started_s * 1000), fields[19])
+
+
+def named(program: str, variable: str, mark: str) -> list[Process]:
+    """Less those that this Okami started, and the binaries that launchers started."""
+    parents = {}
+    for pid in pids():
+        name, fields = _status(pid)
+        if fields and program_name(name, partial(_argv, pid)) == program:
+            parents[pid] = int(fields[1])
+    found = _existing([pid for pid, parent in parents.items() if parent not in parents])
+    return [p for p in found if p.cwd and not label(p.pid, variable).startswith(mark + "/")]
+
+
+def children(parent: int) -> list[Process]:
+    return _existing([pid for pid in pids() if _status(pid)[1][1:2] == [str(parent)]])
+
+
+def working_in(folder: str) -> list[Process]:
+    folder = os.path.realpath(folder)
+    return _existing([pid for pid in pids() if files.is_within(_cwd(pid), folder)])
+
+
+def label(pid: int, variable: str) -> str:
+    return dict(variables(_read(pid, "environ"))).get(variable, "")
+
+
+def variables(block: str) -> Iterator[tuple[str, str]]:
+    for entry in block.split("\0"):
+        name, equals, value = entry.partition("=")
+        if name and equals:
+            yield name, value
+
+
+def pids() -> list[int]:
+    return [int(name) for name in files.names("/proc") if name.isdecimal()]
+
+
+def _existing(pids: list[int]) -> list[Process]:
+    return [process for process in map(get, pids) if process]
+
+
+def _status(pid: int) -> tuple[str, list[str]]:
+    before, _, after = _read(pid, "stat").rpartition(")")
+    return before.partition("(")[2], after.split()
+
+
+def _argv(pid: int) -> list[str]:
+    line = _read(pid, "cmdline")
+    words = (line[:-1] if line.endswith("\0") else line).split("\0")
+    return words[0].split() if len(words) == 1 else words  # A program may set its own title.
+
+
+def _cwd(pid: int) -> str:
+    with suppress(OSError):
+        return os.readlink(f"/proc/{pid}/cwd")
+    return ""
+
+
+def _read(pid: int, name: str) -> str:
+    with suppress(OSError), open(f"/proc/{pid}/{name}", "rb") as file:
+        return os.fsdecode(file.read())
+    return ""
+
+
+@lru_cache(maxsize=1)
+def _boot_s() -> int:
+    with open("/proc/stat", "rb") as file:
+        return next(int(line.split()[1]) for line in file if line.startswith(b"btime"))
