@@ -174,7 +174,7 @@ class Palette(Surface):
             (_("Switch between dark and light theme"), "", "sun-moon", window.switch_theme),
             (_("Settings"), "Ctrl+,", "settings", window.open_settings),
             (_("Plans and budgets"), "", "gauge", partial(window.open_settings, "spending")),
-            (_("Look for new history now"), "", "refresh-cw", window.runtime.follower.notice),
+            (_("Look for new history now"), "", "refresh-cw", window.runtime.look_again),
             *[(_("Explore the demo"), "", "play", window.open_demo)] * (not window.runtime.is_demo),
             (_("Quit"), "Ctrl+Q", "power", window.ask_to_quit),
         ]

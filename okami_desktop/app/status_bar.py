@@ -5,6 +5,7 @@ from typing import Any
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter, QPaintEvent
 
+from okami_desktop.domain.hosts import Link
 from okami_desktop.domain.status import Status
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
@@ -34,6 +35,18 @@ def summary(runtime: Runtime) -> list[Span]:
     return spans
 
 
+def outage_span(runtime: Runtime) -> Span:
+    """Empty while every host is up."""
+    down = [state.name for state in runtime.outages if state.link is Link.DOWN]
+    if len(down) > 1:
+        words = _("{count} hosts are down").format(count=len(down))
+    elif down:
+        words = _("{host} is down").format(host=down[0])
+    else:
+        return Span("")
+    return Span(words, "danger", "small", "circle-alert")
+
+
 class StatusBar(Follows):
     def __init__(self, runtime: Runtime) -> None:
         super().__init__()
@@ -43,11 +56,24 @@ class StatusBar(Follows):
         self.setFixedHeight(28)
         follower, monitor = runtime.follower, runtime.monitor
         sources: list[Event[Any]] = [follower.progress, follower.failure, follower.is_caught_up]
-        for source in (*sources, monitor.board, monitor.outlook):
+        for source in (
+            *sources,
+            monitor.board,
+            monitor.outlook,
+            runtime.hosts.states,
+            runtime.syncs,
+        ):
             self.follow(source, self._refresh)
 
     def _refresh(self, _value: object) -> None:
         follower, share = self._runtime.follower, 0.0
+        outages, syncs = self._runtime.outages, self._runtime.syncs.value
+        reading = [each for each in syncs.values() if each.progress]
+        failed = next((each for each in syncs.values() if each.failure), None)
+        is_current = all(
+            name in syncs and syncs[name].is_caught_up for name in self._runtime.hosts.names[1:]
+        )
+        down = outage_span(self._runtime)
         if progress := follower.progress.value:
             share = progress.done_bytes / (progress.total_bytes or 1)
             note = (
@@ -67,11 +93,32 @@ class StatusBar(Follows):
             ]
         elif follower.failure.value:
             state = [Span(_("History is not being updated"), "danger", "small", "circle-alert")]
-        elif follower.is_caught_up.value:
+        elif reading:
+            steps = [each.progress for each in reading if each.progress]
+            share = sum(s.done_bytes for s in steps) / (sum(s.total_bytes for s in steps) or 1)
+            words = _("Reading history from {hosts}").format(
+                hosts=", ".join(r.host for r in reading)
+            )
+            state = [
+                Span(f"{words} {formats.percent(share)}", "text", "small", "refresh-cw", "orange"),
+                Span(_("totals are still partial"), "mute", "small"),
+            ]
+        elif failed:
+            words = _("{host} is not being updated").format(host=failed.host)
+            state = [
+                Span(words, "danger", "small", "circle-alert"),
+                Span(failed.failure, "mute", "small"),
+            ]
+        elif down.text:
+            state = [Span(_("the latest history and agents there are unknown"), "mute", "small")]
+        elif outages:
+            words = _("Connecting to {host}").format(host=", ".join(each.name for each in outages))
+            state = [Span(words, "mute", "small", "refresh-cw")]
+        elif follower.is_caught_up.value and is_current:
             state = [Span(_("Up to date"), "mute", "small", "check", "success")]
         else:
             state = [Span(_("Checking for new history"), "mute", "small", "refresh-cw")]
-        self.line.show_spans(state, summary(self._runtime))
+        self.line.show_spans([down] * bool(down.text) + state, summary(self._runtime))
         if share != self._share:
             self._share = share
             self.update()

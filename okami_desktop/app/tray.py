@@ -8,11 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
 
-from okami_desktop.app.status_bar import summary
+from okami_desktop.app.status_bar import outage_span, summary
 from okami_desktop.app.window import MainWindow
 from okami_desktop.domain.alerts import Alert, need_label
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.status import Attention, Need
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
@@ -43,6 +44,7 @@ class Tray(QSystemTrayIcon):
         self._undo = ExitStack()
         self._undo.callback(runtime.monitor.board.subscribe(self._refresh))
         self._undo.callback(runtime.monitor.outlook.subscribe(self._refresh))
+        self._undo.callback(runtime.hosts.states.subscribe(self._refresh))
         self._undo.callback(runtime.monitor.alerts.subscribe(self._announce))
         window.closes_to_tray = lambda: self.isSystemTrayAvailable() and not runtime.is_demo
         self.show()
@@ -53,6 +55,7 @@ class Tray(QSystemTrayIcon):
 
     def _refresh(self, _value: object) -> None:
         lines = [self._title(), *(span.text for span in summary(self._runtime))]
+        lines += filter(None, [outage_span(self._runtime).text])
         if (text := " · ".join(lines)) != self.toolTip():
             self.setToolTip(text)
         self._withdraw_answered()
@@ -69,8 +72,9 @@ class Tray(QSystemTrayIcon):
         self.menu.addAction(_("Open Okami"), lambda: self._window.present())
         self.menu.addSeparator()
         for need in self._runtime.monitor.known.needs[:MOST_LISTED]:
-            title = f"{need_label(need.need)}: {one_line(need.session.name, 48)}".replace("&", "&&")
-            self.menu.addAction(title, partial(self._open, need))
+            title = f"{need_label(need.need)}: {one_line(need.session.name, 48)}"
+            title += f" · {need.session.host}" * (need.session.host != LOCAL)
+            self.menu.addAction(title.replace("&", "&&"), partial(self._open, need))
         self.menu.addSeparator()
         self.menu.addAction(_("Quit"), lambda: self._window.ask_to_quit())
 

@@ -13,6 +13,7 @@ from okami_desktop.cli.output import print_json, print_table
 from okami_desktop.domain.conversation import printable
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.domain.health import DamagedSource, Problem, SourceHealth, Tool
+from okami_desktop.domain.hosts import LOCAL, HostState, Link
 from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
@@ -29,6 +30,7 @@ class Report(Struct):
     prices: str = ""
     owner_pid: int | None = None
     tools: list[Tool] = []
+    hosts: list[HostState] = []
     sources: list[SourceHealth] = []
     skipped_lines: int = 0
     damaged: list[DamagedSource] = []
@@ -47,7 +49,7 @@ def run(arguments: Namespace) -> int:
     except OkamiError as error:
         report.problems.append(Problem(str(error), _("Okami cannot work until this is put right.")))
         usable = False
-    report.tools = find_tools(LocalHost(), settings.commands)
+    report.tools = find_tools(LocalHost(), settings)
     report.problems += [tool.problem for tool in report.tools if tool.problem]
     with suppress(OkamiError):
         report.owner_pid = call_owner(folder, "ping")["pid"]
@@ -59,8 +61,13 @@ def run(arguments: Namespace) -> int:
 
 
 def _check_history(report: Report, folder: DataFolder, settings: Settings) -> None:
-    with open_history(folder, settings, warns=False) as history:
-        report.sources, report.damaged = history.health(), history.damaged(examples=True)
+    with open_history(folder, settings, warns=False, on_hosts=report.hosts.extend) as history:
+        report.sources = [each for name in history.host_names for each in history.health(name)]
+        report.damaged = history.damaged(examples=True)
+        if report.hosts:
+            from okami_desktop.cli.remotes import outage_problems
+
+            report.problems += outage_problems(report.hosts, settings)
         report.problems += history.problems()
         report.prices = history.prices.list.source
     report.skipped_lines = sum(source.skipped_lines for source in report.sources)
@@ -90,13 +97,17 @@ def _print_report(report: Report) -> None:
     ]
     print_table([(_("Tool"), _("Version"), _("Path")), *tools])
     print()
+    if report.hosts:
+        hosts = [(each.name, each.target, _standing(each)) for each in report.hosts]
+        print_table([(_("Host"), _("Target"), _("Status")), *hosts])
+        print()
     sources = [
         (
             agent_name(source.agent),
             str(source.sessions),
             str(source.skipped_lines),
             str(source.unreadable),
-            source.paths[0],
+            f"{source.host}:" * (source.host != LOCAL) + "".join(source.paths[:1]),
         )
         for source in report.sources
     ]
@@ -107,6 +118,14 @@ def _print_report(report: Report) -> None:
         print(printable(f"! {problem.message}\n  {problem.fix}"))
     if not report.problems:
         print(_("No problems found."))
+
+
+def _standing(state: HostState) -> str:
+    if state.link is not Link.UP:
+        return _("down")
+    return (
+        _("up") if state.latency_ms is None else _("up, {ms} ms").format(ms=round(state.latency_ms))
+    )
 
 
 def _megabytes(size_bytes: int) -> str:

@@ -2,8 +2,9 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING
 
 from okami_desktop.cli.output import warn
 from okami_desktop.domain.errors import InvalidInputError
@@ -18,6 +19,9 @@ from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.hosts.local import LocalHost
 from okami_desktop.runtime.settings import load_settings
 
+if TYPE_CHECKING:
+    from okami_desktop.domain.hosts import HostState
+
 SHOW_PROGRESS_ABOVE_BYTES = 100_000_000
 MOST_WARNINGS = 5
 
@@ -31,14 +35,33 @@ def find_settings(arguments: Namespace) -> tuple[DataFolder, Settings]:
 
 @contextmanager
 def open_history(
-    folder: DataFolder, settings: Settings, stages: Sequence[Stage] = STAGES, warns: bool = True
+    folder: DataFolder,
+    settings: Settings,
+    stages: Sequence[Stage] = STAGES,
+    warns: bool = True,
+    on_hosts: "Callable[[list[HostState]], object]" = lambda states: None,
 ) -> Iterator[History]:
-    with closing(History(folder.history, LocalHost(), Prices(settings.prices))) as history:
+    """An SSH host is always read in both stages, so that its bytes come over once."""
+    with ExitStack() as stack:
+        history = History(folder.history, LocalHost(), Prices(settings.prices))
+        stack.enter_context(closing(history))
+        remotes = None
+        if settings.hosts and stages:
+            from okami_desktop.cli.remotes import catching_up
+
+            remotes = stack.enter_context(catching_up(history, folder, settings, _show_progress))
         history.catch_up(stages, on_progress=_show_progress)
+        states = remotes.result() if remotes else []
+        on_hosts(states)
         if sys.stderr.isatty():
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
         if warns:
             _warn_of_damage(history)
+        if warns and states:
+            from okami_desktop.cli.remotes import outage_problems
+
+            for problem in outage_problems(states, settings):
+                warn(problem.message)
         yield history
 
 

@@ -6,6 +6,7 @@ from okami_desktop.cli.opening import find_settings, open_history
 from okami_desktop.cli.output import print_json, print_table
 from okami_desktop.domain import periods
 from okami_desktop.domain.conversation import one_line, printable
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.session_export import page_data
 from okami_desktop.domain.sessions import SessionFilter, SessionPage, base_name
 from okami_desktop.domain.status import Board
@@ -21,7 +22,12 @@ def list_sessions(arguments: Namespace, where: SessionFilter) -> int:
     folder, settings = find_settings(arguments)
     with open_history(folder, settings) as history:
         page = history.sessions.page(where, arguments.limit)
-        board = read_board(history, {})
+        remotes = None
+        if settings.hosts:
+            from okami_desktop.cli.remotes import gather_all
+
+            remotes = gather_all(history)
+        board = read_board(history, {}, remotes=remotes)
     if arguments.json:
         print_json(page_data(page, board, snippets=bool(where.text)))
     elif not page.total:
@@ -39,7 +45,7 @@ def _print_page(page: SessionPage, board: Board, zone: periods.Zone, snippets: b
             hit.session.agent,
             board.status_of(hit.session),
             f"{periods.local(hit.session.updated_ms, zone):%Y-%m-%d %H:%M}",
-            base_name(hit.session.project),
+            f"{hit.session.host}:" * (hit.session.host != LOCAL) + base_name(hit.session.project),
             one_line(hit.session.name, 60),
         )
         for hit in page.hits

@@ -21,6 +21,11 @@ class DamagedSource(Struct, frozen=True):
     error: str  # Why it could not be read at all; empty if only some lines were skipped.
     skipped_lines: int
     examples: list[SkippedLine]
+    host: str = "local"
+
+    @property
+    def address(self) -> str:
+        return self.path if self.host == "local" else f"{self.host}:{self.path}"
 
 
 class SourceHealth(Struct, frozen=True):
@@ -50,6 +55,15 @@ class Progress(Struct, frozen=True):
         return _("Counting usage") if self.stage == "usage" else _("Indexing conversations")
 
 
+class Sync(Struct, frozen=True):
+    """How the history of a connected SSH host stands."""
+
+    host: str
+    is_caught_up: bool = False  # Since it last connected.
+    progress: Progress | None = None
+    failure: str = ""
+
+
 class Tool(Struct, frozen=True):
     id: str
     name: str
@@ -62,13 +76,15 @@ class Tool(Struct, frozen=True):
 
 def source_problem(source: DamagedSource) -> Problem:
     if source.error:
-        message = _("{path} cannot be read: {cause}").format(path=source.path, cause=source.error)
+        message = _("{path} cannot be read: {cause}").format(
+            path=source.address, cause=source.error
+        )
         return Problem(message, _("Its usage is missing until it is repaired or made readable."))
     message = ngettext(
         "{count} broken line was skipped in {path}",
         "{count} broken lines were skipped in {path}",
         source.skipped_lines,
-    ).format(count=source.skipped_lines, path=source.path)
+    ).format(count=source.skipped_lines, path=source.address)
     examples = "; ".join(
         _("line {line}: {reason}").format(line=each.line, reason=each.reason)
         if each.line

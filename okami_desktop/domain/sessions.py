@@ -57,6 +57,7 @@ class SessionFilter(Struct, frozen=True):
     project: str | None = None
     since_ms: int | None = None
     rows: frozenset[int] | None = None
+    host: str | None = None
 
 
 class SessionHit(Struct, frozen=True):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from okami_desktop.domain.conversation import Action, Role, Step
 from okami_desktop.domain.hosts import LOCAL
@@ -98,6 +99,18 @@ def urgency(agent: LiveAgent) -> tuple[int, int]:
 
 def need_order(attention: Attention) -> tuple[int, int]:
     return list(Need).index(attention.need), -attention.at_ms
+
+
+def on_our_clock(session: Session, ahead_ms: int) -> Session:
+    """From that of a host which is this far ahead."""
+    if not ahead_ms:
+        return session
+    return replace(
+        session,
+        started_ms=session.started_ms - ahead_ms,
+        updated_ms=session.updated_ms - ahead_ms,
+        turn_ms=session.turn_ms and session.turn_ms - ahead_ms,
+    )
 
 
 def is_mid_turn(session: Session, presence: Presence) -> bool:

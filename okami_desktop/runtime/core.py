@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.health import Sync
+from okami_desktop.domain.hosts import LOCAL, HostState, Link
 from okami_desktop.domain.periods import Zone, find_zone
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.settings import Settings
@@ -47,6 +49,7 @@ class Runtime:
         self.background = Background()
         self.follower = Follower(self.history)
         self.monitor = Monitor(self.history, folder.state, self.settings)
+        self.syncs = Observable[dict[str, Sync]]({})  # Of the SSH hosts that are up.
         self.minute = Observable(0)  # Ages, "today" and stale evidence all move with the clock.
         self.tasks_failure = Observable("")
         self._fleet: Fleet | None = None
@@ -91,8 +94,7 @@ class Runtime:
         if "tasks" in vars(self):
             await self.tasks.close()
         await self.background.stop()
-        if hasattr(self.hosts, 'stop'):
-            await self.hosts.stop()
+        await self.hosts.stop()
         if self._watch:
             await asyncio.to_thread(self._watch.close)
         await asyncio.to_thread(self.history.close)
@@ -168,8 +170,7 @@ class Runtime:
 
     async def _follow_remotes(self) -> None:
         await self.first_board()
-        if hasattr(self.hosts, 'start'):
-            self.hosts.start()
+        self.hosts.start()
         has_remotes = asyncio.Event()
         self.hosts.states.subscribe(lambda states: has_remotes.set() if states[1:] else None)
         await has_remotes.wait()

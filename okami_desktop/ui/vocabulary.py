@@ -1,7 +1,7 @@
 """One word, colour and icon for each state, agent kind and action, wherever it shows."""
 
 from okami_desktop.domain.conversation import Action, Role, Step, notice_label
-from okami_desktop.domain.hosts import HostState, Link
+from okami_desktop.domain.hosts import LOCAL, HostState, Link
 from okami_desktop.domain.periods import Zone
 from okami_desktop.domain.sessions import Session, base_name
 from okami_desktop.domain.status import Need, Status
@@ -59,6 +59,8 @@ def status_span(status: Status, *, with_icon: bool = True) -> Span:
 def place_spans(session: Session) -> list[Span]:
     """Whose session it is, and where."""
     spans = [agent_span(session.agent)]
+    if session.host != LOCAL:
+        spans.append(Span(session.host, "soft", "small", "server", "mute"))
     if session.project:
         spans.append(Span(base_name(session.project), "mute", "small", "folder"))
     if session.branch:
@@ -75,6 +77,15 @@ def outage_words(state: HostState, zone: Zone) -> tuple[str, str]:
     return title.format(host=state.name), "\n".join(
         filter(None, [age * bool(state.seen_ms), state.cause])
     )
+
+
+def lacking_words(outages: list[HostState]) -> str:
+    """Says beside totals which hosts' latest data they lack. Empty if none is down."""
+    down = [state for state in outages if state.link is Link.DOWN]
+    if len(down) > 1:
+        return _("Totals lack the latest from {count} hosts that are down").format(count=len(down))
+    words = _("Totals lack the latest from {host}, which is down")
+    return words.format(host=down[0].name) if down else ""
 
 
 def relative_path(text: str, project: str) -> str:

@@ -165,6 +165,15 @@ def read_lines(
             yield reading
 
 
+def resume_offset(source: FileInfo, stored: bytes) -> int:
+    """From where `read_lines` needs the file, besides its head, unless it proves to be another."""
+    if not stored or not source.path.lower().endswith((".jsonl", ".record")):
+        return 0
+    cursor = msgpack.decode(stored, type=_Cursor)
+    has_grown = source.size >= cursor.offset and not _is_replaced(source, cursor)
+    return cursor.offset - cursor.tail_bytes if has_grown else 0
+
+
 def parse_whole(parser: Parser) -> None:
     """Show a parser all of its file, for what it remembers rather than for its readings."""
     with open_plain(parser.host, parser.source.path) as file:
@@ -172,11 +181,15 @@ def parse_whole(parser: Parser) -> None:
             parser.take()
 
 
+def _is_replaced(source: FileInfo, cursor: _Cursor) -> bool:
+    rewritten = source.size == cursor.size and source.mtime_ns != cursor.mtime_ns
+    return rewritten or source.inode != cursor.inode
+
+
 def _resume(file: BufferedReader, source: FileInfo, cursor: _Cursor, head: bytes) -> bytes | None:
     """Go to the cursor and return the bytes before it, unless the file did more than grow."""
-    rewritten = source.size == cursor.size and source.mtime_ns != cursor.mtime_ns
     same_start = xxh3_64_intdigest(head[: cursor.offset]) == cursor.head
-    if rewritten or source.inode != cursor.inode or not same_start or not file.seekable():
+    if _is_replaced(source, cursor) or not same_start or not file.seekable():
         return None
     file.seek(cursor.offset - cursor.tail_bytes)
     tail = file.read(cursor.tail_bytes)

@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -94,6 +95,12 @@ class Follower:
     def _advance(self, progress: Progress) -> None:
         self.progress.set(progress)
         self.touch()
+
+
+def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[..., None], *values: str) -> None:
+    """From another thread."""
+    with suppress(RuntimeError):  # The loop has closed.
+        loop.call_soon_threadsafe(callback, *values)
 
 
 def _relay(process: "Popen[bytes]", on_progress: Callable[[Progress], object]) -> None:

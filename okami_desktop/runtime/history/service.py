@@ -39,13 +39,31 @@ from okami_desktop.runtime.store.history_schema import STEPS
 if TYPE_CHECKING:
     from okami_desktop.domain.sessions import Session
     from okami_desktop.runtime.history.sessions import Sessions
+    from okami_desktop.runtime.hosts.registry import Hosts
 
 
 class History:
-    def __init__(self, path: str, host: Host, prices: Prices) -> None:
-        self.path, self.host, self.prices = path, host, prices
+    def __init__(self, path: str, host: Host, prices: Prices, hosts: "Hosts | None" = None) -> None:
+        self.path, self.host, self.prices, self.hosts = path, host, prices, hosts
+        # By host and agent kind, as last seen: a view must not wait for a host to tell.
+        self.remote_locations: dict[str, dict[str, list[str]]] = {}
         self._idle: list[sqlite3.Connection] = []
         self._lock = threading.Lock()
+
+    @property
+    def host_names(self) -> list[str]:
+        return self.hosts.names if self.hosts else [self.host.name]
+
+    def reach(self, name: str) -> Host:
+        """Does not wait. Raises HostDownError unless the host is connected."""
+        if name == self.host.name:
+            return self.host
+        if self.hosts and name in self.hosts.names:
+            return self.hosts.get(name)
+        from okami_desktop.domain.hosts import HostDownError
+
+        message = _("{host} is no longer one of your hosts. Add it again to read its files.")
+        raise HostDownError(message.format(host=name))
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
@@ -87,6 +105,18 @@ class History:
             indexer = Indexer(db, self.host, self.prices)
             return indexer.catch_up(stages, changed, on_progress, limit_bytes)
 
+    def sync(
+        self,
+        name: str,
+        changed: Collection[str] | None = None,
+        on_progress: OnProgress = lambda progress: None,
+        limit_bytes: int | None = None,
+    ) -> None:
+        """Catch up with an SSH host. More than the limit is read by another process."""
+        from okami_desktop.runtime.history.remote.sync import sync
+
+        sync(self, self.reach(name), changed, on_progress, limit_bytes)
+
     @cached_property
     def sessions(self) -> "Sessions":
         from okami_desktop.runtime.history.sessions import Sessions
@@ -114,7 +144,10 @@ class History:
         from okami_desktop.domain.secrets import mask
 
         try:
-            record = KINDS[origin.agent].record_at(self.host, origin.path, origin.position)
+            host = self.reach(origin.host)
+            record = KINDS[origin.agent].record_at(host, origin.path, origin.position)
+        except OkamiError:  # Its host is down.
+            raise
         except (OSError, ValueError):
             record = None
         if record is None:
@@ -132,13 +165,18 @@ class History:
         with self.reading() as db:
             return usage_queries.plan_limits(db)
 
-    def health(self) -> list[SourceHealth]:
+    def health(self, name: str = "") -> list[SourceHealth]:
+        """Of this machine, unless told. An SSH host's paths are empty until it was reached."""
+        if name in ("", self.host.name):
+            name, locations = self.host.name, {k.id: k.locations(self.host) for k in KINDS.values()}
+        else:
+            locations = self.remote_locations.get(name, {})
         with self.reading() as db:
-            return health.source_health(db, self.host)
+            return health.source_health(db, name, locations)
 
     def damaged(self, examples: bool = False) -> list[DamagedSource]:
         with self.reading() as db:
-            return health.damaged_sources(db, self.host, examples)
+            return health.damaged_sources(db, self.host_names, self.reach if examples else None)
 
     def problems(self) -> list[Problem]:
         """Whatever makes the totals less than complete."""

@@ -66,8 +66,9 @@ def top_rows(db: sqlite3.Connection, where: SessionFilter) -> list[tuple[int, st
         """SELECT id, native_id, title FROM session
            WHERE parent IS NULL AND updated_ms >= coalesce(?, 0)
              AND agent = coalesce(?, agent) AND project = coalesce(?, project)
+             AND host = coalesce(?, host)
            ORDER BY updated_ms DESC, id""",
-        (where.since_ms, where.agent, where.project),
+        (where.since_ms, where.agent, where.project, where.host),
     )
     return [row for row in rows if where.rows is None or row[0] in where.rows]
 
@@ -92,6 +93,12 @@ def projects(db: sqlite3.Connection) -> list[str]:
     sql = """SELECT project FROM session WHERE parent IS NULL AND updated_ms IS NOT NULL
              GROUP BY 1 ORDER BY max(updated_ms) DESC"""
     return [project for (project,) in db.execute(sql)]
+
+
+def hosts(db: sqlite3.Connection) -> list[str]:
+    """Those with history, be they still configured or not."""
+    sql = "SELECT DISTINCT host FROM session WHERE parent IS NULL AND updated_ms IS NOT NULL"
+    return sorted(host for (host,) in db.execute(sql))
 
 
 def recent_sessions(db: sqlite3.Connection, count: int) -> list[Session]:

@@ -15,6 +15,7 @@ class SessionRow(Struct, gc=False):
     born_ms: int | None = None
     text_source: int | None = None
     forgotten_ms: int = -1
+    host: str = ""
 
 
 class SessionWriter:
@@ -28,10 +29,11 @@ class SessionWriter:
         return self.register(agent, SessionRef(native_id), None)
 
     def register(self, agent: str, ref: SessionRef, mtime_ns: int | None) -> SessionRow:
-        db, key = self._db, (ref.id, agent, self._host)
+        """A session that several hosts hold, as with a synced home, is one session."""
+        db, key = self._db, (ref.id, agent)
         found = db.execute(
-            """SELECT id, root, parent, project, born_ms, text_source, forgotten_ms FROM session
-               WHERE native_id = ? AND agent = ? AND host = ?""",
+            """SELECT id, root, parent, project, born_ms, text_source, forgotten_ms, host
+               FROM session WHERE native_id = ? AND agent = ?""",
             key,
         ).fetchone()
         if found:
@@ -41,10 +43,10 @@ class SessionWriter:
                 """INSERT INTO session (native_id, agent, host, project, born_ms, first_mtime_ns,
                                         root)
                    VALUES (?, ?, ?, ?, ?, ?, (SELECT coalesce(max(id), 0) + 1 FROM session))""",
-                (*key, ref.project, ref.born_ms, mtime_ns),
+                (*key, self._host, ref.project, ref.born_ms, mtime_ns),
             ).lastrowid
             assert made is not None
-            row = SessionRow(made, made, None, ref.project, ref.born_ms)
+            row = SessionRow(made, made, None, ref.project, ref.born_ms, host=self._host)
         if ref.born_ms is not None and (row.born_ms is None or ref.born_ms < row.born_ms):
             row.born_ms, row.project = ref.born_ms, ref.project or row.project
             sql = "UPDATE session SET born_ms = ?, first_mtime_ns = ?, project = ? WHERE id = ?"
@@ -85,6 +87,14 @@ class SessionWriter:
                                   updated_ms = max(coalesce(updated_ms, ?), ?)
                WHERE id = ?""",
             [(first_ms, first_ms, last_ms, last_ms, each) for each in {row.id, row.root}],
+        )
+
+    def claim(self, row: SessionRow, last_ms: int, *, wins_tie: bool) -> None:
+        """It belongs to the host where it last went on. Call this before `span`."""
+        self._db.executemany(
+            """UPDATE session SET host = ?1
+               WHERE id = ?2 AND host != ?1 AND coalesce(updated_ms, 0) < ?3""",
+            [(self._host, each, last_ms + wins_tie) for each in {row.id, row.root}],
         )
 
     def name(self, row: SessionRow, rank: TitleRank, title: str, *, is_opening: bool) -> None:

@@ -1,17 +1,20 @@
 """The session half of the history service. Every method blocks."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from okami_desktop.domain.conversation import Entry, Step, printable
+from okami_desktop.domain.hosts import LOCAL, HostDownError
 from okami_desktop.domain.markdown_export import header, step_section
 from okami_desktop.domain.sessions import Session, SessionFilter, SessionPage, Transcript
+from okami_desktop.domain.settings import Remote
+from okami_desktop.i18n import _
 from okami_desktop.runtime import system
 from okami_desktop.runtime.agents import KINDS, agent_name
 from okami_desktop.runtime.agents.reading import TitleRank
 from okami_desktop.runtime.history import session_queries
 from okami_desktop.runtime.history.search import list_sessions
-from okami_desktop.runtime.history.transcripts import Transcripts, whole_output
+from okami_desktop.runtime.history.transcripts import Transcripts, places, whole_output
 from okami_desktop.runtime.store.database import transaction
 
 if TYPE_CHECKING:
@@ -60,13 +63,21 @@ class Sessions:
         with self._history.reading() as db:
             return session_queries.projects(db)
 
+    def hosts(self) -> list[str]:
+        with self._history.reading() as db:
+            return session_queries.hosts(db)
+
     def transcript(self, session_id: str) -> Transcript:
         with self._history.reading() as db:
             return self.transcripts.load(db, session_queries.find_session(db, session_id))
 
     def whole_output(self, session: Session, result: Entry) -> Entry:
+        """Raises HostDownError if the rest lies on a host that is out of reach."""
+        if not result.omitted:
+            return result
         with self._history.reading() as db:
-            return whole_output(db, self._history.host, session, result)
+            sources = places(db, session.row)
+        return whole_output(self._history.reach, session.agent, sources, result)
 
     def markdown(self, session_id: str, *, full: bool, depth: int = 1) -> Iterator[str]:
         """The conversation with its subagents. Without `full`, long tool output is cut short."""
@@ -74,14 +85,27 @@ class Sessions:
         session = transcript.session
         yield header(session, agent_name(session.agent), depth)
         for step in transcript.steps:
-            if full and step.result:
-                step = Step(step.entry, self.whole_output(session, step.result))
+            try:
+                if full and step.result:
+                    step = Step(step.entry, self.whole_output(session, step.result))
+            except HostDownError as error:
+                full = False
+                note = _("Long tool output is cut short from here on. {cause}").format(cause=error)
+                yield printable(f"> {note}\n\n")
             yield printable(step_section(step, depth + 1))
         for subagent in transcript.subagents:
             yield from self.markdown(subagent.id, full=full, depth=depth + 1)
 
-    def resume_line(self, session: Session) -> str:
-        return system.shell_line(session.project, KINDS[session.agent].resume_command(session.id))
+    def resume_line(
+        self, session: Session, paths: Sequence[str], remotes: Mapping[str, Remote]
+    ) -> str:
+        argv = KINDS[session.agent].resume_command_at(session.id, paths)
+        if session.host == LOCAL:
+            return system.shell_line(session.project, argv)
+        from okami_desktop.runtime.history.remote.resume import through_ssh
+
+        remote = remotes.get(session.host) or Remote(session.host)
+        return system.shell_line("", through_ssh(remote, session.project, argv))
 
     def forget(self, session: Session) -> None:
         """Erase a session's text and usage from the store. The agent's own files stay."""

@@ -1,7 +1,7 @@
 """Compares what is on a host with what the store has read. With nothing new, it writes nothing."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from msgspec import Struct
 
@@ -21,17 +21,28 @@ class Job(Struct, array_like=True, gc=False):
     cursor: bytes
 
 
-def survey(db: sqlite3.Connection, host: Host, changed: Collection[str] | None) -> list[Job]:
+_Listings = list[tuple[str, Iterable[FileInfo]]]
+Mapper = Callable[[Callable[[AgentKind], _Listings], Iterable[AgentKind]], Iterable[_Listings]]
+
+
+def survey(
+    db: sqlite3.Connection, host: Host, changed: Collection[str] | None, mapper: Mapper = map
+) -> list[Job]:
     """List the sources at the changed paths, or all, and note those that came or went."""
     listed: dict[str, Job] = {}
     notes: list[tuple[str, str, bool, str]] = []
-    for kind in KINDS.values():
-        for path in _paths_to_list(kind, host, changed):
+
+    def list_kind(kind: AgentKind) -> _Listings:
+        paths = _paths_to_list(kind, host, changed)
+        return [(path, list(kind.sources(host, path))) for path in paths]
+
+    for kind, listings in zip(KINDS.values(), mapper(list_kind, KINDS.values()), strict=True):
+        for path, sources in listings:
             where = {"host": host.name, "agent": kind.id, "path": path, "separator": host.separator}
             sql = f"SELECT path, gone, error FROM source WHERE {_AT_PATH}"
             known = {row[0]: row for row in db.execute(sql, where)}
             unlistable = False
-            for source in kind.sources(host, path):
+            for source in sources:
                 _check_name(source)
                 _, gone, error = known.pop(source.path, (None, False, ""))
                 unlistable = unlistable or (source.path == path and bool(source.error))

@@ -3,9 +3,10 @@
 import sqlite3
 import threading
 from collections import OrderedDict
-from contextlib import suppress
+from collections.abc import Callable
 
 from okami_desktop.domain.conversation import Entry, Step, to_steps
+from okami_desktop.domain.hosts import LOCAL, HostDownError
 from okami_desktop.domain.sessions import Session, Transcript
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.history.packing import unpack_entries
@@ -23,7 +24,8 @@ class Transcripts:
     def load(self, db: sqlite3.Connection, session: Session) -> Transcript:
         subagents = with_usage(db, select_sessions(db, "parent = ?", [session.row]))
         subagents.sort(key=lambda subagent: subagent.started_ms)
-        return Transcript(session, self.steps(db, session.row), subagents, _paths(db, session.row))
+        paths = [path for _host, path in places(db, session.row)]
+        return Transcript(session, self.steps(db, session.row), subagents, paths)
 
     def steps(self, db: sqlite3.Connection, row: int, last_chunks: int = -1) -> list[Step]:
         sql = "SELECT id FROM chunk WHERE session = ? ORDER BY place DESC, id DESC LIMIT ?"
@@ -56,16 +58,29 @@ class Transcripts:
         return entries
 
 
-def whole_output(db: sqlite3.Connection, host: Host, session: Session, result: Entry) -> Entry:
-    """A tool's result with all of its output, if a source still has it; else as it is."""
-    for path in _paths(db, session.row) if result.omitted else ():
-        with suppress(OSError, ValueError):
-            for entry in KINDS[session.agent].entries_at(host, path, result.position):
+def whole_output(
+    reach: Callable[[str], Host], agent: str, sources: list[tuple[str, str]], result: Entry
+) -> Entry:
+    """A tool's result with all of its output, if a source still has it; else as it is.
+
+    Raises HostDownError if a source that may have it is out of reach.
+    """
+    outage = None
+    for host, path in sources:
+        try:
+            for entry in KINDS[agent].entries_at(reach(host), path, result.position):
                 if entry.identity == result.identity:
                     return entry.masked()
+        except HostDownError as error:
+            outage = error
+        except (OSError, ValueError):
+            pass
+    if outage:
+        raise outage
     return result
 
 
-def _paths(db: sqlite3.Connection, row: int) -> list[str]:
-    sql = "SELECT path FROM source WHERE session = ? AND NOT gone ORDER BY path"
-    return [path for (path,) in db.execute(sql, (row,))]
+def places(db: sqlite3.Connection, row: int) -> list[tuple[str, str]]:
+    """The host and path of each source that holds a session, this machine's first."""
+    sql = "SELECT host, path FROM source WHERE session = ? AND NOT gone ORDER BY host != ?, path"
+    return db.execute(sql, (row, LOCAL)).fetchall()

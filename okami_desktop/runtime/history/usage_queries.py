@@ -118,5 +118,7 @@ def request_rows(db: sqlite3.Connection, where: UsageFilter, prices: Prices) -> 
 
 
 def plan_limits(db: sqlite3.Connection) -> list[PlanLimit]:
-    sql = f"SELECT {', '.join(PlanLimit.__struct_fields__)} FROM plan_limit ORDER BY 1, 2, 3"
-    return [PlanLimit(*row) for row in db.execute(sql)]
+    """The newest reading of each, from whichever host."""
+    sql = f"""SELECT {", ".join(PlanLimit.__struct_fields__)}, max(seen_at_ms) FROM plan_limit
+              GROUP BY 1, 2, 3 ORDER BY 1, 2, 3"""
+    return [PlanLimit(*row[:-1]) for row in db.execute(sql)]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from okami_desktop.domain import alerts
 from okami_desktop.domain.alerts import Alert, Gauge
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.outlook import Outlook
 from okami_desktop.domain.periods import MINUTE_MS, find_zone, now_ms
 from okami_desktop.domain.sessions import Session
@@ -21,6 +22,7 @@ from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.history.summaries import read_outlook
 from okami_desktop.runtime.observable import Event, Observable
 from okami_desktop.runtime.status.board import FIRST_START, read_board
+from okami_desktop.runtime.status.evidence import Evidence
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.store.state import StateStore
@@ -40,6 +42,8 @@ class Monitor:
         self.failure = Observable("")
         self.add_tasks: Callable[[Board], Board] = lambda board: board
         self.driven: Callable[[], list[Presence]] = list
+        self.clocks: dict[str, int] = {}  # How far each SSH host was ahead when last seen.
+        self._remotes: dict[str, Evidence] = {}
         self._found: Board | None = None  # In the agents' own files.
         self._history, self._state_path, self._settings = history, state_path, settings
         self._marks: dict[str, int] = {}
@@ -62,6 +66,13 @@ class Monitor:
     def refresh(self, *, spending: bool = False) -> None:
         self._is_spending_due |= spending
         self._due.set()
+
+    def learn(self, host: str, evidence: Evidence | None) -> None:
+        """What an SSH host shows of its agents. None when nothing is known, as when it is down."""
+        if evidence != self._remotes.pop(host, None):
+            self.refresh()
+        if evidence:
+            self._remotes[host], self.clocks[host] = evidence, evidence.ahead_ms
 
     def publish(self) -> None:
         if self._found and (board := self.add_tasks(self._found)) != self.board.value:
@@ -102,7 +113,7 @@ class Monitor:
             self._marks = await asyncio.to_thread(lambda: self._state.marks())
             if FIRST_START not in self._marks:
                 await self._mark({FIRST_START: self._started_ms})
-        known = dict(self._marks), self.driven()
+        known = dict(self._marks), self.driven(), dict(self._remotes), dict(self.clocks)
         self._found = await asyncio.to_thread(read_board, self._history, *known)
         self.publish()
         if self._is_spending_due:
@@ -133,6 +144,7 @@ class Monitor:
 
 def _alert(need: Attention) -> Alert:
     title = f"{agent_name(need.session.agent)} · {alerts.need_label(need.need)}"
+    title += f" · {need.session.host}" * (need.session.host != LOCAL)
     lines = [need.session.name, need.detail]
     if need.need is Need.PERMISSION and not need.detail.endswith(need.glance):
         lines.append(need.glance)

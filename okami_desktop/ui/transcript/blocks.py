@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from okami_desktop.domain.conversation import Action, Entry, Role, Step, printable
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.markdown_export import fence_marks, open_fence
 from okami_desktop.domain.sessions import Session, Transcript
 
@@ -113,10 +114,13 @@ class Cutter:
         is_short = step.result is not None and len(entry.target) < SHORT_TARGET
         yield from text("call", Kind.CODE, entry.text or entry.target * (not is_short), language)
         if step.result:
-            result = self._whole_output(session, step.result)
+            try:
+                result, cause = self._whole_output(session, step.result), ""
+            except HostDownError as error:
+                result, cause = step.result, str(error)
             yield from text("output", Kind.CODE, result.text.rstrip(), "")
             if result.omitted:
-                yield Block((*key, "omitted"), Kind.OMITTED, depth, session, step)
+                yield Block((*key, "omitted"), Kind.OMITTED, depth, session, step, cause)
 
 
 def text_blocks(whole: Block) -> Iterator[Block]:

@@ -44,7 +44,7 @@ _PADDING = {
 class Drawing:
     def __init__(self, block: Block) -> None:
         self.block = block
-        self.document = _document(block) if block.text else None
+        self.document = _document(block) if block.text and block.kind in _PADDING else None
         side, above, below = _PADDING.get(block.kind, (0, 0, 0))
         self._left = INDENT * block.depth + side
         self._right = min(side, 14)
@@ -172,6 +172,8 @@ def _paint_line_block(
         )
     elif block.kind is Kind.OMITTED:
         words = _("The rest of this output was in a file that is gone.")
+        if block.text:
+            words = _("The rest of this output is out of reach. {cause}").format(cause=block.text)
         left, area = [Span(words, "mute", "small", "info")], area.adjusted(INDENT, 0, 0, 0)
     else:
         left, right = step_spans(step, session.project), _outcome(step)

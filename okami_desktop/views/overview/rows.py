@@ -1,7 +1,10 @@
 """How each kind of record reads in Overview's lists."""
 
+from msgspec.structs import replace
+
 from okami_desktop.domain.alerts import limit_label, need_label
-from okami_desktop.domain.health import SourceHealth
+from okami_desktop.domain.health import SourceHealth, Sync
+from okami_desktop.domain.hosts import HostState, Link
 from okami_desktop.domain.periods import Zone, now_ms
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.status import FRESH_MS, Attention, LiveAgent, Need, Status
@@ -15,6 +18,7 @@ from okami_desktop.ui.vocabulary import (
     STATUS_LOOKS,
     agent_span,
     agent_tone,
+    outage_words,
     place_spans,
     status_span,
     step_spans,
@@ -78,7 +82,7 @@ def recent_row(session: Session, zone: Zone) -> Row:
         [
             Line([Span(session.name)], [Span(formats.cost(session.usage), "soft", "mono")]),
             Line(
-                place_spans(session)[:2],
+                place_spans(replace(session, branch="")),
                 [Span(formats.age(session.updated_ms, zone), "mute", "small")],
             ),
         ]
@@ -122,6 +126,26 @@ def model_row(model: tuple[UsageRow, Usage]) -> Row:
         tone="soft",
         meter=share,
     )
+
+
+def host_row(host: tuple[HostState, Sync | None], zone: Zone) -> Row:
+    state, sync = host
+    icon, tone, words, detail = "circle-check", "success", _("Up"), state.target
+    if state.link is Link.DOWN:
+        icon, tone, detail = "circle-alert", "danger", state.cause
+        age = formats.age(state.seen_ms, zone)
+        words = _("Down · data from {time}").format(time=age) if state.seen_ms else _("Down")
+    elif state.link is Link.CONNECTING:
+        icon, tone, words = "refresh-cw", "mute", _("Connecting")
+    elif sync and sync.failure:
+        icon, tone, words, detail = "triangle-alert", "warning", _("Not updated"), sync.failure
+    elif state.latency_ms is not None:
+        words = _("Up · {ms} ms").format(ms=formats.number(round(state.latency_ms)))
+    lines = [
+        Line([Span(state.name)], [Span(words, tone, "small", icon)]),
+        Line([Span(detail, "mute", "small")]),
+    ]
+    return Row(lines, hint=outage_words(state, zone)[1] or detail)
 
 
 def source_row(source: SourceHealth) -> Row:

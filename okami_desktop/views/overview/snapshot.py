@@ -1,6 +1,7 @@
 """The history that Overview shows, read in one go. Blocks."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from okami_desktop.domain import periods
 from okami_desktop.domain.health import SourceHealth
@@ -28,6 +29,19 @@ def last_days(count: int, zone: Zone) -> UsageFilter:
     return UsageFilter(*last_days_ms(count, zone))
 
 
+def _sources(history: History) -> list[SourceHealth]:
+    """One for each agent kind, over all hosts."""
+    return [
+        replace(
+            alike[0],
+            unreadable=sum(each.unreadable for each in alike),
+            skipped_lines=sum(each.skipped_lines for each in alike),
+            sessions=sum(each.sessions for each in alike),
+        )
+        for alike in zip(*map(history.health, history.host_names), strict=True)
+    ]
+
+
 def read_snapshot(history: History, zone: Zone) -> Snapshot:
     fortnight = last_days(TREND_DAYS, zone)
     daily = {row.key: row.usage for row in history.usage(fortnight, Grouping.DAY, zone).rows}
@@ -37,6 +51,6 @@ def read_snapshot(history: History, zone: Zone) -> Snapshot:
         [daily.get(key, Usage()) for key in keys],
         history.usage(last_days(MIX_DAYS, zone), Grouping.MODEL),
         history.plan_limits(),
-        history.health(),
+        _sources(history),
         history.recent_sessions(RECENT_SESSIONS),
     )

@@ -7,6 +7,8 @@ from msgspec.structs import replace
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QStackedLayout
 
+from okami_desktop.domain.health import Sync
+from okami_desktop.domain.hosts import HostState, Link
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.status import Attention, Board, LiveAgent, Status
 from okami_desktop.domain.usage import PlanLimit, Usage, UsageRow
@@ -25,8 +27,8 @@ from okami_desktop.ui.layout import (
 from okami_desktop.ui.row_list import RowList
 from okami_desktop.ui.states import Banner, Message, Splash
 from okami_desktop.ui.text import Label
-from okami_desktop.ui.vocabulary import relative_path
-from okami_desktop.views.base import Context, UsagePlace, View, header, place_of
+from okami_desktop.ui.vocabulary import lacking_words, relative_path
+from okami_desktop.views.base import Context, ItemPlace, UsagePlace, View, header, place_of
 from okami_desktop.views.overview import rows
 from okami_desktop.views.overview.snapshot import MIX_DAYS, Snapshot, last_days, read_snapshot
 from okami_desktop.views.overview.today import Today
@@ -39,6 +41,8 @@ class OverviewView(View):
         super().__init__(context)
         self.snapshot: Snapshot | None = None
         self._loader, self._is_wide = self.loader(), False
+        self.hosts: RowList[tuple[HostState, Sync | None]] | None = None
+        self._hosts_card: Card | None = None
         self._loaded_for: tuple[int, int] | None = None
         self._load()
         self.today = Today(context)
@@ -52,12 +56,17 @@ class OverviewView(View):
         )
         self._pages = QStackedLayout()
         note = Label(_("Costs are API list prices"), "small", "mute")
-        self.setLayout(column(header(_("Overview"), STRETCH, note), (self._pages, 1), gap=0))
+        self.lacking = Label("", "small", "warning")
+        self.setLayout(
+            column(header(_("Overview"), STRETCH, self.lacking, note), (self._pages, 1), gap=0)
+        )
         self._pages.addWidget(Scrolling(page))
         self.follow(self.runtime.follower.revision, self._load)
         self.follow(self.runtime.follower.is_caught_up, self._choose_page)
         self.follow(self.runtime.minute, self._tick)
         self.follow(self.runtime.monitor.board, self._show_board)
+        self.follow(self.runtime.hosts.states, self._show_hosts)
+        self.follow(self.runtime.syncs, self._show_hosts)
 
     def _build_lists(self) -> None:
         zone, by_session = self.runtime.zone, attrgetter("session.id")
@@ -98,8 +107,6 @@ class OverviewView(View):
 
     def _arrange(self, *, is_wide: bool) -> None:
         """Three columns that fill the window, or two that scroll."""
-        if is_wide == self._is_wide:
-            return
         self._is_wide, grid = is_wide, self._grid
         cards = (
             self._needs_card,
@@ -110,7 +117,12 @@ class OverviewView(View):
         )
         wide = (0, 0, 2), (0, 1, 2), (2, 0, 2), (2, 1, 2), (0, 2, 1), (1, 2, 2), (3, 2, 1)
         narrow = (0, 0, 1), (0, 1, 1), (1, 0, 1), (1, 1, 1), (2, 0, 1), (2, 1, 2), (3, 0, 1)
-        for card, (line, place, lines) in zip(cards, wide if is_wide else narrow, strict=True):
+        places = dict(zip(cards, wide if is_wide else narrow, strict=True))
+        if self._hosts_card and self.hosts and self.hosts.records:
+            # It takes half of the room of the activity chart, or of the model mix.
+            shortened, line, place = (cards[2], 3, 0) if is_wide else (cards[5], 3, 1)
+            places |= {shortened: (2, place, 1), self._hosts_card: (line, place, 1)}
+        for card, (line, place, lines) in places.items():
             grid.removeWidget(card)
             grid.addWidget(card, line, place, lines, 1)
         heights = (
@@ -125,7 +137,32 @@ class OverviewView(View):
             grid.setColumnStretch(place, share)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange(is_wide=self.width() >= THREE_COLUMNS_FROM)
+        if (is_wide := self.width() >= THREE_COLUMNS_FROM) != self._is_wide:
+            self._arrange(is_wide=is_wide)
+
+    def _show_hosts(self, _change: object) -> None:
+        runtime = self.runtime
+        states = sorted(runtime.hosts.states.value[1:], key=lambda each: each.link is not Link.DOWN)
+        self.lacking.setText(lacking_words(runtime.outages))
+        if states and not self.hosts:
+            describe = partial(rows.host_row, zone=runtime.zone)
+            self.hosts = RowList(_("Hosts"), lambda host: host[0].name, describe, 46)
+            self.hosts.opened.connect(
+                lambda host: self.shell.open_view("hermes", ItemPlace(host=host[0].name))
+            )
+            self._hosts_card = Card(_("Hosts"), self.hosts)
+        if self.hosts and self._hosts_card:
+            had_hosts = bool(self.hosts.records)
+            self.hosts.show_records(
+                [(s, runtime.syncs.value.get(s.name)) for s in states], Message("")
+            )
+            up = sum(state.link is Link.UP for state in states)
+            note = _("{up} of {count} up").format(up=up, count=len(states))
+            self._hosts_card.set_note(note, "warning" * (up < len(states)))
+            if had_hosts != bool(states):
+                self._arrange(is_wide=self._is_wide)
+                self._hosts_card.setVisible(bool(states))
+                self._choose_page()
 
     def _load(self, _change: int = 0) -> None:
         runtime = self.runtime
@@ -214,6 +251,7 @@ class OverviewView(View):
         is_bare = bool(
             snapshot
             and self.runtime.follower.is_caught_up.value
+            and not self.runtime.settings.value.hosts
             and not (snapshot.recent or (board and board.agents))
             and not any(source.unreadable or source.skipped_lines for source in snapshot.sources)
         )

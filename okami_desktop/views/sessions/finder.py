@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox
 
+from okami_desktop.domain.hosts import LOCAL, host_label
 from okami_desktop.domain.periods import last_days_ms
 from okami_desktop.domain.search import MAX_QUERY_LENGTH, Term, find_marks, parse_query
 from okami_desktop.domain.sessions import SessionFilter, SessionHit, SessionPage, base_name
@@ -54,6 +55,8 @@ class Finder(View):
             _("Project"), [(None, _("All projects"))], self._filter_changed
         )
         self.time = Select[int | None](_("Time"), times, self._filter_changed)
+        self.host = Select[str | None](_("Host"), [(None, _("All hosts"))], self._filter_changed)
+        self.host.setMinimumWidth(140)
         self.scope = QCheckBox(_("Only in prompts and answers"))
         self.scope.toggled.connect(self._filter_changed)
         self.count = Label("", "body", "mute")
@@ -67,19 +70,20 @@ class Finder(View):
         controls = column(self.search, filters, self.scope, gap=6, margins=(20, 0, 20, 12))
         self.setLayout(
             column(
-                header(_("Sessions"), self.count, STRETCH),
+                header(_("Sessions"), self.count, STRETCH, self.host),
                 controls,
                 (self.list, 1),
                 gap=0,
             )
         )
         self.scope.hide()
+        self.host.hide()
         self.follow(self.runtime.follower.revision, self._load)
         self.follow(self.runtime.monitor.board, self._board_changed)
         self.follow(self.runtime.minute, lambda _minute: self.list.viewport().update())
 
     def reset(self, query: str) -> None:
-        for select in (self.agent, self.project, self.time):
+        for select in (self.agent, self.project, self.time, self.host):
             select.setCurrentIndex(0)
         self.search.setText(query)
         self._filter_changed()
@@ -105,6 +109,7 @@ class Finder(View):
             project=self.project.value,
             since_ms=last_days_ms(days, self.runtime.zone)[0] if days and days != LIVE else None,
             rows=frozenset(agent.session.row for agent in board.agents) if days == LIVE else None,
+            host=self.host.value,
         )
 
     def _filter_changed(self, _value: object = None) -> None:
@@ -132,8 +137,13 @@ class Finder(View):
             partial(_read, self.runtime.history, self._filter(), self._limit), self._show
         )
 
-    def _show(self, found: tuple[SessionFilter, SessionPage, list[str]]) -> None:
-        where, self.page, projects = found
+    def _show(self, found: tuple[SessionFilter, SessionPage, list[str], list[str]]) -> None:
+        where, self.page, projects, stored = found
+        hosts = dict.fromkeys(
+            [*self.runtime.hosts.names, *stored]
+        )  # A removed host's history stays.
+        self.host.set_options([(None, _("All hosts")), *((h, host_label(h)) for h in hosts)])
+        self.host.setVisible(list(hosts) != [LOCAL])
         is_new, self.shown_filter = where != self.shown_filter, where
         self.terms = parse_query(where.text, as_you_type=True)
         names = Counter(map(base_name, projects))
@@ -187,5 +197,6 @@ class Finder(View):
 
 def _read(
     history: History, where: SessionFilter, limit: int
-) -> tuple[SessionFilter, SessionPage, list[str]]:
-    return where, history.sessions.page(where, limit), history.sessions.projects()
+) -> tuple[SessionFilter, SessionPage, list[str], list[str]]:
+    sessions = history.sessions
+    return where, sessions.page(where, limit), sessions.projects(), sessions.hosts()

@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from okami_desktop.domain.alerts import need_label
 from okami_desktop.domain.search import Term
 from okami_desktop.domain.sessions import Session, Transcript, Turn
+from okami_desktop.domain.status import Status
 from okami_desktop.domain.usage import UsageFilter
 from okami_desktop.i18n import _
 from okami_desktop.runtime.exports import write_export
@@ -19,7 +20,7 @@ from okami_desktop.ui.states import Banner, Message
 from okami_desktop.ui.text import Label, Span, TextLine, tooltip
 from okami_desktop.ui.transcript.edition import Spotlight
 from okami_desktop.ui.transcript.reader import Reader
-from okami_desktop.ui.vocabulary import place_spans, status_span
+from okami_desktop.ui.vocabulary import outage_words, place_spans, status_span
 from okami_desktop.views.base import Context, TaskPlace, UsagePlace, View
 
 
@@ -28,6 +29,7 @@ class Inspector(View):
         super().__init__(context)
         start = self.runtime.background.start
         self.session: Session | None = None
+        self._paths: list[str] = []
         self.reader = Reader(self.runtime.history.sessions, self.runtime.background)
         self.reader.zone = self.runtime.zone
         self.reader.loaded.connect(self._show_transcript)
@@ -68,18 +70,23 @@ class Inspector(View):
         below = row((self.facts, 1), self._matches, self.cost)
         self._head = Surface(column(top, below, gap=4, margins=(22, 14, 16, 10)), sides="b")
         self.gone, self.waiting = Banner("cyan", "info"), Banner("warning", "circle-pause")
-        self.setLayout(column(self._head, self.gone, (self.reader, 1), self.waiting, gap=0))
+        self.outage = Banner("danger", "circle-alert")
+        self.setLayout(
+            column(self._head, self.outage, self.gone, (self.reader, 1), self.waiting, gap=0)
+        )
         QShortcut(QKeySequence("F3"), self, lambda: self._step(1))
         QShortcut(QKeySequence("Shift+F3"), self, lambda: self._step(-1))
         self.close_session()
         self.follow(self.runtime.follower.revision, lambda _revision: self.reader.refresh())
         self.follow(self.runtime.monitor.board, lambda _board: self._show_facts())
+        self.follow(self.runtime.hosts.states, lambda _states: self._show_facts())
 
     def open_session(
         self, session: Session, terms: list[Term], spotlight: Spotlight | None
     ) -> None:
         if self.session is None or self.session.id != session.id:
             self.gone.say("")
+            self._paths = []
         self.session = session
         self._head.show()
         self._matches.hide()
@@ -90,6 +97,7 @@ class Inspector(View):
         self.session = None
         self._head.hide()
         self.waiting.say("")
+        self.outage.say("")
         self.gone.say("")
         self.reader.close_session(
             message
@@ -105,7 +113,7 @@ class Inspector(View):
             self.runtime.background.start(self.runtime.mark_seen(results))
 
     def _show_transcript(self, transcript: Transcript) -> None:
-        self.session = transcript.session
+        self.session, self._paths = transcript.session, transcript.paths
         is_gone = not transcript.paths and bool(transcript.steps)
         self.gone.say(
             _("Kept by Okami") * is_gone,
@@ -134,9 +142,15 @@ class Inspector(View):
         failed = [Span(_("Failed"), "danger", "small", "circle-alert")] * (
             session.turn is Turn.FAILED
         )
+        down = next((each for each in self.runtime.outages if each.name == session.host), None)
+        self.outage.say(*(outage_words(down, self.runtime.zone) if down else ("",)))
+        is_unknown = status is Status.ENDED and (
+            down or session.host not in self.runtime.hosts.names
+        )
+        state = Span(_("Status unknown"), "mute", "small") if is_unknown else status_span(status)
         self.title.show_spans([Span(session.name, style="heading")])
         self.title.setToolTip(tooltip(session.name))
-        self.facts.show_spans([status_span(status), *failed, *place_spans(session), started])
+        self.facts.show_spans([state, *failed, *place_spans(session), started])
         self.facts.setToolTip(tooltip(f"{session.project}\n{session.id}"))
         usage = _("{tokens} tokens").format(tokens=formats.compact(session.usage.tokens))
         self.cost.setText(f"{usage} · {formats.cost(session.usage)}")
@@ -165,7 +179,9 @@ class Inspector(View):
 
     def _copy_resume(self) -> None:
         if self.session:
-            line = self.runtime.history.sessions.resume_line(self.session)
+            line = self.runtime.history.sessions.resume_line(
+                self.session, self._paths, self.runtime.settings.value.hosts
+            )
             self.copy(line, _("Copied: {text}").format(text=line))
 
     async def _export(self) -> None:

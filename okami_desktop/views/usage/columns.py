@@ -4,6 +4,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
+from okami_desktop.domain.hosts import host_label
 from okami_desktop.domain.periods import Zone
 from okami_desktop.domain.sessions import base_name
 from okami_desktop.domain.usage import Grouping, RequestRow, UsageRow
@@ -23,6 +24,8 @@ def key_span(row: UsageRow, by: Grouping) -> Span:
         return Span(
             row.title or _("Untitled session"), icon=SWATCH, icon_tone=agent_tone(row.agent)
         )
+    if by is Grouping.HOST:
+        return Span(host_label(row.key), icon="server", icon_tone="mute")
     if not row.key:
         return Span(_("(none)"), "mute")
     if by is Grouping.PROJECT:

@@ -33,10 +33,10 @@ from okami_desktop.ui.layout import (
     row,
 )
 from okami_desktop.ui.row_list import RowList
-from okami_desktop.ui.states import Message
+from okami_desktop.ui.states import Banner, Message
 from okami_desktop.ui.table import Table
 from okami_desktop.ui.text import Span, TextLine
-from okami_desktop.ui.vocabulary import agent_tone
+from okami_desktop.ui.vocabulary import agent_tone, lacking_words
 from okami_desktop.views.base import Context, Place, SessionPlace, UsagePlace, View, header
 from okami_desktop.views.usage.columns import group_columns, key_span, request_columns
 from okami_desktop.views.usage.figures import MOST_REQUESTS, Figures, read_figures
@@ -45,7 +45,14 @@ from okami_desktop.views.usage.plans import Allowance, allowance_row, allowances
 from okami_desktop.views.usage.range_bar import PRESETS, Range, RangeBar, preset_range, range_label
 from okami_desktop.views.usage.record_dialog import RecordDialog, read_record
 
-FILTERS = (Grouping.AGENT, Grouping.MODEL, Grouping.PROJECT, Grouping.BRANCH, Grouping.SESSION)
+FILTERS = (
+    Grouping.AGENT,
+    Grouping.MODEL,
+    Grouping.PROJECT,
+    Grouping.BRANCH,
+    Grouping.HOST,
+    Grouping.SESSION,
+)
 
 
 class UsageView(View):
@@ -74,7 +81,9 @@ class UsageView(View):
             icon_name="download",
         )
         top = row((self._build_chart(), 1), self._build_plans(), gap=SPACE)
+        self.lacking = Banner("warning", "triangle-alert")
         page = column(
+            self.lacking,
             self.headline.tiles,
             (top, 4),
             (self._build_breakdown(), 5),
@@ -90,6 +99,7 @@ class UsageView(View):
         )
         QShortcut(QKeySequence.StandardKey.Back, self, self._go_back)
         self._show_place()
+        self.follow(self.runtime.hosts.states, lambda _states: self._show_period())
         self.follow(self.runtime.minute, self._follow_calendar)
         self.follow(self.runtime.follower.revision, self._load)
         self.follow(self.runtime.monitor.outlook, self._show_outlook)
@@ -127,6 +137,7 @@ class UsageView(View):
             Grouping.MODEL: _("Model"),
             Grouping.PROJECT: _("Project"),
             Grouping.BRANCH: _("Branch"),
+            Grouping.HOST: _("Host"),
             Grouping.SESSION: _("Session"),
             None: _("Requests"),
         }
@@ -226,8 +237,14 @@ class UsageView(View):
     def _show_place(self) -> None:
         where, zone = self._place.where, self.runtime.zone
         self.ranges.show_range((where.start_ms, where.end_ms), zone)
-        self._period.show_spans([Span(range_label(where.start_ms, where.end_ms, zone), "mute")])
+        self._show_period()
         self.groupings.select(self._place.by)
+
+    def _show_period(self) -> None:
+        where, zone = self._place.where, self.runtime.zone
+        self._period.show_spans([Span(range_label(where.start_ms, where.end_ms, zone), "mute")])
+        counted = [each for each in self.runtime.outages if where.host in (None, each.name)]
+        self.lacking.say(lacking_words(counted))
 
     def _show(self, figures: Figures) -> None:
         is_new_place = self.figures is None or self.figures.place != figures.place

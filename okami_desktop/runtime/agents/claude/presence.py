@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from okami_desktop.domain.status import Presence, Status
 from okami_desktop.runtime.agents.records import BAD_RECORD, decode_leniently, decoder
-from okami_desktop.runtime.hosts.base import Host, Process
+from okami_desktop.runtime.hosts.base import FileInfo, Host, Process
 
 STATUSES = {"busy": Status.WORKING, "waiting": Status.WAITING, "idle": Status.IDLE}
 CLOCK_SLACK_MS = 5_000
@@ -29,9 +29,8 @@ def read_presences(host: Host, folder: str) -> list[Presence] | None:
     if host.stat(folder) is None:
         return None
     found = []
-    for file in host.walk(folder, (".json",)):
+    for file, record in _records(host, folder):
         with suppress(OSError, *BAD_RECORD):
-            record = decode_leniently(_decode, host.read(file.path))
             process = host.process(record.pid)
             if process and _is_same(process, record):
                 found.append(
@@ -47,6 +46,15 @@ def read_presences(host: Host, folder: str) -> list[Presence] | None:
                     )
                 )
     return found
+
+
+def _records(host: Host, folder: str) -> list[tuple[FileInfo, _Record]]:
+    files, records = list(host.walk(folder, (".json",))), []
+    with host.prefetch([(file.path, 0) for file in files]):
+        for file in files:
+            with suppress(OSError, *BAD_RECORD):
+                records.append((file, decode_leniently(_decode, host.read(file.path))))
+    return records
 
 
 def _is_same(process: Process, record: _Record) -> bool:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from okami_desktop.domain.conversation import Notice, Role
 from okami_desktop.domain.periods import to_ms
 from okami_desktop.domain.sessions import Turn
+from okami_desktop.runtime.agents.claude import meta_path
 from okami_desktop.runtime.agents.claude.transcript import Line, TranscriptParser, branch_name
 from okami_desktop.runtime.agents.lines import State
 from okami_desktop.runtime.agents.reading import TitleRank
@@ -105,7 +106,7 @@ class TextParser(TranscriptParser):
         self.ensure_session()
         if self.state.session.parent:
             with suppress(OSError, *BAD_RECORD):
-                data = self.host.read(self.source.path.rpartition(".")[0] + ".meta.json")
+                data = self.host.read(meta_path(self.source.path))
                 meta = decode_leniently(_decode_meta, data)
                 self.out.set_title(TitleRank.GENERATED, meta.description)
 

@@ -14,6 +14,7 @@ from okami_desktop.domain.periods import to_ms
 from okami_desktop.domain.sessions import Turn
 from okami_desktop.domain.usage import Request, SourceRecord
 from okami_desktop.runtime.agents import lines
+from okami_desktop.runtime.agents.gemini import root_record
 from okami_desktop.runtime.agents.kind import Stage
 from okami_desktop.runtime.agents.reading import Count, Reading, TitleRank, request_key
 from okami_desktop.runtime.agents.records import decode_leniently, decoder, repair, text_of
@@ -98,12 +99,12 @@ class _ChatParser(lines.Parser):
 
     def _identify(self, header: _Record) -> None:
         host, session = self.host, self.state.session
-        project, _, inside = self.source.path.rpartition(host.join("", "chats", ""))
+        inside = self.source.path.rpartition(host.join("", "chats", ""))[2]
         session.parent, _, name = inside.rpartition(host.separator)
         session.id = header.session_id or self._continued_session(name.partition(".")[0])
         session.born_ms = to_ms(header.start_time) if header.start_time else self.state.at_ms
         with suppress(OSError):
-            root = host.read(host.join(project, ".project_root"))
+            root = host.read(root_record(host, self.source.path))
             session.project = root.decode("utf-8-sig", "replace").strip()
 
     def _continued_session(self, stem: str) -> str:

@@ -83,7 +83,7 @@ _decode_header, _decode_message, _decode_part = decoder(_Header), decoder(_Messa
 def read_session(host: Host, source: FileInfo, stage: Stage, cursor: bytes) -> Iterator[Reading]:
     out = Reading(finished=True, revises=True, read_bytes=source.size)
     changed_ms: int = msgpack.decode(cursor)[1] if cursor else 0
-    with open_session(host, source.path) as stored:
+    with open_session(host, source.path, is_read_whole=True) as stored:
         header = decode_leniently(_decode_header, stored.header())
         created_ms = int(header.time.created)
         out.session = SessionRef(header.id, header.parent or "", header.directory or "", created_ms)
