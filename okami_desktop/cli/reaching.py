@@ -8,7 +8,7 @@ from typing import Any
 
 from okami_desktop.cli.output import warn
 from okami_desktop.domain.errors import OkamiError
-from okami_desktop.domain.orders import LONGEST_SILENCE_S, Order
+from okami_desktop.domain.orders import CONNECTING_S, LONGEST_SILENCE_S, Order
 from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _
 from okami_desktop.runtime.data_folder import DataFolder
@@ -63,6 +63,7 @@ def _ask_owner(folder: DataFolder, method: str, **params: Any) -> Any:
     from okami_desktop.runtime.api.control import TIMEOUT_S, NoAnswerError, call_owner
 
     patience_s = TIMEOUT_S + LONGEST_SILENCE_S * (method == "task.follow")
+    patience_s += CONNECTING_S * (method == "task.begin")
     try:
         return call_owner(folder, method, timeout_s=patience_s, **params)
     except NoAnswerError as error:

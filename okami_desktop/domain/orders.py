@@ -8,6 +8,7 @@ from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.tasks import Failure, Pending
 
 CONTINUED = "+"  # Ends the ref of an entry that carries on a long text, with no break between.
+CONNECTING_S = 30  # How long a message waits for its host.
 LONGEST_SILENCE_S = 60  # A client hears at least this often, if only that nothing is new.
 
 

@@ -126,6 +126,8 @@ class ProjectsPage(Page):
             "pattern a line; they are never committed. The set-up command then runs in it, in a "
             "shell, before the agent starts."
         )
+        if settings.hosts:
+            words += " " + _("For a folder on another host, write HOST:FOLDER.")
         super().__init__(_("Projects"), advice(words), self.projects)
 
     def apply(self, settings: Settings) -> Settings:

@@ -62,6 +62,7 @@ class Guest:
     async def _close(self) -> None:
         await self._tasks.close()
         await self._background.stop()
+        await self._hosts.stop()
 
     async def _begin_counting(self) -> None:
         """Only a task with a spending cap needs history. The ledger takes over from here."""
@@ -69,7 +70,9 @@ class Guest:
         from okami_desktop.runtime.history.service import History
         from okami_desktop.runtime.tasks.ledger import Ledger
 
-        history = History(self._folder.history, self._host, Prices(self._settings.prices))
+        history = History(
+            self._folder.history, self._host, Prices(self._settings.prices), self._hosts
+        )
         ledger = Ledger(self._tasks, history, limit_bytes=None)
         self._background.start(self._keep_counting())
         await ledger.recount()

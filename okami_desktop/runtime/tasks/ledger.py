@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from okami_desktop.domain.errors import OkamiError
-from okami_desktop.domain.hosts import LOCAL
+from okami_desktop.domain.hosts import LOCAL, HostDownError
 from okami_desktop.domain.periods import MINUTE_MS, now_ms
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.status import Board, Presence
@@ -71,6 +72,10 @@ class Ledger:
     async def recount(self) -> None:
         """Bring the cards up to what the agents' files hold now."""
         await asyncio.to_thread(self._history.catch_up, ["usage"], limit_bytes=self._limit_bytes)
+        cards = self._tasks.book.cards.values()
+        for host in {c.task.host for c in cards if c.task.cap_usd and c.live.is_running} - {LOCAL}:
+            with suppress(HostDownError):  # Then nothing runs there.
+                await asyncio.to_thread(self._history.sync, host, limit_bytes=self._limit_bytes)
         await asyncio.shield(self._update())  # It may stop the run that waits for it.
 
     def refresh(self, *, everything: bool = False) -> None:

@@ -89,7 +89,9 @@ def _find(tasks: "Tasks", wanted: str) -> str:
 async def _create(tasks: "Tasks", order: Order, prompt: Prompt) -> str:
     if not prompt:
         raise InvalidInputError(_("Write a message first."))
-    host = (await connected(tasks.hosts, order.host or LOCAL)).name
+    host = order.host or LOCAL
+    if not order.agent:
+        await connected(tasks.hosts, host)
     agent = order.agent or next(iter(await asyncio.to_thread(tasks.runners.installed, host)), "")
     if not agent:
         command = next(iter(KINDS.values())).install

@@ -2,9 +2,11 @@
 
 import asyncio
 import posixpath
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 
-from okami_desktop.domain.hosts import LOCAL, HostDownError, Link
+from okami_desktop.domain.hosts import LOCAL, HostDownError, HostState, Link
+from okami_desktop.domain.orders import CONNECTING_S
 from okami_desktop.domain.settings import Remote, Settings
 from okami_desktop.i18n import _
 from okami_desktop.runtime.hosts.base import Host
@@ -25,19 +27,30 @@ def remote_of(settings: Settings, name: str) -> Remote:
 
 
 async def connected(hosts: Hosts, name: str) -> Host:
-    """Waits out an attempt to connect."""
-    settled = asyncio.Event()
+    """One that is down is tried once more, now."""
+    with suppress(HostDownError):
+        return reach(hosts, name)
+    settled, has_tried = asyncio.Event(), False
 
-    def look(_states: object) -> None:
-        if not any(s.name == name and s.link is Link.CONNECTING for s in hosts.states.value):
+    def look(states: Iterable[HostState]) -> None:
+        nonlocal has_tried
+        link = next((each.link for each in states if each.name == name), None)
+        has_tried |= link is Link.CONNECTING
+        if link is Link.DOWN and not has_tried:
+            hosts.reconnect(name)
+        elif link in (None, Link.DOWN) or _current(hosts, name):
             settled.set()
 
-    undo = hosts.states.subscribe(look)
-    try:
-        await settled.wait()
-    finally:
-        undo()
+    hosts.start()  # An `okami run` connects only when its task needs that.
+    with ExitStack() as stack, suppress(TimeoutError):
+        stack.callback(hosts.states.subscribe(look))
+        await asyncio.wait_for(settled.wait(), CONNECTING_S)
     return reach(hosts, name)
+
+
+def is_lost(hosts: Hosts, host: Host) -> bool:
+    """Whether that connection has ended, and with it all that it ran."""
+    return _current(hosts, host.name) is not host
 
 
 def plain_folder(hosts: Hosts, name: str, folder: str) -> str:
@@ -60,3 +73,9 @@ def split_project_key(settings: Settings, key: str) -> tuple[str, str]:
 def _removed(name: str) -> HostDownError:
     message = _("The host {host} was removed. Add it again under that name to go on.")
     return HostDownError(message.format(host=name))
+
+
+def _current(hosts: Hosts, name: str) -> Host | None:
+    with suppress(HostDownError):
+        return reach(hosts, name)
+    return None

@@ -36,7 +36,7 @@ from okami_desktop.runtime.tasks.approvals import Approvals
 from okami_desktop.runtime.tasks.attachments import Attachments
 from okami_desktop.runtime.tasks.book import Book
 from okami_desktop.runtime.tasks.endings import close_run
-from okami_desktop.runtime.tasks.places import connected
+from okami_desktop.runtime.tasks.places import connected, is_lost
 from okami_desktop.runtime.tasks.runners import Runners
 from okami_desktop.runtime.tasks.scribe import Scribe, clip
 from okami_desktop.runtime.tasks.workplace import Workplace
@@ -62,6 +62,7 @@ class Worker:
         self._scribe = Scribe(self._book, task_id)
         self._process: AgentProcess | None = None
         self._serves = "", "", ""  # The agent, the folder and the host of that process.
+        self._host: Host | None = None  # The connection of the latest run.
         self._leaving: asyncio.Future[None] | None = None
         self._offer = Offer()
         self._run: Run | None = None
@@ -114,22 +115,18 @@ class Worker:
 
     async def _deliver(self, prompt: Prompt) -> None:
         """The prompt leaves the queue only when there is an agent to take it."""
-        host = await connected(self._with.hosts, self._task.host)
+        before, self._host = self._host, None
+        host = self._host = await connected(self._with.hosts, self._task.host)
         if self._task.cap_usd:
             await self._with.recount()  # The end of the last run may not be counted yet.
         if (card := self._book[self._id]).is_over_cap:
             raise AgentError(cap_failure(card.task).cause, Fault.CAP)
-        if is_new := not self._process or self._serves[0] != card.task.agent:
+        if is_new := not self._process or (self._serves[0], before) != (card.task.agent, host):
             # A missing CLI should not leave a worktree behind.
             await asyncio.to_thread(self._with.runners.find, card.task.agent, host.name)
         cwd = await self._with.workplace.prepare(self._id, self._scribe.say)
         turn = await asyncio.to_thread(self._with.attachments.to_input, prompt, host, cwd)
-        if (
-            is_new
-            or not self._process
-            or self._serves[1:] != (cwd, host.name)
-            or not self._task.resumes
-        ):
+        if is_new or not self._process or self._serves[1] != cwd or not self._task.resumes:
             await self._connect(host, cwd)
         assert self._process
         if turn.images and not self._offer.takes_images:
@@ -243,6 +240,9 @@ class Worker:
         if ended.outcome is Outcome.FAILED:
             cause = mask(clip(ended.cause, LONGEST_CAUSE))
             failure = Failure(ended.fault or recognise(cause), cause)
+            if self._host and is_lost(self._with.hosts, self._host):
+                lost = _("The connection to {host} was lost, which ends the agent there.")
+                failure = Failure(Fault.HOST, lost.format(host=self._host.name))
         self._run = self._starting = self._stopped_for = None
         if failure and failure.fault is Fault.LOGIN:
             self.dismiss()  # It would not notice a new login.

@@ -142,7 +142,6 @@ class Workplace:
             child.end()
         say(Entry(Role.TOOL_RESULT, now_ms(), 0, output, ref, failed=code != 0))
         if code:
-            await asyncio.to_thread(host.stat, folder)  # Raises if it ended because the host did.
             message = _(
                 "The set-up command ended with status {code}: {output} Correct it in Settings, "
                 "under Projects, then retry."

@@ -7,6 +7,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap, QTextLayout, QTextOption
 
 from okami_desktop.domain.driving import Mode
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.sessions import base_name
 from okami_desktop.domain.tasks import Card, Column, Priority, column_label
 from okami_desktop.i18n import _
@@ -74,6 +75,7 @@ class Face:
         task = self.card.task
         facts = [
             (_("Agent"), " · ".join(filter(None, [agent_name(task.agent), task.choices.model]))),
+            (_("Host"), task.host * (task.host != LOCAL)),
             (_("Folder"), task.project),
             (_("Branch"), task.worktree.branch if task.worktree else ""),
             (_("Priority"), priority_label(task.priority) if task.priority else ""),
@@ -113,7 +115,8 @@ class Face:
         task = self.card.task
         project = Span(base_name(task.project), "mute", "small", "folder")
         hours = Span(hours_text(task.estimate_hours) * bool(task.estimate_hours), "mute", "small")
-        lines = [Line([project], [hours])]
+        host = [Span(task.host, "soft", "small", "server", "mute")] * (task.host != LOCAL)
+        lines = [Line([*host, project], [hours])]
         if task.worktree:
             branch = task.worktree.branch.removeprefix("okami/")
             lines.append(Line([Span(branch, "mute", "small", "git-branch")]))

@@ -6,6 +6,7 @@ from PySide6.QtGui import QKeyEvent
 from okami_desktop.domain.sessions import base_name
 from okami_desktop.domain.tasks import Task
 from okami_desktop.i18n import _
+from okami_desktop.runtime.tasks.places import project_key
 from okami_desktop.ui.controls import Field
 from okami_desktop.ui.layout import Surface, column
 from okami_desktop.ui.text import Span, TextLine
@@ -38,7 +39,16 @@ class QuickAdd(Surface):
         self._leave_lane()
         self.template, self._lane = template, self._canvas.lanes[template.column]
         self._agent.show_spans([agent_span(template.agent, "mute")])
-        self._folder.show_spans([Span(base_name(template.project), "mute", "small", "folder")])
+        self._folder.show_spans(
+            [
+                Span(
+                    project_key(template.host, base_name(template.project)),
+                    "mute",
+                    "small",
+                    "folder",
+                )
+            ]
+        )
         self._lane.inset = HEIGHT + CARD_GAP
         self._lane.jump(0)
         self._canvas.lay_out()

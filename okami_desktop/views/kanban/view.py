@@ -12,6 +12,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QSplitter, QWidget
 from shiboken6 import isValid
 
+from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.tasks import MAIN_BOARD, Column, Priority, Task
 from okami_desktop.i18n import _
 from okami_desktop.ui.controls import Button
@@ -306,6 +307,7 @@ class KanbanView(View):
         return Task(
             agent=sieve.agent or preferred or (last.agent if last else ""),
             project=last.project if last else "",
+            host=last.host if last else LOCAL,
             board=sieve.board,
             column=column,
             owner=sieve.owner or "",

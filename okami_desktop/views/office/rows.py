@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from okami_desktop.domain.alerts import need_label
 from okami_desktop.domain.driving import Progress
 from okami_desktop.domain.periods import Zone
 from okami_desktop.domain.search import fold
+from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.status import Board, LiveAgent
 from okami_desktop.domain.tasks import Card, Task
 from okami_desktop.i18n import _
@@ -37,7 +40,7 @@ def agent_row(agent: LiveAgent, board: Board, cards: Mapping[str, Card]) -> Row:
     lines = [
         Line([Span(task.title, style="strong")], [state_span(card)]),
         Line(doing, todos),
-        Line([*mode_spans(task.choices.mode), *place_spans(agent.session)[:2]], figures),
+        Line([*mode_spans(task.choices.mode), *_place(agent.session)], figures),
     ]
     return Row(lines, hint=f"{task.title}\n\n{unasked(task.agent)}".strip())
 
@@ -51,7 +54,7 @@ def _elsewhere(agent: LiveAgent, board: Board) -> Row:
             icon, tone = NEED_LOOKS[need.need]
             state = Span(need_label(need.need), tone, "small", icon)
             doing = Line([Span(need.detail, "soft", "mono")])
-    where = [*place.left[:2], Span(_("elsewhere"), "mute", "small", "terminal")]
+    where = [*_place(agent.session), Span(_("elsewhere"), "mute", "small", "terminal")]
     return Row([Line(title.left, [state]), doing, Line(where, place.right)], hint=row.hint)
 
 
@@ -62,9 +65,13 @@ def past_row(card: Card, zone: Zone) -> Row:
     return Row(
         [
             Line([title], [state_span(card)]),
-            Line([*place_spans(card.session)[:2], age], [Span(cost_text(card), "soft", "mono")]),
+            Line([*_place(card.session), age], [Span(cost_text(card), "soft", "mono")]),
         ]
     )
+
+
+def _place(session: Session) -> list[Span]:
+    return place_spans(replace(session, branch=""))
 
 
 def has_begun(task: Task) -> bool:

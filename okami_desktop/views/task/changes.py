@@ -13,6 +13,7 @@ from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.faults import AgentError
 from okami_desktop.domain.tasks import Card, Column, Task
 from okami_desktop.i18n import N_, _, ngettext
+from okami_desktop.runtime.tasks.places import project_key
 from okami_desktop.runtime.tasks.review import Job, Setback, works_in_place
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.layout import STRETCH, Surface, column, row
@@ -81,7 +82,9 @@ class ChangesPanel(View):
             self.comments.say(self._unsent(card))
 
     def _show_head(self, task: Task) -> None:
-        folder = Span(task.project, "soft", "mono", "folder", "mute", is_path=True)
+        folder = Span(
+            project_key(task.host, task.project), "soft", "mono", "folder", "mute", is_path=True
+        )
         self.where.show_spans(branch_spans(task.worktree) if task.worktree else [folder])
         self.where.setToolTip(tooltip(task.cwd))
         self.compare.setVisible(len(self._review.rivals(task.id)) > 1)

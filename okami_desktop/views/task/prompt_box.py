@@ -15,6 +15,7 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QShowEvent,
 )
 from PySide6.QtWidgets import QGridLayout, QWidget
 from shiboken6 import isValid
@@ -31,6 +32,7 @@ from okami_desktop.ui.layout import STRETCH, clear, column, row
 from okami_desktop.ui.text import Label
 from okami_desktop.ui.text_box import TextBox
 from okami_desktop.views.base import Context, View
+from okami_desktop.views.docs.attaching import offer_documents
 from okami_desktop.views.task.choices import ChoicesBar
 from okami_desktop.views.task.completions import Completions
 
@@ -141,6 +143,13 @@ class PromptBox(View):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.editor.setFocus(Qt.FocusReason.MouseFocusReason)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._draft_key and not self._saving.isActive():  # Docs may have added to the draft.
+            saved = self.runtime.tasks.draft(self._draft_key).attachments
+            if new := [each for each in saved if each not in self._attachments]:
+                self._set_attachments((*self._attachments, *new))
+
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
         self.completions.close()
@@ -182,7 +191,15 @@ class PromptBox(View):
         async def browse() -> None:
             self.attach_files(await choose_files(self, _("Attach files"), self._folder()))
 
-        self.runtime.background.start(browse())
+        start = self.runtime.background.start
+        start(
+            offer_documents(
+                self.runtime,
+                self.attach,
+                lambda: start(browse()),
+                lambda c: start(self._attach([c])),
+            )
+        )
 
     async def _attach(self, copies: list[Callable[[], Attachment]]) -> None:
         showing, refusals, room = self._showing, [], MOST_ATTACHMENTS - len(self._attachments)
