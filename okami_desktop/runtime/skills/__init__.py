@@ -1,0 +1,1 @@
+"""The skills of all agents: finding, counting, making and copying them."""
