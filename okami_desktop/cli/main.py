@@ -156,6 +156,27 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--fresh", action="store_true", help="with --resume: in a new session")
 
+    hosts = add("hosts", "add, list, test and remove SSH hosts")
+    hosts.set_defaults(json=False)
+    actions = hosts.add_subparsers(dest="action", metavar="ACTION")
+    new_host = actions.add_parser("add", help="connect to a host, and store it if that works")
+    host_list = actions.add_parser("list", help="the hosts, and whether each one answers")
+    host_test = actions.add_parser("test", help="show the latency, or the step that fails")
+    old_host = actions.add_parser("remove", help="remove a host with its key and secrets")
+    for action in (new_host, host_test, old_host):
+        action.add_argument("name", metavar="NAME")
+    new_host.add_argument("target", metavar="USER@HOST[:PORT]", help="or an ssh-config name")
+    new_host.add_argument("--key", default="", metavar="FILE", help="a private key")
+    for action in (new_host, host_test):
+        action.add_argument(
+            "--fingerprint",
+            action="append",
+            default=[],
+            metavar="SHA256:…",
+            help="trust this new host key; repeat it for a jump host",
+        )
+    host_list.add_argument("--json", action="store_true", help="print JSON")
+
     index = add("index", "read all new history now, at low priority")
     index.add_argument("--json", action="store_true", help="print progress as JSON lines")
 
