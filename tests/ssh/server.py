@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from okami_desktop.domain.settings import Remote
 from okami_desktop.runtime.hosts.ssh.known_keys import KnownKeys
 from okami_desktop.runtime.settings import load_settings, save_settings
-from tests.sandbox import wait_until
+from tests.sandbox import NO_SCHEDULERS, wait_until
 from tests.ssh.relay import Relay
 
 SSHD = "/usr/sbin/sshd"
@@ -54,6 +54,7 @@ class SshServer:
             "PATH": "/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "TZ": "UTC",
+            **NO_SCHEDULERS,
             **(environ or {}),
         }
         self._log = path / "sshd.log"
