@@ -7,7 +7,6 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
 from okami_desktop.ui import theme
-from okami_desktop.ui.layout import give_viewport
 
 
 class TextBox(QPlainTextEdit):
@@ -20,7 +19,6 @@ class TextBox(QPlainTextEdit):
         self.takes_key: Callable[[QKeyEvent], bool] = lambda event: False
         self.takes_paste: Callable[[QMimeData], bool] = lambda data: False
         self._lines, self._enter_submits = lines, enter_submits
-        give_viewport(self)
         self.setObjectName("bare")
         self.setAccessibleName(name)
         self.setPlaceholderText(name)
