@@ -50,7 +50,7 @@ class Hosts:
         self._seen = self._read_seen()
         self._saving = threading.Lock()
         self._connections: dict[str, Connection] = {}
-        self._tried_keys: dict[Remote, list[tuple[str, str]]] = {}
+        self._tried_keys: dict[tuple[str, str], list[tuple[str, str]]] = {}
         self._loop: asyncio.AbstractEventLoop | None = None
         self._unsubscribe: Undo | None = None
         self._follow(settings.value)
@@ -148,20 +148,20 @@ class Hosts:
         except OkamiError as error:
             is_lost = isinstance(error, HostDownError)
             return Trial(Stage.CONNECT if is_lost else Stage.CONFIG, str(error))
-        self._tried_keys[remote] = dial.keys_to_keep
+        self._tried_keys[_way_in(remote)] = dial.keys_to_keep
         return Trial(latency_ms=latency_ms, system=host.system)
 
     def remember(
         self, name: str, remote: Remote, trusts: Collection[str], secrets: Mapping[Secret, str]
     ) -> None:
         """Store the keys and secrets of a good trial. The caller saves the settings. Blocks."""
-        if remote not in self._tried_keys:
+        if _way_in(remote) not in self._tried_keys:
             trial = self.try_host(remote, name=name, trusts=trusts, secrets=secrets)
             if trial.failed_at:
                 raise TrialError(trial)
         for kind, secret in secrets.items():
             self._vault.put(_secret_name(name, kind), secret or None)
-        self._store_keys(name, self._tried_keys[remote])
+        self._store_keys(name, self._tried_keys[_way_in(remote)])
         self.reconnect(name)
 
     def forget(self, name: str) -> None:
@@ -206,7 +206,7 @@ class Hosts:
     def _follow(self, settings: Settings) -> None:
         before, now = self._connections, {}
         for name, remote in settings.hosts.items():
-            if name in before and before[name].remote == remote:
+            if name in before and _way_in(before[name].remote) == _way_in(remote):
                 now[name] = before[name]
             elif name != LOCAL:
                 state = HostState(name, remote.target, Link.CONNECTING, "", self._seen.get(name, 0))
@@ -247,6 +247,11 @@ class Hosts:
             merged = self._read_seen() | {name: seen_ms}
             self._seen = {name: at_ms for name, at_ms in merged.items() if at_ms}
             files.write(self._seen_path, json.encode(self._seen), "")
+
+
+def _way_in(remote: Remote) -> tuple[str, str]:
+    """A change to any other setting leaves the connection, and the agents on it, alone."""
+    return remote.target, remote.key
 
 
 def _secret_name(host: str, kind: Secret) -> str:

@@ -20,9 +20,8 @@ READY = b"OKAMI-READY\n"
 
 def command(script: bytes) -> str:
     """Means the same in every shell. The script waits for READY, since a profile may read stdin."""
-    # Unbuffered, so that it takes nothing of the requests that follow.
-    read = f"bytes().join(os.read(0,1) for _ in range({len(script)}))"
-    return f"python3 -ISc \"import os;print('OKAMI'+'-READY',flush=True);exec({read})\""
+    start = "import sys;print('OKAMI'+'-READY',flush=True)"
+    return f'python3 -ISc "{start};exec(sys.stdin.buffer.read({len(script)}))"'
 
 
 class Session(asyncssh.SSHClientSession[bytes]):

@@ -16,6 +16,7 @@ from okami_desktop.runtime.hosts.ssh.helper.children import Child
 from okami_desktop.runtime.hosts.ssh.helper.peer import ENCODING, Call, Outbox, in_background
 from okami_desktop.runtime.hosts.ssh.helper.watching import Watch
 
+READ_BYTES = 1 << 18
 NOT_INHERITED = ("OKAMI_API_TOKEN", "_", "PWD", "OLDPWD", "SHLVL")
 
 PLAIN: dict[str, Callable[..., Any]] = {
@@ -71,17 +72,16 @@ class Server:
             **WITH_CALL,
         }
 
-    def serve(self, link: int) -> None:
+    def serve(self, link: int, data: bytes) -> None:
         buffer = bytearray()
         try:
-            while select.select([link], [], [], self._silence_s)[0]:
-                data = os.read(link, 1 << 18)
-                if not data:
-                    break
+            while data:
                 buffer += data
                 # Only a whole frame is acted on, so a cut cannot save half a file.
                 for header, payload in frames.unpack(buffer, ENCODING):
                     self._take(Call(self._outbox, header[0], payload), header[1], header[2:])
+                is_alive = select.select([link], [], [], self._silence_s)[0]
+                data = os.read(link, READ_BYTES) if is_alive else b""
         finally:
             for call in self._lasting.values():
                 call.release()
@@ -176,12 +176,14 @@ def _terminal_environ() -> dict[str, str]:
 
 
 def main(keeper: str) -> None:
+    # Reading the script may have taken the first request along.
+    first = sys.stdin.buffer.read1(READ_BYTES)  # type: ignore[attr-defined]
     link, answers = os.dup(0), os.dup(1)
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1):
         os.dup2(nothing, descriptor)
     try:
-        Server(keeper, Outbox(answers)).serve(link)
+        Server(keeper, Outbox(answers)).serve(link, first)
     finally:
         for thread in threading.enumerate():
             if not thread.daemon and thread is not threading.current_thread():
