@@ -1,0 +1,1 @@
+"""Scheduled jobs on every host: the crontab, systemd timers and Hermes jobs."""

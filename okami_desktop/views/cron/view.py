@@ -1,0 +1,277 @@
+"""The Cron page: the jobs of all schedulers on all hosts, soonest first."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from PySide6.QtWidgets import QStackedLayout
+from shiboken6 import isValid
+
+from okami_desktop.domain.conversation import one_line
+from okami_desktop.domain.hosts import HostState, Link, host_label
+from okami_desktop.domain.jobs import Job, Listing
+from okami_desktop.domain.periods import now_ms
+from okami_desktop.domain.search import fold
+from okami_desktop.i18n import _
+from okami_desktop.runtime.background import explain
+from okami_desktop.runtime.cron.service import Jobs
+from okami_desktop.runtime.cron.source import Machine
+from okami_desktop.runtime.demo.jobs import DemoMachine
+from okami_desktop.ui.controls import Button, SearchField
+from okami_desktop.ui.dialogs import answer, confirm
+from okami_desktop.ui.layout import STRETCH, Surface, column, row, split
+from okami_desktop.ui.loader import Loader
+from okami_desktop.ui.row_list import Row, RowList
+from okami_desktop.ui.states import Banner, Message, Splash
+from okami_desktop.ui.vocabulary import outage_words
+from okami_desktop.views.base import Context, ItemPlace, Place, View, header
+from okami_desktop.views.cron.details import Details
+from okami_desktop.views.cron.entries import Entry, entry_row, forecast, kind_words, plain
+from okami_desktop.views.cron.form import JobForm
+
+
+class Reading(NamedTuple):
+    listing: Listing
+    entries: list[Entry]
+
+
+class CronView(View):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.jobs = Jobs(self._machine)
+        self._readings: dict[str, Reading] = {}
+        self._loaders: dict[str, Loader] = {}
+        self._failures: dict[str, str] = {}
+        self._states: dict[str, HostState] = {}
+        self._wanted, self._is_changing = "", False
+        self.search = SearchField(_("Search jobs"))
+        self.list = RowList[Entry](_("Jobs"), lambda entry: entry.job.key, self._row, 56)
+        self.list.keeps_selection = True
+        again = Button("", self.refresh, "ghost", icon_name="refresh-cw", hint=_("Refresh (F5)"))
+        self.new = Button(_("New job"), partial(self._open_form, None), icon_name="plus")
+        self.pause = Button(_("Pause"), self._switch)
+        self.edit = Button(_("Edit"), self._edit, icon_name="pencil")
+        self.delete = Button("", self._delete, icon_name="trash-2", hint=_("Delete"))
+        self.details = Details(self.pause, self.edit, self.delete)
+        self.outage = Banner("danger", "circle-alert")
+        self.problems = Banner("warning", "triangle-alert")
+        advice = _("Crontab lines, systemd timers and Hermes jobs of all your hosts show here.")
+        self._splash = Splash(Message(_("What runs by itself"), advice, "clock"))
+        self._stack = QStackedLayout()
+        right = Surface(self._stack)
+        for page in (Surface(), self._splash, self.details):
+            self._stack.addWidget(page)
+        searching = row(self.search, margins=(14, 0, 14, 10))
+        title = header(_("Cron"), STRETCH, again, self.new)
+        left = Surface(column(title, searching, (self.list, 1), gap=0))
+        left.setMinimumWidth(380)
+        right.setMinimumWidth(400)
+        self._splash.setMinimumWidth(1)
+        panes = split(left, right)
+        panes.setStretchFactor(0, 3)
+        panes.setSizes([620, 620])
+        self.setLayout(column(self.outage, self.problems, (panes, 1), gap=0))
+        self.setFocusProxy(self.list)
+        self.new.setEnabled(False)
+        self.search.textChanged.connect(self._show)
+        self.list.chosen.connect(self._choose)
+        QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
+        QShortcut(QKeySequence("F5"), self, self.refresh)
+        self.follow(self.runtime.hosts.states, self._hosts_changed)
+        self.follow(self.runtime.minute, lambda _minute: self._time_passed())
+
+    def go_to(self, place: Place) -> None:
+        if isinstance(place, ItemPlace):
+            self._wanted = place.key
+            self.search.clear()
+            self._show()
+
+    def place(self) -> Place:
+        return ItemPlace(self._wanted)
+
+    def refresh(self) -> None:
+        for host in self._states:
+            self._load(host)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._states = {}  # So every host is read again.
+        super().showEvent(event)
+
+    def _machine(self, host: str) -> Machine:
+        kind = DemoMachine if self.runtime.is_demo else Machine
+        return kind(self.runtime.hosts.get(host), self.runtime.settings.value.commands_on(host))
+
+    def _is_up(self, host: str) -> bool:
+        return host in self._states and self._states[host].link is Link.UP
+
+    def _hosts_changed(self, states: tuple[HostState, ...]) -> None:
+        known = set(filter(self._is_up, self._states))
+        self._states = {state.name: state for state in states}
+        for host in self._states.keys() - known:
+            self._load(host)
+        self._show()
+
+    def _time_passed(self) -> None:
+        """A host is asked again only when one of its jobs has come due."""
+        for host, reading in self._readings.items():
+            if any(0 < entry.next_ms <= now_ms() for entry in reading.entries):
+                self._load(host)
+        self.list.viewport().update()
+        self._show_current()
+
+    def _load(self, host: str, then_select: str = "") -> None:
+        def read() -> Reading:
+            listing = self.jobs.read(host)
+            return Reading(
+                listing,
+                [Entry(j, forecast(j.source, j.schedule, j.zone, j.due_ms)) for j in listing.jobs],
+            )
+
+        def show(reading: Reading) -> None:
+            self._readings[host], self._failures[host] = reading, ""
+            self._show()
+            if then_select:
+                self.go_to(ItemPlace(then_select))
+                self.list.select(then_select)
+
+        def fail(cause: str) -> None:
+            self._failures[host] = cause
+            self._show()
+
+        if host not in self._loaders:
+            self._loaders[host] = Loader(self, self.runtime.background, fail)
+        if self._is_up(host):
+            self._loaders[host].load(read, show, drop_earlier=bool(then_select))
+
+    def _row(self, entry: Entry) -> Row:
+        is_stale = not self._is_up(entry.job.host)
+        return entry_row(entry, names_host=len(self._states) > 1, is_stale=is_stale)
+
+    def _show(self) -> None:
+        readings = {host: self._readings[host] for host in self._states if host in self._readings}
+        self._show_troubles(readings)
+        self.new.setEnabled(any(r.listing.targets for h, r in readings.items() if self._is_up(h)))
+        if not readings and not any(self._failures.values()):
+            return
+        words = fold(self.search.text()).split()
+        entries = [
+            entry
+            for reading in readings.values()
+            for entry in reading.entries
+            if all(word in _searchable(entry) for word in words)
+        ]
+        entries.sort(key=lambda e: (e.job.is_paused, not e.next_ms, e.next_ms, e.job.title))
+        self.list.show_records(entries, self._when_empty())
+        self.list.viewport().update()
+        self.list.select(self._wanted, reveal=False)
+        if entries and self.list.current is None:
+            self.list.select(entries[0].job.key, reveal=False)
+            self._wanted = self._wanted or entries[0].job.key
+        self._show_current()
+
+    def _when_empty(self) -> Message:
+        if self.search.text().strip():
+            return Message(_("Nothing found"), _("Try fewer words."), "search")
+        if not (self.problems.isHidden() and self.outage.isHidden()):
+            return Message(_("No jobs could be read"), _("The cause is above."), "triangle-alert")
+        if self.new.isEnabled():
+            return Message(_("No jobs yet"), _("Add one with New job."), "clock")
+        advice = _("Install cron or Hermes, or add a host that has a scheduler.")
+        return Message(_("No scheduler was found"), advice, "clock")
+
+    def _show_troubles(self, readings: dict[str, Reading]) -> None:
+        down = [
+            outage_words(s, self.runtime.zone)
+            for s in self._states.values()
+            if s.link is not Link.UP
+        ]
+        self.outage.say(
+            " · ".join(title for title, _detail in down), "\n".join(d for _t, d in down)
+        )
+        problems = [
+            f"{host_label(host)} · " * (len(self._states) > 1) + problem
+            for host in filter(self._is_up, self._states)
+            for problem in (
+                self._failures.get(host),
+                *(readings[host].listing.problems if host in readings else ()),
+            )
+            if problem
+        ]
+        self.problems.say(_("Not all jobs could be read") * bool(problems), "\n".join(problems))
+
+    def _choose(self, entry: Entry) -> None:
+        self._wanted = entry.job.key
+        self._show_current()
+
+    def _show_current(self) -> None:
+        if entry := self.list.current:
+            job = entry.job
+            may_change = self._is_up(job.host) and not job.locked
+            self.details.show_entry(entry)
+            self.pause.set_title(_("Resume") if job.is_paused else _("Pause"))
+            for button in (self.pause, self.edit, self.delete):
+                button.setEnabled(may_change)
+            self.delete.setVisible(job.may_delete)
+            self._stack.setCurrentWidget(self.details)
+        elif self._readings:
+            self._stack.setCurrentWidget(self._splash)
+
+    def _edit(self) -> None:
+        if entry := self.list.current:
+            self._open_form(entry.job)
+
+    def _open_form(self, job: Job | None) -> None:
+        hosts = [host for host in self._states if self._is_up(host) and host in self._readings]
+        targets = [each for host in hosts for each in self._readings[host].listing.targets]
+        background = self.runtime.background
+        form = JobForm(self, self.jobs, background, [job.target] if job else targets, job)
+
+        async def run() -> None:
+            await answer(form)
+            if isValid(self):  # Also after a refusal, whose cause may be a change made elsewhere.
+                self._load(form.target.value.host, form.saved_key)
+
+        background.start(run())
+
+    def _switch(self) -> None:
+        if entry := self.list.current:
+            job = entry.job
+            words = _("Resumed “{title}”.") if job.is_paused else _("Paused “{title}”.")
+            work = partial(self.jobs.set_paused, job, not job.is_paused)
+            self.runtime.background.start(self._change(job, work, words))
+
+    def _delete(self) -> None:
+        async def ask(job: Job) -> None:
+            words = _("It is removed from {host}. To keep it for later, pause it instead.")
+            lines = [job.schedule, *plain(job.command).splitlines()]
+            consequence = words.format(host=host_label(job.host))
+            if await confirm(self, _("Delete this job?"), consequence, _("Delete"), lines):
+                await self._change(job, partial(self.jobs.delete, job), _("Deleted “{title}”."))
+
+        if entry := self.list.current:
+            self.runtime.background.start(ask(entry.job))
+
+    async def _change(self, job: Job, work: Callable[[], None], done: str) -> None:
+        if self._is_changing:
+            return
+        self._is_changing = True
+        self.details.setEnabled(False)
+        try:
+            await asyncio.to_thread(work)
+        except Exception as error:
+            self.shell.toast(explain(error), "danger")
+        else:
+            self.shell.toast(done.format(title=one_line(plain(job.title), 60)))
+        self._is_changing = False
+        if isValid(self):
+            self.details.setEnabled(True)
+            self.list.setFocus()
+            self._load(job.host)
+
+
+def _searchable(entry: Entry) -> str:
+    job = entry.job
+    parts = job.name, job.command, job.schedule, entry.forecast.words, kind_words(job)
+    return fold(plain(" ".join((*parts, host_label(job.host)))))
