@@ -191,15 +191,11 @@ class PromptBox(View):
         async def browse() -> None:
             self.attach_files(await choose_files(self, _("Attach files"), self._folder()))
 
+        def attach(copy: Callable[[], Attachment]) -> None:
+            start(self._attach([copy]))
+
         start = self.runtime.background.start
-        start(
-            offer_documents(
-                self.runtime,
-                self.attach,
-                lambda: start(browse()),
-                lambda c: start(self._attach([c])),
-            )
-        )
+        start(offer_documents(self.runtime, self.attach, lambda: start(browse()), attach))
 
     async def _attach(self, copies: list[Callable[[], Attachment]]) -> None:
         showing, refusals, room = self._showing, [], MOST_ATTACHMENTS - len(self._attachments)
