@@ -19,3 +19,4 @@ class Layout(Struct, frozen=True, kw_only=True):
     project_configs: tuple[str, ...] = ()
     project_instructions: tuple[str, ...] = ()
     project_skills: tuple[str, ...] = ()
+    project_memories: str = ""  # A folder with PROJECT/memory/*.md, the path spelled with dashes.

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.runtime.files.json_text import JsonText
+from okami_desktop.runtime.files.safe_edit import SafeEdit
 from okami_desktop.runtime.hooks.hook import State
-from okami_desktop.runtime.hooks.json_text import JsonText
-from okami_desktop.runtime.hooks.safe_edit import SafeEdit
 from okami_desktop.runtime.hooks.setup import HOOKS, HookSetup
 from okami_desktop.runtime.hosts.local import LocalHost
 

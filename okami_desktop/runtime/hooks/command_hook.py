@@ -11,9 +11,9 @@ from typing import Any
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.i18n import _
+from okami_desktop.runtime.files.json_text import JsonText
+from okami_desktop.runtime.files.safe_edit import SafeEdit, backup_path
 from okami_desktop.runtime.hooks.hook import Call, Hook, State, script
-from okami_desktop.runtime.hooks.json_text import JsonText
-from okami_desktop.runtime.hooks.safe_edit import SafeEdit, backup_path
 from okami_desktop.runtime.hosts.base import Host
 
 SCRIPT = "okami-signal.sh"

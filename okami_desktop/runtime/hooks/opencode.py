@@ -6,8 +6,8 @@ from typing import Any
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents.tool_calls import tool_call
+from okami_desktop.runtime.files.safe_edit import SafeEdit
 from okami_desktop.runtime.hooks.hook import Call, Hook, State, script
-from okami_desktop.runtime.hooks.safe_edit import SafeEdit
 from okami_desktop.runtime.hooks.signals import Answer, Request
 from okami_desktop.runtime.hosts.base import Host
 

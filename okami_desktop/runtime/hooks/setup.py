@@ -6,12 +6,12 @@ from okami_desktop.domain.errors import OkamiError
 from okami_desktop.i18n import _
 from okami_desktop.runtime import system
 from okami_desktop.runtime.data_folder import DataFolder
+from okami_desktop.runtime.files.safe_edit import backup_path
 from okami_desktop.runtime.hooks.codex import CodexHook
 from okami_desktop.runtime.hooks.command_hook import CommandHook
 from okami_desktop.runtime.hooks.gemini import GeminiHook
 from okami_desktop.runtime.hooks.hook import Call, Hook, State
 from okami_desktop.runtime.hooks.opencode import OpenCodeHook
-from okami_desktop.runtime.hooks.safe_edit import backup_path
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.relaunch import lasting_command
 

@@ -27,4 +27,5 @@ def layout(host: Host) -> Layout:
             ".claude/rules/*.md",
         ),
         project_skills=(".claude/skills",),
+        project_memories=host.join(home, "projects"),
     )

@@ -1,0 +1,94 @@
+"""Masks that can be taken off again. Each names its secret, so it may be moved or copied."""
+
+import hmac
+import re
+from collections.abc import Iterable, Iterator
+
+from okami_desktop.domain.files import InvalidTextError
+from okami_desktop.domain.secrets import MASK, mask
+from okami_desktop.i18n import _
+
+Stretch = tuple[int, int]
+TOKEN = re.compile(r"•••[0-9a-f]{6}•••")
+SHORTEST_KNOWN = 8  # A shorter secret is too often part of a harmless word.
+_BULLETS = re.compile(rf"{TOKEN.pattern}|••+")
+_REMAINS = re.compile(rf"{TOKEN.pattern}|••|•[0-9a-f]{{6}}\b|\b[0-9a-f]{{6}}•")
+_LINE = re.compile(r"\S(?:.*\S)?")
+_UNMASKED = re.compile(rf"{TOKEN.pattern}|•+|([^•]+)")
+
+
+class Masks:
+    """The secrets of one file. With the same salt, a secret gets the same mask."""
+
+    def __init__(self, salt: str) -> None:
+        self.salt = salt
+        self._secrets: dict[str, str] = {}
+
+    def hide(self, text: str, stretches: Iterable[Stretch], *, is_masked: bool = False) -> str:
+        """Mask these stretches, what looks like a secret, and repeats of either.
+
+        Lines are masked one by one, so that line numbers hold and indents can change.
+        """
+        found = [*stretches, *_by_pattern(text)]
+        known = {*self._secrets.copy().values(), *(text[start:end] for start, end in found)}
+        for secret in known:
+            at = text.find(secret) if len(secret) >= SHORTEST_KNOWN else -1
+            while at >= 0:
+                found.append((at, at + len(secret)))
+                at = text.find(secret, at + len(secret))
+        if not is_masked:  # What only looks like a mask has to come back as it was.
+            found += (
+                each.span() for pattern in (_BULLETS, _REMAINS) for each in pattern.finditer(text)
+            )
+        masked = [each.span() for each in _BULLETS.finditer(text)] if is_masked else []
+        parts, done = [], 0
+        for start, end in _merged([*found, *masked]):
+            stretch = text[start:end]
+            if is_masked:
+                stretch = _UNMASKED.sub(lambda m: self._lines(m[1]) if m[1] else m[0], stretch)
+            parts += text[done:start], stretch if is_masked else self._lines(stretch)
+            done = end
+        return "".join(parts) + text[done:]
+
+    def reveal(self, text: str) -> str:
+        """Refuses a mask that is damaged, or whose secret is not known."""
+
+        def secret(found: re.Match[str]) -> str:
+            if found[0] in self._secrets:
+                return self._secrets[found[0]]
+            cause = _("This mask stands for no secret of this file. Type the value in its place.")
+            raise InvalidTextError(text.count("\n", 0, found.start()) + 1, cause)
+
+        return _REMAINS.sub(secret, text)
+
+    def _lines(self, text: str) -> str:
+        return _LINE.sub(lambda line: self._token(line[0]), text)
+
+    def _token(self, secret: str) -> str:
+        digest = secret
+        while True:
+            digest = hmac.new(self.salt.encode(), digest.encode(), "sha256").hexdigest()
+            token = f"•••{digest[:6]}•••"
+            if self._secrets.setdefault(token, secret) == secret:
+                return token
+
+
+def _by_pattern(text: str) -> Iterator[Stretch]:
+    """Where `mask` took something out."""
+    text = text.replace("•", "·")
+    first, *kept = re.split(f"(?:{MASK})+", mask(text))
+    start = len(first)
+    for count, piece in enumerate(kept, start=1):
+        end = len(text) - len(piece) if count == len(kept) else text.find(piece, start)
+        yield start, end
+        start = end + len(piece)
+
+
+def _merged(stretches: list[Stretch]) -> list[Stretch]:
+    merged: list[Stretch] = []
+    for start, end in sorted(stretches):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        elif start < end:
+            merged.append((start, end))
+    return merged

@@ -1,0 +1,78 @@
+"""Which values of a config file are secret."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from okami_desktop.domain.files_masks import Stretch
+
+_SECRET_KEY = re.compile(
+    r"(?:^|_)(?:(?:api|access|private)?keys?|\w*token|tokens|pass|pwd|pin|pat|auth|authorization"
+    r"|bearer|cookies?|dsn|salt|jwt)(?:_?\d+)?$|secret|passw(?:or)?d|passphrase|credential"
+)
+_SECRET_GROUP = re.compile(r"(?:^|_)(?:env|environment|headers)$")
+_HARMLESS_KEY = re.compile(
+    r"(?:^|_)(?:model|provider|level|region|env|mode|host|lang|locale|tz|timezone|type|accept"
+    r"|version|backend|image|format|theme|editor|shell)$"
+)
+_NO_VALUE = re.compile(
+    r"(?i:true|false|yes|no|on|off|null|none|~|)"
+    r"|(?:Bearer )?(?:\$\{\w+\}|\$[A-Z_]+|\{(?:env|file):[^}]+\})"
+    r"|[A-Z_]+_(?:KEY|TOKEN)"
+)
+_NUMBER = re.compile(r"-?\d{1,7}(?:\.\d+)?")
+_PLACE = re.compile(
+    r"(?:\w+://[a-z0-9.-]+(?::\d+)?|~|\.{1,2}|(?=/))(?:/(?:v\d\w{0,5}|[a-z._-]{0,20}))*"
+)
+_PAIR = re.compile(
+    r"""(?<![\w.-])["']?([\w.-]{1,100})["']?[ \t]*(?:=|:(?!//))[ \t]*"""
+    r"""(?:"((?:[^"\\]|\\.)+)"?|'([^']+)'?|([^\s"'\[{|>](?:(?!,\s*["'\w-]+\s*[:=]).)*))?"""
+)
+_LEAD = re.compile(r"\s*(?:(?:#+|//) ?)?\s*")
+
+
+def is_secret(keys: Sequence[str | int], value: str) -> bool:
+    names = [_words(key) for key in keys if isinstance(key, str)]
+    if not names or _NO_VALUE.fullmatch(value):
+        return False
+    if _SECRET_KEY.search(names[-1]):
+        return not (_NUMBER.fullmatch(value) and names[-1].endswith("tokens"))
+    return any(map(_holds_secrets, names[:-1] if isinstance(keys[-1], str) else names)) and not (
+        _NUMBER.fullmatch(value) or _PLACE.fullmatch(value) or _HARMLESS_KEY.search(names[-1])
+    )
+
+
+def guess_secrets(text: str, *above: str) -> Iterator[Stretch]:
+    """Line by line, for comments and for text that cannot be parsed."""
+    groups: list[tuple[int, str]] = []  # The keys above this line, each with its indent.
+    for line in re.finditer(r".+", text):
+        lead = _LEAD.match(text, line.start(), line.end())
+        start = lead.end() if lead else line.start()
+        content, indent = text[start : line.end()].rstrip(), start - line.start()
+        if table := re.fullmatch(r"\[+([^\]]+)\]+", content):
+            groups = [(-1, table[1])]
+        if table or not content:
+            continue
+        groups = [each for each in groups if each[0] < indent + content.startswith("- ")]
+        keys = [*above, *(key for _indent, key in groups)]
+        pairs = list(_PAIR.finditer(text, start, start + len(content)))
+        for pair in pairs:
+            value = pair.lastindex or 1
+            if value == 1:
+                groups.append((indent, pair[1]))
+                keys += [pair[1]] * _holds_secrets(_words(pair[1]))
+            elif is_secret([*keys, pair[1]], pair[value].rstrip(", ")):
+                yield pair.start(value), pair.start(value) + len(pair[value].rstrip(", "))
+        is_comment = bool(text[line.start() : start].strip())
+        bare = None if pairs or is_comment else re.search(r"\w(?:.*[\w=])?", content)
+        if bare and is_secret([*keys, 0], bare[0]):
+            yield start + bare.start(), start + bare.end()
+
+
+def _holds_secrets(name: str) -> bool:
+    return bool(_SECRET_GROUP.search(name) or _SECRET_KEY.search(name))
+
+
+@lru_cache(maxsize=4096)
+def _words(key: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", key).lower().strip("_")

@@ -1,0 +1,1 @@
+"""The editor that all views share."""

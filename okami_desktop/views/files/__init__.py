@@ -1,0 +1,1 @@
+"""Profiles and Config, and the panel that edits one file."""
