@@ -1,9 +1,23 @@
 """The one place where secrets in agent text are masked."""
 
 import re
+import threading
+from collections.abc import Iterable
 from functools import cache
 
+from msgspec import json
+
 MASK = "••••••"
+SHORTEST_SECRET = 8
+
+# What stands where a secret would, but also occurs in ordinary text.
+_HARMLESS = r"""(?x)
+    [A-Za-z]{1,11} | [a-z]{1,8}[-_ ][a-z]{1,8} | [\d.:TZ+-]{1,11} | (.)\1*
+  | [A-Z]+(?:_[A-Z]+\d?)+ | \$[A-Z_]+ | \$[{(].* | \{(?:env|file|\{).* | <.*> | .*•.*
+  | (?:~|\.{1,2})/.* | /(?:[a-z._-]+|Users)/.* | [A-Z]:\\.* | \w+://[^@?]*
+"""
+_known: tuple[str, ...] = ()
+_learning = threading.Lock()
 
 _WORDS = "secret|token|password|passwd|api_key|api-key|apikey|access_key|private_key|credential"
 # Each rule is tried only on text that holds one of its hints, since a scan costs far more than a
@@ -52,7 +66,32 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
+def learn(values: Iterable[str]) -> None:
+    """From now on these are masked wherever they occur, also as JSON and URLs spell them."""
+    global _known
+    spellings = {
+        spelling
+        for value in (each.encode(errors="replace").decode().strip() for each in values)
+        if len(value) >= SHORTEST_SECRET and not _compiled(_HARMLESS).fullmatch(value)
+        for spelling in (value, json.encode(value).decode()[1:-1], _in_url(value))
+    }
+    with _learning:
+        if not spellings.issubset(_known):  # Longest first, since one may hold another.
+            _known = tuple(sorted(spellings.union(_known), key=len, reverse=True))
+
+
+def known() -> tuple[str, ...]:
+    return _known
+
+
+def _in_url(value: str) -> str:
+    return _compiled(r"[ -$&-,/:-@]").sub(lambda sign: f"%{ord(sign[0]):02X}", value)
+
+
 def mask(text: str) -> str:
+    for value in _known:
+        if value in text:
+            text = text.replace(value, MASK)
     if len(text) < 10:
         return text
     lowered = text.lower()

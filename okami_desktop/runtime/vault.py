@@ -8,6 +8,7 @@ from functools import cached_property
 from msgspec import DecodeError, json
 
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.secrets import learn
 from okami_desktop.i18n import _
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.hosts.local import LocalHost
@@ -37,10 +38,13 @@ class Vault:
 
     def get(self, name: str) -> str | None:
         """The file comes first: a secret may have been stored from a session without a keyring."""
-        return self._filed().get(name) or self._in_keyring("get_password", name)
+        secret = self._filed().get(name) or self._in_keyring("get_password", name)
+        learn([secret or ""])
+        return secret
 
     def put(self, name: str, secret: str | None) -> None:
         """None removes it."""
+        learn([secret or ""])
         with self._lock:
             if secret is not None:
                 self._in_keyring("set_password", name, secret)

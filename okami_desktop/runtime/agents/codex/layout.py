@@ -13,7 +13,7 @@ def layout(host: Host) -> Layout:
         ),
         instructions=(host.join(home, "AGENTS.md"), host.join(home, "AGENTS.override.md")),
         skills=(host.join(home, "skills"), host.join(host.home, ".agents", "skills")),
-        logs=(host.join(home, "log", "*.log"),),
+        logs=(host.join(home, "log", "*.log"), host.join(home, "logs_*.sqlite")),
         project_configs=(".codex/config.toml",),
         project_instructions=("AGENTS.md",),
         project_skills=(".agents/skills",),

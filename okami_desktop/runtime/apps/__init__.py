@@ -1,0 +1,1 @@
+"""The registry of apps and API providers, with real checks."""

@@ -1,0 +1,1 @@
+"""The logs of every agent on every host, as one stream."""
