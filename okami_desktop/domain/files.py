@@ -13,6 +13,8 @@ from okami_desktop.i18n import _
 
 Topic = Literal["instructions", "configs"]
 Syntax = Literal["", "json", "json-comments", "jsonc", "toml", "yaml", "env"]
+Keys = tuple[str | int, ...]
+FieldKind = Literal["switch", "number", "text", "empty", "group", "list", "other"]
 LARGEST_FILE = 2_000_000
 _CONTEXT_LINES = 3
 _LANGUAGES = {"md": "markdown", "yml": "yaml", "jsonc": "json", "env": "bash", "txt": ""}
@@ -24,6 +26,14 @@ class Listed(Struct, frozen=True):
     agents: tuple[str, ...]
     profile: str = ""
     exists: bool = True
+
+
+class ConfigField(Struct, frozen=True, gc=False):
+    keys: Keys
+    name: str
+    kind: FieldKind  # "other" can be changed only in the text.
+    text: str  # Masked. For a group or a list, how many it holds.
+    line: int
 
 
 class OutOfScopeError(OkamiError):

@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from okami_desktop.domain.files import InvalidTextError
-from okami_desktop.domain.secrets import MASK, mask
+from okami_desktop.domain.secrets import MASK, SHORTEST_SECRET, mask
 from okami_desktop.i18n import _
 
 Stretch = tuple[int, int]
 TOKEN = re.compile(r"•••[0-9a-f]{6}•••")
-SHORTEST_KNOWN = 8  # A shorter secret is too often part of a harmless word.
 _BULLETS = re.compile(rf"{TOKEN.pattern}|••+")
 _REMAINS = re.compile(rf"{TOKEN.pattern}|••|•[0-9a-f]{{6}}\b|\b[0-9a-f]{{6}}•")
 _LINE = re.compile(r"\S(?:.*\S)?")
@@ -32,7 +31,7 @@ class Masks:
         found = [*stretches, *_by_pattern(text)]
         known = {*self._secrets.copy().values(), *(text[start:end] for start, end in found)}
         for secret in known:
-            at = text.find(secret) if len(secret) >= SHORTEST_KNOWN else -1
+            at = text.find(secret) if len(secret) >= SHORTEST_SECRET else -1
             while at >= 0:
                 found.append((at, at + len(secret)))
                 at = text.find(secret, at + len(secret))
@@ -41,7 +40,8 @@ class Masks:
                 each.span() for pattern in (_BULLETS, _REMAINS) for each in pattern.finditer(text)
             )
         masked = [each.span() for each in _BULLETS.finditer(text)] if is_masked else []
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for start, end in _merged([*found, *masked]):
             stretch = text[start:end]
             if is_masked:
@@ -50,12 +50,12 @@ class Masks:
             done = end
         return "".join(parts) + text[done:]
 
-    def reveal(self, text: str) -> str:
+    def reveal(self, text: str, *, is_strict: bool = True) -> str:
         """Refuses a mask that is damaged, or whose secret is not known."""
 
         def secret(found: re.Match[str]) -> str:
-            if found[0] in self._secrets:
-                return self._secrets[found[0]]
+            if found[0] in self._secrets or not is_strict:
+                return self._secrets.get(found[0], found[0])
             cause = _("This mask stands for no secret of this file. Type the value in its place.")
             raise InvalidTextError(text.count("\n", 0, found.start()) + 1, cause)
 
@@ -79,7 +79,7 @@ def _by_pattern(text: str) -> Iterator[Stretch]:
     first, *kept = re.split(f"(?:{MASK})+", mask(text))
     start = len(first)
     for count, piece in enumerate(kept, start=1):
-        end = len(text) - len(piece) if count == len(kept) else text.find(piece, start)
+        end = len(text) - len(piece) if count == len(kept) else text.find(piece, start + 1)
         yield start, end
         start = end + len(piece)
 

@@ -28,11 +28,19 @@ _PAIR = re.compile(
     r"""(?<![\w.-])["']?([\w.-]{1,100})["']?[ \t]*(?:=|:(?!//))[ \t]*"""
     r"""(?:"((?:[^"\\]|\\.)+)"?|'([^']+)'?|([^\s"'\[{|>](?:(?!,\s*["'\w-]+\s*[:=]).)*))?"""
 )
+_SECRET_IN_URL = re.compile(
+    r"(?i)\A\w+://\S*(?:[?&][\w-]*(?:key|token|secret|sig|auth)=(?![${])|(?:webhooks|services)/\w+/)"
+)
 _LEAD = re.compile(r"\s*(?:(?:#+|//) ?)?\s*")
 
 
-def is_secret(keys: Sequence[str | int], value: str) -> bool:
+def is_secret(keys: Sequence[str | int], value: str, before: object = None) -> bool:
+    """`before` is the item before it in a list, which may be an option such as --token."""
     names = [_words(key) for key in keys if isinstance(key, str)]
+    if isinstance(before, str) and re.fullmatch(r"--[\w-]+", before):
+        names.append(_words(before))
+    if _SECRET_IN_URL.search(value):
+        return True
     if not names or _NO_VALUE.fullmatch(value):
         return False
     if _SECRET_KEY.search(names[-1]):
@@ -56,17 +64,27 @@ def guess_secrets(text: str, *above: str) -> Iterator[Stretch]:
         groups = [each for each in groups if each[0] < indent + content.startswith("- ")]
         keys = [*above, *(key for _indent, key in groups)]
         pairs = list(_PAIR.finditer(text, start, start + len(content)))
+        is_comment = bool(text[line.start() : start].strip())
         for pair in pairs:
             value = pair.lastindex or 1
+            if is_comment and _is_prose(pair):
+                continue
             if value == 1:
                 groups.append((indent, pair[1]))
                 keys += [pair[1]] * _holds_secrets(_words(pair[1]))
             elif is_secret([*keys, pair[1]], pair[value].rstrip(", ")):
                 yield pair.start(value), pair.start(value) + len(pair[value].rstrip(", "))
-        is_comment = bool(text[line.start() : start].strip())
         bare = None if pairs or is_comment else re.search(r"\w(?:.*[\w=])?", content)
         if bare and is_secret([*keys, 0], bare[0]):
             yield start + bare.start(), start + bare.end()
+
+
+def _is_prose(pair: re.Match[str]) -> bool:
+    """Such as "Get one at: https://example.com", in a comment."""
+    if pair[0].partition(pair[1])[2].lstrip("\"' \t").startswith("=") or not pair[4]:
+        return False
+    is_sentence = " " in pair[4].partition(" #")[0].strip() or "://" in pair[4]
+    return is_sentence or not (_SECRET_KEY.search(_words(pair[1])) or pair[1].isupper())
 
 
 def _holds_secrets(name: str) -> bool:

@@ -30,12 +30,22 @@ class Drafts:
         self._folder = os.path.join(folder.path, "drafts")
         self._held: dict[Key, Draft | None] = {}
         self._unwritten: dict[Key, Document] = {}
+        self._filed: set[str] = set()
         self._writing = threading.Lock()
 
     def put(self, document: Document, draft: Draft | None) -> None:
         """Does not block. Call `flush` afterwards."""
         key = document.host, document.path
         self._held[key], self._unwritten[key] = draft, document
+
+    def has(self, host: str, path: str) -> bool:
+        """Does not block. It knows those of earlier runs after `scan`."""
+        key = host, path
+        return bool(self._held[key]) if key in self._held else self._file(key) in self._filed
+
+    def scan(self) -> None:
+        """Blocks."""
+        self._filed = {os.path.join(self._folder, n) for n in LocalHost().names(self._folder)}
 
     def get(self, host: str, path: str) -> Draft | None:
         """Blocks."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 Path = Sequence[str | int]
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\r\n]*|/\*[\s\S]*?\*/')
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*"|[\[{]\s*,)|,(?=\s*[\]}])')
 _FILLER = re.compile(r"[\s,:]*")
 _decode = json.JSONDecoder().raw_decode
 
@@ -22,12 +23,21 @@ class _Item(NamedTuple):
 class JsonText:
     """Raises json.JSONDecodeError for text that is not valid. An edit returns the new text."""
 
-    def __init__(self, text: str, allows_comments: bool) -> None:
-        self.text, self._allows_comments = text, allows_comments
+    def __init__(self, text: str, allows_comments: bool, allows_last_comma: bool = False) -> None:
+        self.text, self._allows = text, (allows_comments, allows_last_comma)
         # What the parser must not see turns into spaces, so positions hold for both.
         bare = text.replace("\ufeff", " ", text.startswith("\ufeff"))
-        self._bare = _STRING_OR_COMMENT.sub(_blank, bare) if allows_comments else bare
+        bare = self._uncommented = _STRING_OR_COMMENT.sub(_blank, bare) if allows_comments else bare
+        self._bare = _STRING_OR_LAST_COMMA.sub(_blank, bare) if allows_last_comma else bare
         self.value = json.loads(self._bare)
+
+    def walk(self) -> Iterator[tuple[tuple[str | int, ...], Any, int, int, int]]:
+        """Every value with its path, where its key starts, and where it starts and ends."""
+        pending: list[tuple[tuple[str | int, ...], _Item]] = [((), self._find(()))]
+        for path, item in pending:
+            yield path, _decode(self._bare, item.value)[0], item.start, item.value, item.end
+            if self._bare[item.value] in "[{":
+                pending += (((*path, each.key), each) for each in self._items(item))
 
     def line_of(self, path: Path) -> int:
         return self.text.count("\n", 0, self._find(path).value) + 1
@@ -44,7 +54,7 @@ class JsonText:
         at = len(text[: box.end - 1].rstrip())  # After any comment on the last item.
         if "\n" not in text[at : box.end]:
             added += self._line_end + outer
-        if items:
+        if items and "," not in self._uncommented[items[-1].end : at]:
             return self._splice(items[-1].end, at, "," + text[items[-1].end : at] + added)
         return self._splice(at, at, added)
 
@@ -55,7 +65,7 @@ class JsonText:
         return self._splice(item.value, item.end, self._written(None, value, indent))
 
     def remove(self, path: Path) -> "JsonText":
-        item, text, bare = self._find(path), self.text, self._bare
+        item, text, bare = self._find(path), self.text, self._uncommented
         start, end = len(text[: item.start].rstrip()), item.end
         before, after = len(bare[:start].rstrip()) - 1, len(bare) - len(bare[end:].lstrip())
         comma = before if bare[before] == "," else after if bare[after] == "," else None
@@ -66,7 +76,7 @@ class JsonText:
         gap = text[start : item.start - (comma == before)]
         if "\n" in gap and not re.match(r"[ \t]*\r?\n", text[end:]):
             start += len(gap)
-        return JsonText(text[:start] + text[end:], self._allows_comments)
+        return JsonText(text[:start] + text[end:], *self._allows)
 
     def is_empty(self, path: Path) -> bool:
         """Whether an object or array holds nothing, not even a comment."""
@@ -93,7 +103,7 @@ class JsonText:
         return name + text.replace("\n", self._line_end + (indent or ""))
 
     def _splice(self, start: int, end: int, new: str) -> "JsonText":
-        return JsonText(self.text[:start] + new + self.text[end:], self._allows_comments)
+        return JsonText(self.text[:start] + new + self.text[end:], *self._allows)
 
     def _find(self, path: Path) -> _Item:
         start = self._next(0)

@@ -78,7 +78,7 @@ def _claims(
     for project in projects():
         for layout in layouts:
             if layout.project_memories and is_named([memory_pattern(host, layout, project)]):
-                yield Scoped(path, real, layout.agent), is_alike and is_within(folder)
+                yield Scoped(path, real, layout.agent, project), is_alike and is_within(folder)
             if not host.contains(project, path):
                 continue
             is_config = is_named(layout.project_configs, project)

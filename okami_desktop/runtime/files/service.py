@@ -1,6 +1,7 @@
 """Lists, opens and saves the agents' files on any host. Blocks, and raises OkamiError."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from hashlib import sha256
 from secrets import token_hex
 
@@ -9,6 +10,7 @@ from okami_desktop.domain.files import (
     LARGEST_FILE,
     ChangedMeanwhileError,
     Listed,
+    OutOfScopeError,
     Topic,
     file_name,
 )
@@ -20,6 +22,7 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.agents.layouts import layouts
 from okami_desktop.runtime.files import listing, scope
 from okami_desktop.runtime.files.document import Document, version_of
+from okami_desktop.runtime.files.memory_limit import memory_limit
 from okami_desktop.runtime.files.safe_edit import SafeEdit, explained
 from okami_desktop.runtime.files.scope import Scoped
 from okami_desktop.runtime.hosts.base import Host
@@ -46,10 +49,19 @@ class Files:
         with explained(_("Cannot read {path}: {cause}."), path):
             return scope.check(machine, path, self._layouts(machine), lambda: self.projects(host))
 
+    def project_of(self, host: str, path: str) -> str:
+        """Empty for a file that is no project's."""
+        with suppress(OutOfScopeError):
+            return self.check_scope(host, path).project
+        return ""
+
     def open(self, host: str, path: str, masks: Masks | None = None) -> Document:
         """A missing file opens empty. Give the masks of text that is still being edited."""
         scoped = self.check_scope(host, path)
-        return Document(host, scoped, self._read(host, scoped).text, masks or Masks(token_hex(16)))
+        stored = self._read(host, scoped).text
+        document = Document(host, scoped, stored, masks or Masks(token_hex(16)))
+        document.limit = memory_limit(self._hosts.get(host), scoped)
+        return document
 
     def save(self, document: Document, text: str) -> Document:
         """The file as it then is. Raises InvalidTextError and ChangedMeanwhileError."""
@@ -69,7 +81,7 @@ class Files:
         backs_up = edit.text not in (None, stored)
         edit.save(stored)
         saved = Document(document.host, scoped, stored, document.masks)
-        saved.backup = edit.backup * backs_up
+        saved.backup, saved.limit = edit.backup * backs_up, document.limit
         return saved
 
     def _layouts(self, host: Host) -> list[Layout]:

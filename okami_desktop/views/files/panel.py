@@ -113,6 +113,22 @@ class FilePanel(View):
         if path and not self._is_busy:
             self._reader.load(read, self._show, drop_earlier=True)
 
+    def shows(self, document: Document) -> bool:
+        own = self.document
+        return (
+            isValid(self)
+            and own is not None
+            and (own.host, own.path) == (document.host, document.path)
+        )
+
+    def put_text(self, document: Document, text: str) -> None:
+        """An edit, which goes to the draft if the user has left that file by now."""
+        if self.shows(document):
+            self.editor.replace_text(text)
+        else:
+            self.drafts.put(document, Draft(text, document.version, document.masks))
+            self._write_drafts()
+
     def save(self) -> None:
         self._start(self._save)
 
