@@ -61,7 +61,10 @@ def split(listing: QWidget, inspector: QWidget) -> QSplitter:
 
 
 def give_viewport(area: QAbstractScrollArea) -> None:
-    """Asking for Qt's own makes PySide load every widget class, which is a stall."""
+    """Asking for Qt's own makes PySide load every widget class, which is a stall.
+
+    Never for a text edit, which keeps a pointer to its first viewport and would crash.
+    """
     area.setViewport(QWidget())
 
 
