@@ -4,7 +4,7 @@
 Start: `fake_model.py --port 0 --log usage.jsonl` (prints PORT). Speaks Anthropic Messages, OpenAI
 Responses and Chat Completions, and the Gemini API. Request n always reports the same usage, and no
 two requests report the same. The log has one line per request; `complete: false` means the client
-hung up or got an error. Only Messages and Gemini work unstreamed.
+hung up or got an error. Responses does not work unstreamed.
 
 Keywords in the last user prompt run in order, one per request; without one the reply is plain text.
   FAKE_WRITE[:path]  create a file (hello.txt)
@@ -143,7 +143,7 @@ def tool_call(word: str, arg: str, offered: dict[str, str | None], n: int) -> Js
         patch = f"*** Begin Patch\n*** Add File: {path}\n+{line}*** End Patch"
         options = {
             "Write": {"file_path": path, "content": line},
-            "write_file": {"file_path": path, "content": line},
+            "write_file": {"path" if "terminal" in offered else "file_path": path, "content": line},
             "write": {"filePath": path, "content": line},
             "apply_patch": {"patchText": patch} if "bash" in offered else patch,
             "exec": f"text(await tools.apply_patch({json.dumps(patch)}))",
@@ -155,6 +155,7 @@ def tool_call(word: str, arg: str, offered: dict[str, str | None], n: int) -> Js
             "Bash": shell,
             "bash": shell,
             "run_shell_command": shell,
+            "terminal": {"command": COMMANDS[word]},
             "exec_command": cmd,
             "exec": f"text(await tools.exec_command({json.dumps(cmd)}))",
         }
@@ -169,6 +170,7 @@ def tool_call(word: str, arg: str, offered: dict[str, str | None], n: int) -> Js
             "task": {**task, "subagent_type": "general"},
             "spawn_agent": {"message": child, **spawn},
             "invoke_agent": {"agent_name": "generalist", "prompt": child},
+            "delegate_task": {"goal": child},
         }
         # gpt-5.5 hides the tool behind a search but accepts a direct call.
         if "exec_command" in offered:
@@ -446,6 +448,10 @@ class Handler(BaseHTTPRequestHandler):
             complete = self.stream(reply, api)
         elif api == "generateContent":
             self.send_json(200, gemini_response(reply, [{"text": text}], finished=True))
+        elif api == "completions":  # Hermes asks for titles so.
+            choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+            usage = reply.usage.openai("prompt", "completion")
+            self.send_json(200, {"model": reply.model, "choices": [choice], "usage": usage})
         else:  # Claude Code checks a newly chosen model with one unstreamed Messages request
             message = next(messages_events(reply))["message"]
             message["usage"]["output_tokens"] = reply.usage.output

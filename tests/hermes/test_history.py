@@ -60,7 +60,9 @@ def test_subagents_and_continuations_belong_to_their_sessions(sandbox, hermes):
     assert (tops[CONTINUED].usage.input, tops[CONTINUED].turn) == (7114 + 1291 + 2615, Turn.DONE)
     assert sandbox.found("gift cards") == {"20270102_084734_8484aa"}
     paths = sessions.transcript(CONTINUED).paths
-    assert "hermes -p coder --resume " + CONTINUED in sessions.resume_line(tops[CONTINUED], paths)
+    assert "hermes -p coder --resume " + CONTINUED in sessions.resume_line(
+        tops[CONTINUED], paths, {}
+    )
 
 
 @pytest.mark.parametrize("session", [COMPACTED, CONTINUED])
@@ -77,7 +79,8 @@ def test_rows_that_are_written_again_are_not_said_twice(sandbox, hermes):
     assert [step.failed for step in steps(sandbox, ACP) if step.result] == [False, True]
     change(
         hermes / "state.db",
-        f"""UPDATE messages SET id = id + 1000, timestamp = timestamp + 9 WHERE session_id = '{ACP}';
+        f"""UPDATE messages SET id = id + 1000, timestamp = timestamp + 9
+            WHERE session_id = '{ACP}';
             INSERT INTO messages (id, session_id, role, content, timestamp)
             VALUES (2000, '{ACP}', 'user', 'Clean the build folder', 1798879999);""",
     )

@@ -110,4 +110,32 @@ GEMINI = Cli(
     },
 )
 
+HERMES = Cli(
+    "hermes",
+    "chat -Q -q",
+    {},
+    {
+        ".hermes/.env": "OPENAI_API_KEY=dummy\n",
+        ".hermes/.no-bundled-skills": "",
+        ".hermes/config.yaml": """
+model:
+  provider: custom
+  default: demo-large
+  base_url: $url/v1
+  api_key: $${OPENAI_API_KEY}
+  context_length: 1000000
+  supports_vision: true
+model_catalog: {enabled: false}
+security: {tirith_enabled: false, allow_lazy_installs: false}
+lsp: {enabled: false}
+curator: {enabled: false}
+memory: {nudge_interval: 0}
+skills: {creation_nudge_interval: 0}
+agent: {environment_probe: false, verify_on_stop: false, api_max_retries: 1}
+kanban: {dispatch_in_gateway: false, auto_decompose: false}
+""",
+    },
+)
+
+# Those that the shared tests run on. Hermes differs much: see test_hermes.py.
 CLIS = {cli.kind: cli for cli in (CLAUDE, CODEX, OPENCODE, GEMINI)}

@@ -24,6 +24,7 @@ from tests.sandbox import ROOT, Sandbox
 from tools.fake_model import offered_tools
 
 PROGRAMS = ROOT / ".agents" / "node_modules" / ".bin"
+HERMES_PROGRAM = ROOT / ".agents" / "hermes" / "bin" / "hermes"
 PINS = ROOT / "tools" / "agents" / "package.json"
 PATIENCE_S = 90
 # A terminal UI waits to hear where the cursor is, and what kind of terminal it has.
@@ -34,12 +35,12 @@ class Rig:
     def __init__(self, path: Path, cli: Cli):
         node, self.program = (
             shutil.which("node", path=PROGRAMS) or shutil.which("node"),
-            PROGRAMS / cli.kind,
+            HERMES_PROGRAM if cli.kind == "hermes" else PROGRAMS / cli.kind,
         )
         if not node or not self.program.exists():
             pytest.fail(
-                f"These tests need Node.js and {self.program}. Run `make test`, or copy {PINS} "
-                "into .agents/ and run `npm install --prefix .agents`.",
+                f"These tests need Node.js and {self.program}. Run `make test`, "
+                f"which installs what {PINS.parent} names.",
                 pytrace=False,
             )
         self.cli, self.kind, self.box = cli, cli.kind, Sandbox(path)
@@ -51,6 +52,8 @@ class Rig:
         for folder in ("bin", "tmp", self.project):
             (path / folder).mkdir()
         (path / "bin" / "node").symlink_to(node)
+        if cli.kind == "hermes":
+            (path / "bin" / "hermes").symlink_to(self.program)
         self.box.environ["PATH"] = f"{PROGRAMS}:{path / 'bin'}:/usr/bin:/bin"
         subprocess.run(
             ["git", "init", "-qb", "trunk", self.project], env=self.box.environ, check=True

@@ -154,9 +154,7 @@ class Board(Canvas):
             return _("Add a card (A)")
         if not lane.is_folded and lane_art.fold_button(area).contains(point):
             return _("Fold the column (F)")
-        heading = (
-            f"{words(lane, self.arrangement.hours[lane.column])}\n{lane_art.purpose(lane.column)}"
-        )
+        heading = f"{words(lane, self.arrangement.hours[lane.column])}\n{self.purpose(lane.column)}"
         return heading if lane.is_folded or point.y() < HEADING else ""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

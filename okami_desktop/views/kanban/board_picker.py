@@ -1,11 +1,16 @@
 """Switches between boards, and adds, renames and removes them."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QPoint, Signal
+from PySide6.QtGui import QHideEvent
 
 from okami_desktop.domain.conversation import one_line
+from okami_desktop.domain.hermes_boards import BoardRef
+from okami_desktop.domain.hosts import HostState, Link, host_label
 from okami_desktop.domain.tasks import MAIN_BOARD
 from okami_desktop.i18n import _
 from okami_desktop.ui.controls import Button
@@ -22,29 +27,65 @@ class BoardPicker(View):
         super().__init__(context)
         self.board, self._boards = MAIN_BOARD, self.runtime.tasks.boards
         self.button = Button("", self._pop_up, icon_name="chevron-down", hint=_("Boards"))
+        self.hermes: BoardRef | None = None  # In place of `board`.
+        self.hermes_boards: dict[str, list[BoardRef]] = {}  # By host, as last seen.
+        self._links: dict[str, Link] = {}
         self.setLayout(row(self.button))
-        self.follow(self._boards.changed, lambda _none: self.choose(self.board))
+        self.follow(self._boards.changed, lambda _none: self.choose(self.board, self.hermes))
+        self.follow(self.runtime.hosts.states, self._hosts_changed)
         self.show_board(MAIN_BOARD)
 
-    def show_board(self, board: str) -> None:
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._links = {}  # So that the boards are listed again.
+
+    def show_board(self, board: str, hermes: BoardRef | None = None) -> None:
         names = self._boards.names
         self.board = board if board in names else MAIN_BOARD
-        self.button.set_title(one_line(names[self.board], 28))
+        self.hermes = hermes
+        self.button.set_title(_hermes_name(hermes) if hermes else one_line(names[self.board], 28))
 
-    def choose(self, board: str) -> None:
-        self.show_board(board)
+    def choose(self, board: str, hermes: BoardRef | None = None) -> None:
+        self.show_board(board, hermes)
         self.chosen.emit()
+
+    def _hosts_changed(self, states: tuple[HostState, ...]) -> None:
+        before, self._links = self._links, {state.name: state.link for state in states}
+        for name, link in self._links.items():
+            if link is Link.UP and before.get(name) is not Link.UP:
+                self.runtime.background.start(self._list_hermes(name))
+
+    async def _list_hermes(self, name: str) -> None:
+        def listed() -> list[BoardRef]:
+            from okami_desktop.runtime.hermes.boards import list_boards
+
+            return list_boards(self.runtime.hosts.get(name))
+
+        with suppress(OSError):  # The menu says that the host is down.
+            self.hermes_boards[name] = await asyncio.to_thread(listed)
+
+    def _hermes_choices(self) -> Iterator[Choice]:
+        for name, link in self._links.items():
+            note = "" if link is Link.UP else " · " + _("not connected")
+            if note and name not in self.hermes_boards:
+                yield Choice(name + note, self.update, "circle-alert", is_enabled=False)
+            for ref in self.hermes_boards.get(name, ()):
+                choose = partial(self.choose, self.board, ref)
+                yield Choice(_hermes_name(ref) + note, choose, "check" * (ref == self.hermes))
 
     def _pop_up(self) -> None:
         start = self.runtime.background.start
+        own = None if self.hermes else self.board
         boards = [
-            Choice(name, partial(self.choose, board), "check" * (board == self.board))
+            Choice(name, partial(self.choose, board), "check" * (board == own))
             for board, name in self._boards.names.items()
         ]
-        is_removable = self.board != MAIN_BOARD
+        if theirs := list(self._hermes_choices()):
+            boards += [SEPARATOR, *theirs]
+        is_removable = own not in (None, MAIN_BOARD)
         actions = [
             Choice(_("New board…"), lambda: start(self._add()), "plus"),
-            Choice(_("Rename board…"), lambda: start(self._rename()), "pencil"),
+            Choice(_("Rename board…"), lambda: start(self._rename()), "pencil", own is not None),
             Choice(_("Remove board…"), lambda: start(self._remove()), "trash-2", is_removable),
         ]
         pop_up(self, [*boards, SEPARATOR, *actions], self.mapToGlobal(QPoint(0, self.height() + 2)))
@@ -68,3 +109,7 @@ class BoardPicker(View):
         consequence = _("Its cards go to “{name}”.").format(name=names[MAIN_BOARD])
         if await confirm(self, title, consequence, _("Remove")):
             self._boards.remove(board)
+
+
+def _hermes_name(ref: BoardRef) -> str:
+    return f"Hermes · {one_line(ref.name, 28)} · {host_label(ref.host)}"

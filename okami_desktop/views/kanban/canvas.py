@@ -12,6 +12,7 @@ from okami_desktop.domain.tasks import Card, Column
 from okami_desktop.i18n import _
 from okami_desktop.ui import theme
 from okami_desktop.ui.layout import give_viewport
+from okami_desktop.ui.text import Span
 from okami_desktop.views.kanban import lane_art
 from okami_desktop.views.kanban.arrangement import Arrangement
 from okami_desktop.views.kanban.face import Face, outline
@@ -87,9 +88,17 @@ class Canvas(QAbstractScrollArea):
         card = cards.get(task_id) or self._frozen.get(task_id)
         if face is None or (card is not None and face.card is not card):
             assert card is not None
-            attempt = self.arrangement.attempt(card.task)
-            face = self._faces[task_id] = Face(card, cards, attempt, self._card_width)
+            face = self._faces[task_id] = self.make_face(card, self._card_width)
         return face
+
+    def make_face(self, card: Card, width: int) -> Face:
+        return Face(card, self.arrangement.cards, self.arrangement.attempt(card.task), width)
+
+    def purpose(self, column: Column) -> str:
+        return lane_art.purpose(column)
+
+    def effect_words(self) -> Span:
+        return effect_label(self.effect())
 
     def lay_out(self) -> None:
         size, lanes, carry = self.viewport().size(), self.lanes.values(), self.carry
@@ -209,7 +218,7 @@ class Canvas(QAbstractScrollArea):
         if self.is_loading:
             lane_art.paint_skeleton(painter, area, column)
         elif not lane.slots and not is_target:
-            lane_art.paint_vacancy(painter, area, column)
+            lane_art.paint_vacancy(painter, area, self.purpose(column))
         for seat in lane.seats():
             self._paint_card(painter, self.seat_area(lane, seat), self.face(seat.id), deadline)
         if thumb := lane.thumb():
@@ -242,7 +251,7 @@ class Canvas(QAbstractScrollArea):
             painter.fillRect(area.x(), area.y(), 2, area.height(), theme.fill("orange"))
 
     def _paint_carry(self, painter: QPainter, carry: Carry) -> None:
-        effect = effect_label(self.effect() if self._is_aimed(carry) else Effect.MOVES)
+        effect = self.effect_words() if self._is_aimed(carry) else Span("")
         if carry.pointer is None or carry.grip is None:
             keys = _("Arrows move it · Enter drops it · Esc puts it back")
             lane_art.paint_hint(painter, self.viewport().rect(), effect, keys)

@@ -60,7 +60,7 @@ class Face:
         self.stands_alone = not (task.waits_for or task.contest)  # It tells of no other card.
         self._is_past = task.is_archived or task.column is Column.DONE
         title = Span(task.title, "soft" if self._is_past else "text", "strong")
-        self._title = [Line([each]) for each in _wrapped(title, self._inner, 3)]
+        self._title = [Line([each]) for each in wrapped(title, self._inner, 3)]
         self._facts, self._band = self._fact_lines(), self._band_lines()
         self._spent = card.usage.cost_usd / task.cap_usd if card.usage and task.cap_usd else None
         self._band_top = HEAD + LINE * len(self._title + self._facts) + 11
@@ -143,7 +143,7 @@ class Face:
             return [Line([state], tool if fits else []), Line(doing[-1:])]
         lines = [Line([state])] if state.text != column_label(task.column) else []
         if doing and not self._is_past:
-            lines += (Line([each]) for each in _wrapped(doing[0]._replace(icon=""), self._inner, 2))
+            lines += (Line([each]) for each in wrapped(doing[0]._replace(icon=""), self._inner, 2))
         return lines
 
     def _paint(self, painter: QPainter) -> None:
@@ -212,7 +212,7 @@ def _initials(name: str) -> str:
     return words[0][0] + words[-1][0] if len(words) > 1 else words[0][:2]
 
 
-def _wrapped(span: Span, width: int, most_lines: int) -> list[Span]:
+def wrapped(span: Span, width: int, most_lines: int) -> list[Span]:
     """The last line gets all that is left, and is cut short when painted."""
     if span.width() <= width:
         return [span]

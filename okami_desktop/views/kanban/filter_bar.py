@@ -15,6 +15,7 @@ from okami_desktop.ui.text import Span, TextLine
 from okami_desktop.views.kanban.arrangement import Arrangement, Sieve
 
 COUNTED_FROM = 860
+FILTER_HEIGHT = 41
 
 
 class FilterBar(QWidget):

@@ -83,14 +83,14 @@ def paint_heading(
             paint_icon(painter, picture, "soft", button(area).x() + 4, HEADING // 2)
 
 
-def paint_vacancy(painter: QPainter, area: QRect, column: Column) -> None:
+def paint_vacancy(painter: QPainter, area: QRect, words: str) -> None:
     box = QRect(area.x() + MARGIN, area.y(), area.width() - 2 * MARGIN - 2, 84)
     painter.setPen(QPen(theme.color("edge"), 1, Qt.PenStyle.DashLine))
     painter.drawRect(box)
     painter.setFont(theme.font("small"))
     painter.setPen(theme.color("mute"))
     flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-    painter.drawText(box.adjusted(12, 0, -12, 0), flags, purpose(column))
+    painter.drawText(box.adjusted(12, 0, -12, 0), flags, words)
 
 
 def paint_skeleton(painter: QPainter, area: QRect, column: Column) -> None:

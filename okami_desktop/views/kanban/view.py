@@ -12,6 +12,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QSplitter, QWidget
 from shiboken6 import isValid
 
+from okami_desktop.domain.hermes_boards import BoardRef
 from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.tasks import MAIN_BOARD, Column, Priority, Task
 from okami_desktop.i18n import _
@@ -23,17 +24,17 @@ from okami_desktop.views.base import Context, Place, TaskPlace, View, header
 from okami_desktop.views.kanban.arrangement import Arrangement, Slot
 from okami_desktop.views.kanban.board import Board
 from okami_desktop.views.kanban.board_picker import BoardPicker
-from okami_desktop.views.kanban.filter_bar import FilterBar
+from okami_desktop.views.kanban.filter_bar import FILTER_HEIGHT, FilterBar
 from okami_desktop.views.kanban.moves import Mover
 from okami_desktop.views.kanban.notice import Notice
 from okami_desktop.views.kanban.quick_add import QuickAdd
 
 if TYPE_CHECKING:
+    from okami_desktop.views.kanban.hermes.page import HermesPage
     from okami_desktop.views.task.inspector import TaskInspector
 
 REFRESH_MS = 40
 STEP_MS = 5
-FILTER_HEIGHT = 41
 INSPECTOR_WIDTH = 520
 MEMORY = "kanban"
 
@@ -41,6 +42,7 @@ MEMORY = "kanban"
 class Memory(Struct, frozen=True):
     board: str = MAIN_BOARD
     folded: frozenset[Column] = frozenset()
+    hermes: BoardRef | None = None
 
 
 class KanbanView(View):
@@ -51,6 +53,7 @@ class KanbanView(View):
         self._sent_to: TaskPlace | None = None  # Until the cards and the inspector are there.
         self._has_asked_for_inspector = False
         self.inspector: TaskInspector | None = None
+        self.hermes: HermesPage | None = None  # In place of our own board.
         self.arrangement = Arrangement(tasks.cards)
         self.board, self.picker = Board(self.arrangement), BoardPicker(context)
         self._filter_place = Surface(sides="b")
@@ -66,7 +69,8 @@ class KanbanView(View):
         self._splitter.addWidget(self._side)
         self._splitter.setStretchFactor(0, 1)
         top = header(_("Kanban"), self.picker, STRETCH, self.running, add)
-        self.setLayout(column(top, (self._splitter, 1), gap=0))
+        self._pages = column(top, (self._splitter, 1), gap=0)
+        self.setLayout(self._pages)
         self.setFocusProxy(self.board)
         self._rest = QTimer(self, interval=REFRESH_MS, singleShot=True)
         self._connect()
@@ -101,6 +105,9 @@ class KanbanView(View):
         return inspector.place() if inspector and self.board.opened_id else self._sent_to
 
     def new_card(self, column: Column | None = None, title: str = "") -> None:
+        if self.hermes:
+            self.hermes.new_card()
+            return
         task = replace(self._template(column or Column.TODO), title=title)
         self.runtime.background.start(self._edit(task))
 
@@ -135,7 +142,7 @@ class KanbanView(View):
         if (card := self._tasks.cards.get(task_id)) is None or self.board.carry:
             return
         task = card.task
-        if task.board != self.picker.board:
+        if task.board != self.picker.board or self.hermes:
             self.picker.choose(task.board)
         if not self.arrangement.sieve.passes(task):
             self.filters.archived.setChecked(task.is_archived or self.filters.archived.isChecked())
@@ -217,7 +224,8 @@ class KanbanView(View):
         if not self._tasks.is_open.value:
             return
         memory = self._tasks.book.document(MEMORY, Memory, Memory())
-        self.picker.show_board(memory.board)
+        self.picker.show_board(memory.board, None if self._sent_to else memory.hermes)
+        self._show_page()
         self.board.folded = memory.folded
         self._filter()
         if self._sent_to:
@@ -274,14 +282,33 @@ class KanbanView(View):
         limit = self.runtime.settings.value.tasks.parallel_runs
         words = _("{count} of {limit} running").format(count=running, limit=limit)
         words += " · " + _("{count} queued").format(count=queued) if queued else ""
-        self.running.setHidden(self.board.is_loading)
+        self.running.setHidden(self.board.is_loading or self.hermes is not None)
         if words != self.running.accessibleName():
             tone = "warning" if running >= limit else "success"
             self.running.setIcon(icon("circle-dot", tone) if running else icon("circle", "mute"))
             self.running.set_title(words)
 
+    def _show_page(self) -> None:
+        ref = self.picker.hermes
+        if ref == (self.hermes.ref if self.hermes else None):
+            return
+        if self.hermes:
+            self.hermes.hide()
+            self.hermes.deleteLater()
+        self.hermes = None
+        self._splitter.setHidden(ref is not None)
+        if ref:
+            from okami_desktop.views.kanban.hermes.page import HermesPage
+
+            self.hermes = HermesPage(self._context, ref)
+            self._pages.addWidget(self.hermes, 1)
+            self.hermes.show()
+        self.setFocusProxy(self.hermes.board if self.hermes else self.board)
+        self.setFocus()
+
     def _board_chosen(self) -> None:
         self._remember()
+        self._show_page()
         if "quick_add" in vars(self):
             self.quick_add.end()
         for lane in self.board.lanes.values():
@@ -297,7 +324,8 @@ class KanbanView(View):
         self._remember()
 
     def _remember(self) -> None:
-        self._tasks.book.put_document(MEMORY, Memory(self.picker.board, self.board.folded))
+        memory = Memory(self.picker.board, self.board.folded, self.picker.hermes)
+        self._tasks.book.put_document(MEMORY, memory)
 
     def _template(self, column: Column) -> Task:
         """A card that the filter would show, with the agent and folder of the board's newest."""
@@ -394,8 +422,9 @@ class KanbanView(View):
             QTimer.singleShot(STEP_MS, self, self._arrive)
 
     def _focus_search(self) -> None:
-        self.filters.search.setFocus()
-        self.filters.search.selectAll()
+        search = (self.hermes or self).filters.search
+        search.setFocus()
+        search.selectAll()
 
     def _select_first(self) -> None:
         board = self.board

@@ -1,0 +1,1 @@
+"""One of Hermes' own boards, in place of ours."""
