@@ -24,17 +24,20 @@ def install(work: Path) -> None:
         subprocess.run([*npm, *NPM_PEERS], check=True)
 
 
+def corpus(work: Path, megabytes: int, seed: int) -> Path:
+    home = work / f"home-{megabytes}-{seed}"
+    if not (home / "expected.json").exists():
+        shutil.rmtree(home, ignore_errors=True)
+        options = ["--mb", str(megabytes), "--seed", str(seed)]
+        subprocess.run([sys.executable, ROOT / "tools/make_corpus.py", home, *options], check=True)
+    return home
+
+
 class Field:
     """One corpus, and each program's command for it."""
 
     def __init__(self, work: Path, megabytes: int, seed: int) -> None:
-        self.work, self.home = work, work / f"home-{megabytes}-{seed}"
-        if not (self.home / "expected.json").exists():
-            shutil.rmtree(self.home, ignore_errors=True)
-            options = ["--mb", str(megabytes), "--seed", str(seed)]
-            subprocess.run(
-                [sys.executable, ROOT / "tools/make_corpus.py", self.home, *options], check=True
-            )
+        self.work, self.home = work, corpus(work, megabytes, seed)
         self.expected = json.loads((self.home / "expected.json").read_text())
         self.data = {
             "okami": work / "okami-data",
