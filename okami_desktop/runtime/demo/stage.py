@@ -12,7 +12,12 @@ from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.settings import Settings
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.demo.cards import write_cards
+from okami_desktop.runtime.demo.documents import write_documents
 from okami_desktop.runtime.demo.feeder import DEMO_SETTINGS, Demo
+from okami_desktop.runtime.demo.files import write_files
+from okami_desktop.runtime.demo.jobs import write_jobs
+from okami_desktop.runtime.demo.operations import write_operations
+from okami_desktop.runtime.demo.skills import write_skills
 from okami_desktop.runtime.hosts.local import LocalHost
 from okami_desktop.runtime.settings import load_settings, save_settings
 
@@ -39,6 +44,11 @@ def staged_demo(folder: DataFolder, own: DataFolder) -> Iterator[LocalHost]:
         kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
         host = LocalHost(kept | {"HOME": home, "USERPROFILE": home})
         write_cards(folder, host)
+        write_files(home)
+        write_operations(folder, home)
+        write_jobs(home)
+        write_documents(folder)
+        write_skills(home)
         yield host
     finally:
         demo.stop()

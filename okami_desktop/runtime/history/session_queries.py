@@ -88,11 +88,11 @@ def find_session(db: sqlite3.Connection, session_id: str) -> Session:
     return with_usage(db, found[:1])[0]
 
 
-def projects(db: sqlite3.Connection) -> list[str]:
-    """Most recently used first."""
+def projects(db: sqlite3.Connection, host: str = "") -> list[str]:
+    """Most recently used first. Without a host, those of all hosts."""
     sql = """SELECT project FROM session WHERE parent IS NULL AND updated_ms IS NOT NULL
-             GROUP BY 1 ORDER BY max(updated_ms) DESC"""
-    return [project for (project,) in db.execute(sql)]
+             AND ? IN ('', host) GROUP BY 1 ORDER BY max(updated_ms) DESC"""
+    return [project for (project,) in db.execute(sql, (host,))]
 
 
 def hosts(db: sqlite3.Connection) -> list[str]:

@@ -59,9 +59,9 @@ class Sessions:
                     [(s.title, int(TitleRank.TASK), s.project, s.row) for s in sessions],
                 )
 
-    def projects(self) -> list[str]:
+    def projects(self, host: str = "") -> list[str]:
         with self._history.reading() as db:
-            return session_queries.projects(db)
+            return session_queries.projects(db, host)
 
     def hosts(self) -> list[str]:
         with self._history.reading() as db:
