@@ -53,7 +53,7 @@ def fault_label(fault: Fault) -> str:
         Fault.RATE_LIMIT: _("Rate limit"),
         Fault.RESUME: _("Cannot resume"),
         Fault.DIED: _("The agent stopped unexpectedly"),
-        Fault.HOST: _("The host cannot be reached"),
+        Fault.HOST: _("Host unreachable"),
         Fault.SETUP: _("Cannot start"),
         Fault.CAP: _("Spending cap reached"),
         Fault.CRASH: _("Interrupted"),

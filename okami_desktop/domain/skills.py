@@ -67,6 +67,7 @@ class Stock(Struct, frozen=True):
     shelves: tuple[Shelf, ...] = ()
     skills: tuple[Skill, ...] = ()
     problems: tuple[str, ...] = ()  # Folders and counts that could not be read.
+    projects: tuple[str, ...] = ()  # Those that were searched.
 
 
 class Use(Struct, frozen=True):

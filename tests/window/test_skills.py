@@ -29,8 +29,11 @@ async def test_skills_are_counted_filtered_and_opened(driver, sandbox):
     agent.call("Skill", {"skill": "tidy"}, "Launching")
     await until(lambda: column(view.table, 1) == ["2", "0"])
     assert (view.table.current.name, editor.text()) == ("tidy", "More.")
+    put(sandbox.home / "blog/.claude/skills", "post")
+    LiveClaude(sandbox.home, project=str(sandbox.home / "blog")).prompt("A new project")
+    await until(lambda: "post" in column(view.table))
     press(view, "Unused")
-    assert column(view.table) == ["alpha"]
+    assert column(view.table) == ["alpha", "post"]
     view.search.setText("about TIDY")
     assert column(view.table) == []
     press(view, "All")

@@ -49,7 +49,9 @@ class Finder:
                     readers = tuple(dict.fromkeys((*first.readers, *skill.readers)))
                     skill = replace(first, readers=readers)
                 skills[same] = skill if tallies is None else _counted(skill, tallies)
-        return Stock(tuple(shelves), tuple(skills.values()), tuple(sorted(problems)))
+        return Stock(
+            tuple(shelves), tuple(skills.values()), tuple(sorted(problems)), tuple(projects)
+        )
 
     def _front_matter(self, host: Host, file: FileInfo) -> FrontMatter:
         if file.size > LARGEST_BYTES:

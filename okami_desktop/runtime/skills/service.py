@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple
 
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.settings import Settings
 from okami_desktop.domain.skills import LONGEST_NAME, SKILL_FILE, Shelf, Skill, Stock, with_uses
@@ -16,6 +17,7 @@ from okami_desktop.runtime.agents.layouts import layouts
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.history.folders import folders_on
 from okami_desktop.runtime.history.service import History
+from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.hosts.registry import Hosts
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.private_folder import private_path
@@ -51,16 +53,14 @@ class Skills:
 
     def stock(self, name: str) -> Stock:
         """What is on a host now, with no counts from history yet."""
-        host = self._hosts.get(name)
-        worktrees = self._folder.worktrees, private_path(host, "worktrees")
-        projects = [
-            folder
-            for folder in folders_on(self._history, name)
-            if not any(host.contains(each, folder) for each in worktrees)
-            and (not self._is_demo or host.contains(host.home, folder))
-        ]
-        finder = self._finders.setdefault(name, Finder())
-        return finder.stock(host, layouts(host, self._settings.value), projects[:MOST_PROJECTS])
+        host, finder = self._hosts.get(name), self._finders.setdefault(name, Finder())
+        return finder.stock(host, layouts(host, self._settings.value), self._projects(host))
+
+    def has_new_projects(self, name: str, stock: Stock) -> bool:
+        """Whether history has learnt of a folder that the stock was taken without."""
+        with suppress(HostDownError):
+            return not set(self._projects(self._hosts.get(name))) <= set(stock.projects)
+        return False
 
     def counted(self, name: str, skills: Sequence[Skill]) -> list[Skill]:
         """Reads only our own store."""
@@ -113,6 +113,15 @@ class Skills:
                 self._hosts.local.write(backup, copying.pack(target, folder))
             copying.unpack(target, shelf.path, name, archive, replaces=exists)
         return Copied(folder, left_out, backup)
+
+    def _projects(self, host: Host) -> list[str]:
+        worktrees = self._folder.worktrees, private_path(host, "worktrees")
+        return [
+            folder
+            for folder in folders_on(self._history, host.name)
+            if not any(host.contains(each, folder) for each in worktrees)
+            and (not self._is_demo or host.contains(host.home, folder))
+        ][:MOST_PROJECTS]
 
 
 @contextmanager

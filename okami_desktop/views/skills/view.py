@@ -45,6 +45,7 @@ class SkillsView(View):
         self._loaders: dict[str, tuple[Loader, Loader]] = {}
         self._failures: dict[str, str] = {}
         self._links: dict[str, Link] = {}
+        self._is_whole = False  # Whether history had been read when they were counted.
         self._wanted: tuple[str, str] | None = None  # To be selected once it is listed.
         self.search = SearchField(_("Search skills"))
         self.search.textChanged.connect(self._refresh)
@@ -76,7 +77,7 @@ class SkillsView(View):
         QShortcut(QKeySequence.StandardKey.New, self, self._create)
         self.follow(runtime.hosts.states, self._hosts_changed)
         self.follow(runtime.follower.revision, lambda _revision: self._recount())
-        self.follow(runtime.follower.is_caught_up, self._history_read)
+        self.follow(runtime.follower.is_caught_up, lambda _is_caught_up: self._recount())
 
     def go_to(self, place: Place) -> None:
         if isinstance(place, ItemPlace) and place.key:
@@ -135,11 +136,6 @@ class SkillsView(View):
         if self._links != before:
             self._refresh()
 
-    def _history_read(self, is_caught_up: bool) -> None:
-        """The projects are known from history."""
-        if is_caught_up and self._stocks:
-            self.reload()
-
     def _look_at(self, host: str) -> None:
         if self._links.get(host) is Link.UP:
             if host not in self._loaders:
@@ -164,15 +160,25 @@ class SkillsView(View):
             self._count(host)
 
     def _count(self, host: str) -> None:
-        def show(skills: list[Skill]) -> None:
-            if host in self._stocks and skills != self._counted.get(host):
-                self._counted[host] = skills
+        service, stock = self._service, self._stocks[host]
+        is_whole = self.runtime.follower.is_caught_up.value
+
+        def count() -> tuple[list[Skill], bool]:
+            return service.counted(host, stock.skills), service.has_new_projects(host, stock)
+
+        def show(counted: tuple[list[Skill], bool]) -> None:
+            skills, has_new_projects = counted
+            if host in self._stocks and (skills, is_whole) != (
+                self._counted.get(host),
+                self._is_whole,
+            ):
+                self._counted[host], self._is_whole = skills, is_whole
                 self._refresh()
             self._show_problems()
+            if has_new_projects and stock is self._stocks.get(host) and self.isVisible():
+                self._look_at(host)
 
-        self._loaders[host][1].load(
-            partial(self._service.counted, host, self._stocks[host].skills), show
-        )
+        self._loaders[host][1].load(count, show)
 
     def _failed(self, host: str, cause: str) -> None:
         if self._links.get(host) is Link.UP:
@@ -197,13 +203,16 @@ class SkillsView(View):
             (ngettext("{count} unused", "{count} unused", unused), unused),
         )
         self.summary.setText(" · ".join(w.format(count=formats.number(n)) for w, n in counts if n))
+        if not self._is_whole:
+            self.summary.setText(_("History is still being read, so counts may rise."))
         by_key = {skill.key: skill for skill in skills}
         wanted = by_key.get(self._wanted) if self._wanted else None
         if wanted and not self._is_shown(wanted):
             self._clear_filters()
         self.table.show_records([*filter(self._is_shown, skills)], self._empty(bool(skills)))
         shown = self.inspector.skill
-        if chosen := wanted or (None if shown else next(iter(self.table.records), None)):
+        first = next(iter(self.table.records), None) if self._is_whole and not shown else None
+        if chosen := wanted or first:
             self.table.select(chosen.key)
             self.inspector.show_skill(chosen)
             self._wanted = None if wanted else self._wanted

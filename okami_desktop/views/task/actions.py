@@ -158,7 +158,7 @@ async def delete_task(view: View, task_id: str) -> None:
             agreed = await agree_to_lose(view, [task_id], title, consequence, _("Delete"))
         except HostDownError:
             stays = _("{host} cannot be reached, so the worktree and its branch stay there:")
-            left = [task.worktree.path, task.worktree.branch] if task.worktree else []
+            left = [task.worktree.branch, task.worktree.path] if task.worktree else []
             if await confirm(view.window(), title, stays.format(host=task.host), _("Delete"), left):
                 await tasks.delete_leaving_worktree(task_id)
             return
