@@ -57,6 +57,7 @@ class SshServer:
             **NO_SCHEDULERS,
             **(environ or {}),
         }
+        self.more_config = ""  # For sshd, at the next start.
         self._log = path / "sshd.log"
         self._hosts = []
         self._process = None
@@ -132,6 +133,7 @@ class SshServer:
             f"""
             ListenAddress 127.0.0.1:{self._port}
             HostKey "{self.host_key}"
+            {self.more_config}
             AuthorizedKeysFile "{self.authorized_keys}"
             PidFile none
             StrictModes no

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.runtime.hosts.ssh import bundle, reading, session
-from okami_desktop.runtime.hosts.ssh.helper import frames, watching
+from okami_desktop.runtime.hosts.ssh.helper import frames, processes, watching
 from tests.sandbox import wait_until
 from tests.ssh.server import SshServer
 from tests.ssh.test_contract import DATA, ODD_NAMES, is_gone
@@ -140,6 +140,16 @@ def test_without_inotify_the_host_polls(tmp_path, monkeypatch):
         for change in (path.touch, path.unlink):
             change()
             assert wait_until(lambda: seen).pop() == str(path)
+
+
+def test_without_proc_a_known_process_is_still_seen(monkeypatch):
+    if not os.path.exists("/bin/ps"):
+        pytest.skip("needs ps")
+    exact = processes.get(os.getpid())
+    monkeypatch.setattr(processes, "HAS_PROC", False)
+    found = processes.get(os.getpid())
+    assert found.argv[0] == exact.argv[0] and abs(found.started_ms - exact.started_ms) < 2000
+    assert processes.get(2**22 - 1) is None
 
 
 def test_the_helper_keeps_to_python_3_6_and_its_own_modules():

@@ -89,6 +89,29 @@ def test_the_users_known_hosts_is_honoured(registry, server, dot_ssh):
     assert hosts.try_host(server.remote).new_key
 
 
+def test_host_certificates(registry, server, dot_ssh):
+    authority, hosts, known = make_key(dot_ssh / "ca"), registry(), dot_ssh / "known_hosts"
+    known.write_text(f"@cert-authority * {public(authority)}")
+    assert hosts.try_host(server.remote).new_key  # It has no certificate yet.
+    sign = ["ssh-keygen", "-qhs", authority, "-Ibox", "-n127.0.0.1", f"{server.host_key}.pub"]
+    subprocess.run(sign, check=True)
+    server.stop()
+    server.more_config = f"HostCertificate {server.host_key}-cert.pub"
+    server.start()
+    assert not hosts.try_host(server.remote).failed_at
+    known.unlink()
+    assert hosts.try_host(server.remote).new_key.fingerprint == server.fingerprint
+
+
+def test_a_proxy_command(registry, server, dot_ssh):
+    server.authorized_keys.write_text(public(make_key(dot_ssh / "id_rsa", kind="rsa")))
+    (dot_ssh / "config").write_text(
+        f"Host box\n HostName 127.0.0.1\n Port {server.port}\n User {USER}\n"
+        " ProxyCommand bash -c 'exec 3<>/dev/tcp/%h/%p; cat <&3 & exec cat >&3'\n"
+    )
+    assert not registry().try_host(Remote("box"), trusts=[server.fingerprint]).failed_at
+
+
 def test_an_alias_through_a_jump_host(registry, server, dot_ssh, tmp_path):
     with SshServer(tmp_path / "jump") as jump:
         (dot_ssh / "config").write_text("Include ~/.ssh/gate more/*\nHost *\n ForwardAgent yes\n")

@@ -27,7 +27,8 @@ class RemoteChild:
         self._channel, number = channel, self._opened.number
         self._errors, self._code = "", HUNG_UP
         self.stdin: IO[bytes] = io.BufferedWriter(_Input(channel, number))
-        self.stdout = io.BufferedReader(_Output(channel.ask("output", number, OUTPUT_BYTES)))
+        output = _Output(channel.ask("output", number, OUTPUT_BYTES))
+        self.stdout: io.BufferedReader = io.BufferedReader(output)
         waiting = channel.ask("wait", number, ERRORS_KEPT_BYTES)
         self._waiter = threading.Thread(target=self._follow, args=(waiting,), daemon=True)
         self._waiter.start()

@@ -4,7 +4,7 @@ import posixpath
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from io import BufferedReader
 from typing import Any
 
@@ -67,13 +67,14 @@ class SshHost(Host):
 
     @contextmanager
     def prefetch(self, ranges: Iterable[tuple[str, int]]) -> Iterator[None]:
-        state = vars(self._this_thread)
-        outer = state.get("prefetch")
-        with closing(Prefetch(self.channel, list(ranges))) as state["prefetch"]:
-            try:
-                yield
-            finally:
-                state["prefetch"] = outer
+        outer, wanted = getattr(self._this_thread, "prefetch", None), list(ranges)
+        inner = self._this_thread.prefetch = Prefetch(self.channel, wanted) if wanted else None
+        try:
+            yield
+        finally:
+            self._this_thread.prefetch = outer
+            if inner:
+                inner.close()
 
     def write(self, path: str, data: bytes, like: str = "") -> None:
         self.channel.call("write", path, like, data=data)

@@ -33,6 +33,8 @@ class Login(asyncssh.SSHClient):
         hop = self._hop
         await asyncio.to_thread(self._read_known_keys)
         trusted = [*self._theirs, *self._ours]
+        # A certificate is of no use without its authority; the plain key can still be trusted.
+        unknown_kinds = "default" if self._authorities else "-*cert*"
         async with AsyncExitStack() as stack:
             keys = await self._find_keys(stack)
             try:
@@ -45,6 +47,7 @@ class Login(asyncssh.SSHClient):
                     proxy_command=None if tunnel else hop.proxy_command,
                     client_factory=lambda: self,
                     known_hosts=(trusted, self._authorities, self._revoked),
+                    server_host_key_algs=() if trusted else unknown_kinds,
                     host_key_alias=hop.key_name,
                     x509_trusted_certs=None,
                     x509_trusted_cert_paths=None,
@@ -145,7 +148,7 @@ class Login(asyncssh.SSHClient):
                     halves.add(asyncssh.read_public_key(candidate).public_data)
         return halves
 
-    def _passphrase(self, path: str) -> str | None:
+    def _passphrase(self, path: str) -> Any:
         """Asked for once the host has said that it would take this key."""
         self._locked_key = path
         return self._secrets.get(Secret.PASSPHRASE)

@@ -40,7 +40,7 @@ class Prefetch:
         while not self._is_closed:
             (index, part), data = self._request.part(PREFETCH_BYTES, CALL_TIMEOUT_S)
             if index == self._index:
-                return part and (*part, data)  # type: ignore[no-any-return]
+                return part and (*part, data)
         return None
 
     def close(self) -> None:

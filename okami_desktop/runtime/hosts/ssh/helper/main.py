@@ -177,7 +177,7 @@ def _terminal_environ() -> dict[str, str]:
 
 def main(keeper: str) -> None:
     # Reading the script may have taken the first request along.
-    first = sys.stdin.buffer.read1(READ_BYTES)  # type: ignore[attr-defined]
+    first = sys.stdin.buffer.read1(READ_BYTES)  # type: ignore[union-attr]
     link, answers = os.dup(0), os.dup(1)
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1):

@@ -1,16 +1,22 @@
-"""The host's processes, from /proc. A system without it shows none."""
+"""The host's processes, from /proc. Without it, only a process whose id is known can be seen."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache, partial
 
 from okami_desktop.runtime.hosts import files
 from okami_desktop.runtime.hosts.base import Process
-from okami_desktop.runtime.hosts.programs import program_name
+from okami_desktop.runtime.hosts.programs import program_name, run
+
+HAS_PROC = os.path.exists("/proc/self/stat")
+PS_TIMEOUT_S = 10
 
 
 def get(pid: int) -> Process | None:
+    if not HAS_PROC:
+        return _ask_ps(pid)
     fields = _status(pid)[1]
     if not fields or fields[0] == "Z":
         return None
@@ -51,6 +57,15 @@ def variables(block: str) -> Iterator[tuple[str, str]]:
 
 def pids() -> list[int]:
     return [int(name) for name in files.names("/proc") if name.isdecimal()]
+
+
+def _ask_ps(pid: int) -> Process | None:
+    argv = ["/bin/ps", "-ww", "-o", "stat=", "-o", "lstart=", "-o", "command=", "-p", str(pid)]
+    words = os.fsdecode(run(argv, {**os.environ, "LC_ALL": "C"}, PS_TIMEOUT_S).data).split()
+    if not words or words[0].startswith("Z"):
+        return None
+    started_s = time.mktime(time.strptime(" ".join(words[1:6])))
+    return Process(pid, words[6:], "", round(started_s * 1000))
 
 
 def _existing(pids: list[int]) -> list[Process]:
