@@ -88,10 +88,16 @@ def _in_url(value: str) -> str:
     return _compiled(r"[ -$&-,/:-@]").sub(lambda sign: f"%{ord(sign[0]):02X}", value)
 
 
-def mask(text: str) -> str:
+def mask_known(text: str) -> str:
+    """Also for what is stored: a key is no longer known once it is replaced or its host is down."""
     for value in _known:
         if value in text:
             text = text.replace(value, MASK)
+    return text
+
+
+def mask(text: str) -> str:
+    text = mask_known(text)
     if len(text) < 10:
         return text
     lowered = text.lower()

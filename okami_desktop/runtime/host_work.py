@@ -6,7 +6,7 @@ import threading
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
-from okami_desktop.domain.hosts import HostDownError, Link
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.runtime.hosts.base import Host, Watch
 from okami_desktop.runtime.hosts.registry import Hosts
 
@@ -64,12 +64,12 @@ class Changes:
 
 async def on_every_host(hosts: Hosts, work: Callable[[Host, Changes], Awaitable[None]]) -> None:
     """Until cancelled. The work starts anew when a host comes back, and none waits for another."""
-    running: dict[str, asyncio.Task[None]] = {}
+    running: dict[Host, asyncio.Task[None]] = {}  # Each connection is a new Host.
     ending: set[asyncio.Task[None]] = set()
 
-    async def run(name: str) -> None:
+    async def run(host: Host) -> None:
         try:
-            changes = Changes(host := hosts.get(name))
+            changes = Changes(host)
             try:
                 await work(host, changes)
             finally:
@@ -77,15 +77,18 @@ async def on_every_host(hosts: Hosts, work: Callable[[Host, Changes], Awaitable[
         except HostDownError:
             pass  # Its state says so.
         except Exception:
-            log.exception("Work on %s failed", name)
+            log.exception("Work on %s failed", host.name)
 
     def arrange(_states: object) -> None:
-        up = {state.name for state in hosts.states.value if state.link is Link.UP}
-        for name in [name for name, task in running.items() if name not in up or task.done()]:
-            ending.add(task := running.pop(name))
+        up = set()
+        for state in hosts.states.value:
+            with suppress(HostDownError):
+                up.add(hosts.get(state.name))
+        for host in [host for host, task in running.items() if host not in up or task.done()]:
+            ending.add(task := running.pop(host))
             task.add_done_callback(ending.discard)
             task.cancel()
-        running.update({name: asyncio.ensure_future(run(name)) for name in up - running.keys()})
+        running.update({host: asyncio.ensure_future(run(host)) for host in up - running.keys()})
 
     unsubscribe = hosts.states.subscribe(arrange)
     try:

@@ -4,10 +4,12 @@ import os
 import threading
 from collections import defaultdict
 from fnmatch import fnmatchcase
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from okami_desktop.domain.hosts import HostDownError
+from okami_desktop.domain.hosts import LOCAL, HostDownError
 from okami_desktop.domain.secrets import learn
 from okami_desktop.domain.secrets_finding import is_secret_name, secret_values
 from okami_desktop.domain.settings import Settings
@@ -34,19 +36,13 @@ class _Lessons:
 _lessons: WeakKeyDictionary[Host, _Lessons] = WeakKeyDictionary()
 
 
-def learn_host(host: Host, settings: Settings, *, again: bool = False) -> list[str]:
+def learn_host(host: Host, settings: Settings | None = None, *, again: bool = False) -> list[str]:
     """Blocks the first time, and any caller meanwhile. Gives the paths worth watching."""
     lessons = _lessons.setdefault(host, _Lessons())
     with lessons.lock:
         if again or lessons.paths is None:
             learn(value for name, value in host.environ.items() if is_secret_name(name))
-            lessons.paths = []
-            try:
-                for folder, patterns in _places(host, settings).items():
-                    lessons.paths += _learn_folder(host, folder, patterns)
-            except OSError:
-                lessons.paths = None
-                raise
+            lessons.paths = _learn_files(host, _places(host, settings or Settings()))
         return lessons.paths
 
 
@@ -69,7 +65,8 @@ async def keep_learning(hosts: "Hosts", settings: "Observable[Settings]") -> Non
     def catch_up(host: Host, changes: "Changes", changed: set[str]) -> None:
         paths = learn_host(host, settings.value)
         changes.follow(paths)
-        if "" in changed or any(path.startswith(tuple(changed)) for path in {*paths} - changed):
+        # Anew after a change to a folder, and after the first watch, so that nothing is missed.
+        if any(path.startswith(tuple(changed)) for path in {*paths} - changed):
             changes.follow(learn_host(host, settings.value, again=True))
         for path in changed.intersection(paths):
             learn_file(host, path)
@@ -97,6 +94,16 @@ def _places(host: Host, settings: Settings) -> dict[str, set[str]]:
             if name in ("log", "logs"):
                 places[folder].update(AUTH_FILES)
     return places
+
+
+def _learn_files(host: Host, places: dict[str, set[str]]) -> list[str]:
+    learn_folder = partial(_learn_folder, host)
+    if host.name == LOCAL:
+        return [*chain(*map(learn_folder, places, places.values()))]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(len(places)) as pool:  # Each call is a round trip.
+        return [*chain(*pool.map(learn_folder, places, places.values()))]
 
 
 def _learn_folder(host: Host, folder: str, patterns: set[str]) -> list[str]:

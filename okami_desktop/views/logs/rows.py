@@ -14,7 +14,7 @@ from okami_desktop.i18n import N_, _
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.ui import formats, theme
 from okami_desktop.ui.controls import Button
-from okami_desktop.ui.layout import Surface, column, give_viewport, row
+from okami_desktop.ui.layout import Surface, column, row
 from okami_desktop.ui.records import RecordView
 from okami_desktop.ui.text import SWATCH, Span, TextLine, paint_line
 from okami_desktop.ui.vocabulary import agent_tone
@@ -105,7 +105,6 @@ class Detail(Surface):
         self.line: LogLine | None = None
         self.heading, self.origin = TextLine(), TextLine()
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        give_viewport(self.text)
         self.text.setObjectName("bare")
         self.text.setAccessibleName(_("The whole line"))
         self.text.setFont(theme.font("mono"))
