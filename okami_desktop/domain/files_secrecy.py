@@ -31,6 +31,10 @@ _PAIR = re.compile(
 _SECRET_IN_URL = re.compile(
     r"(?i)\A\w+://\S*(?:[?&][\w-]*(?:key|token|secret|sig|auth)=(?![${])|(?:webhooks|services)/\w+/)"
 )
+_SPREAD = re.compile(
+    r"(?m)^[ \t]*(?:export )?([\w.-]{1,100})[ \t]*=[ \t]*(\"{3}|'{3}|[\"'])((?s:.{0,9999}?))\2"
+)
+_OPTION = re.compile(r"""(--[\w-]{1,60})(?:["']\s*,\s*|["']?\n\s*- +)["']?([^"'\n]+)""")
 _LEAD = re.compile(r"\s*(?:(?:#+|//) ?)?\s*")
 
 
@@ -38,7 +42,7 @@ def is_secret(keys: Sequence[str | int], value: str, before: object = None) -> b
     """`before` is the item before it in a list, which may be an option such as --token."""
     names = [_words(key) for key in keys if isinstance(key, str)]
     if isinstance(before, str) and re.fullmatch(r"--[\w-]+", before):
-        names.append(_words(before))
+        names += [] if value.startswith("--") else [_words(before)]
     if _SECRET_IN_URL.search(value):
         return True
     if not names or _NO_VALUE.fullmatch(value):
@@ -52,6 +56,12 @@ def is_secret(keys: Sequence[str | int], value: str, before: object = None) -> b
 
 def guess_secrets(text: str, *above: str) -> Iterator[Stretch]:
     """Line by line, for comments and for text that cannot be parsed."""
+    for found in _SPREAD.finditer(text):
+        if "\n" in found[3] and is_secret([*above, found[1]], found[3]):
+            yield found.span(3)
+    for found in _OPTION.finditer(text):
+        if is_secret([0], found[2], found[1]):
+            yield found.span(2)
     groups: list[tuple[int, str]] = []  # The keys above this line, each with its indent.
     for line in re.finditer(r".+", text):
         lead = _LEAD.match(text, line.start(), line.end())

@@ -63,7 +63,7 @@ command = "tickets-mcp"
 args = ["--read-only"]
 env = { TICKETS_KEY = "demo-1111-not-a-real-key" }
 """,
-    ".gemini/.env": "# The team's shared key.\nGEMINI_API_KEY=demo-2222-not-a-real-key\nDEBUG=false\n",
+    ".gemini/.env": "# The team's key.\nGEMINI_API_KEY=demo-2222-not-a-real-key\nDEBUG=false\n",
     "code/storefront/AGENTS.md": """\
 # Storefront
 

@@ -56,6 +56,9 @@ class JsonText:
             added += self._line_end + outer
         if items and "," not in self._uncommented[items[-1].end : at]:
             return self._splice(items[-1].end, at, "," + text[items[-1].end : at] + added)
+        if items:  # The last item has a comma after it, and so will the new one.
+            item = added.rstrip()
+            added = f"{item},{added[len(item) :]}"
         return self._splice(at, at, added)
 
     def replace(self, path: Path, value: Any) -> "JsonText":
@@ -69,6 +72,8 @@ class JsonText:
         start, end = len(text[: item.start].rstrip()), item.end
         before, after = len(bare[:start].rstrip()) - 1, len(bare) - len(bare[end:].lstrip())
         comma = before if bare[before] == "," else after if bare[after] == "," else None
+        if bare[after] != self._bare[after]:  # A comma after the last item goes with that item.
+            comma = after
         if comma is not None:
             text = text[:comma] + text[comma + 1 :]
             start, end = start - (comma < start), end - (comma < start)

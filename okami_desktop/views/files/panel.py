@@ -56,7 +56,7 @@ class FilePanel(View):
         self.remark: Callable[[Document, str], list[Span]] = lambda document, text: []
         self.before_saving: Callable[[], Coroutine[Any, Any, object]] = partial(asyncio.sleep, 0)
         self._base = ""  # The version of the file that the text began from.
-        self._is_busy, self._is_cut_off, self._state = False, False, HostState("")
+        self.is_busy, self._is_cut_off, self._state = False, False, HostState("")
         self.editor, self.blank = Editor(self.runtime.background), Blank()
         self.title, self.facts = TextLine(height=24), TextLine()
         self.discard_button = Button(_("Discard"), self.discard, "ghost", icon_name="undo-2")
@@ -110,7 +110,7 @@ class FilePanel(View):
             masks: Masks | None = draft.masks if draft else known.masks if known else None
             return Opened(self.files.open(host, path, masks), draft)
 
-        if path and not self._is_busy:
+        if path and not self.is_busy:
             self._reader.load(read, self._show, drop_earlier=True)
 
     def shows(self, document: Document) -> bool:
@@ -261,12 +261,12 @@ class FilePanel(View):
                 if isinstance(error, InvalidTextError):
                     self.editor.go_to_line(error.line)
             finally:
-                self._is_busy = False
+                self.is_busy = False
                 if isValid(self):
                     self.refresh()
 
-        if self.document and not self._is_busy:
-            self._is_busy = True
+        if self.document and not self.is_busy:
+            self.is_busy = True
             self._reader.drop()
             self.runtime.background.start(run())
 

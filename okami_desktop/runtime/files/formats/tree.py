@@ -130,7 +130,12 @@ class Tree(ABC):
         elif comma := re.search(r",[ \t]*$", before):
             start -= len(comma[0])
         if not before.strip() and not text[end : self._line_end(end)].strip():
-            return self._without_lines((start, end))
+            left, above = self._without_lines((start, end)), self._children(node.keys[:-1])[-2:-1]
+            if above and not comma and left.startswith(",", at := above[0].end):
+                return (
+                    left[:at] + left[at + 1 :]
+                )  # The last item had no comma, so the new has none.
+            return left
         return self._splice(start, end, "")
 
 
