@@ -122,8 +122,13 @@ def test_any_reads_and_seeks_give_the_files_bytes(host, tmp_path, prefetched_fro
             )
         assert file.seek(-5, os.SEEK_END) == len(DATA) - 5
         assert file.read() == DATA[-5:]
-        with path.open("ab") as growing:
-            growing.write(b"more")
+
+
+def test_an_open_file_shows_what_is_appended(host, tmp_path):
+    (path := tmp_path / "log").write_bytes(b"first")
+    with host.open(str(path)) as file, path.open("ab", buffering=0) as growing:
+        assert file.read() == b"first"
+        growing.write(b"more")
         assert file.read() == b"more"
 
 

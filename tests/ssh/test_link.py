@@ -127,7 +127,9 @@ def test_prefetch_asks_once_and_stays_within_its_window(server, monkeypatch):
         host.names(host.home)
         assert server.relay.received < 600_000
         monkeypatch.setattr(host.channel, "ask", None)
-        assert {path: host.read(str(path)) for path in contents} == contents
+        for path, data in contents.items():
+            with host.open(str(path)) as file:
+                assert (file.read(1 << 18), file.read(1 << 18)) == (data, b"")
 
 
 def test_without_inotify_the_host_polls(tmp_path, monkeypatch):

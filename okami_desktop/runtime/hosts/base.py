@@ -134,6 +134,7 @@ class Host(ABC):
         """A hint that this thread will read these paths, in this order, each from its offset.
 
         A file's first bytes and those just before its offset come along. Files may be left out.
+        Meanwhile, a file may seem to end where it did when it was sent.
         """
         return nullcontext()
 

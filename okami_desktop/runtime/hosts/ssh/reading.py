@@ -22,7 +22,7 @@ class Prefetch:
         self._request = channel.ask("prefetch", ranges, PREFETCH_BYTES)
         self._index = -1
         self._file: RemoteFile | None = None
-        self._is_closed = False
+        self.is_closed = False
 
     def open(self, path: str) -> "RemoteFile | None":
         index = self._indexes.get(path, -1)
@@ -37,14 +37,14 @@ class Prefetch:
 
     def next_part(self) -> tuple[int, int, bool, bytes] | None:
         """Of the current file: its inode, the offset, whether it is the last, and the bytes."""
-        while not self._is_closed:
+        while not self.is_closed:
             (index, part), data = self._request.part(PREFETCH_BYTES, CALL_TIMEOUT_S)
             if index == self._index:
                 return part and (*part, data)
         return None
 
     def close(self) -> None:
-        self._is_closed = True
+        self.is_closed = True
         self._request.release()
 
 
@@ -65,7 +65,8 @@ class RemoteFile(io.RawIOBase):
     ) -> None:
         self.name = path
         self._channel, self._inode, self._opened = channel, inode, opened
-        self._prefetch = None if is_last else prefetch
+        self._came_by = prefetch
+        self._prefetch = None if is_last else prefetch  # While it has more of this file.
         self._start, self._data, self._is_last = start, data, is_last
         self._position = 0
         self._range_bytes = 0
@@ -99,7 +100,7 @@ class RemoteFile(io.RawIOBase):
         piece = memoryview(self._data)[offset : offset + len(buffer)]
         buffer[: len(piece)] = piece
         self._position += len(piece)
-        if not piece:
+        if not piece and (not self._came_by or self._came_by.is_closed):
             self._is_last = False  # The next read asks again: the file may have grown.
         return len(piece)
 
