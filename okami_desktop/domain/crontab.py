@@ -15,6 +15,7 @@ _JOB = re.compile(
     r"(?P<command>[^ \t\r].*?)(?P<end>[ \t]*\r?)"
 )
 _ZONE = re.compile(r"""\ufeff?\s*CRON_TZ\s*=\s*(["']?)(.*?)\1\s*""")
+_NO_JOB = re.compile(r"""\ufeff?[ \t]*(?:(?:#|(?:[\w.-]+|".*"|'.*')[ \t]*=)[^\r]*)?\r?""")
 _BARE_PERCENT = re.compile(r"(?<!\\)(?:\\\\)*%")
 
 
@@ -48,6 +49,14 @@ def entries(text: str) -> list[Entry]:
         is_comment = words.startswith("#") and not words.startswith(PAUSED)
         comments = [*comments[-1:], words.strip("# \t\r")] if is_comment else []
     return found
+
+
+def unread_lines(text: str) -> list[int]:
+    """Those that are no job, setting or comment, counted from 1."""
+    lines = enumerate(text.split("\n"), start=1)
+    return [
+        number for number, line in lines if not (_JOB.fullmatch(line) or _NO_JOB.fullmatch(line))
+    ]
 
 
 def has_input(command: str) -> bool:

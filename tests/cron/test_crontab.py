@@ -69,6 +69,11 @@ def test_a_bom_and_windows_line_ends_read_the_same():
 
     text = TABLE.decode("latin-1").partition("\n")[2]
     assert read("\ufeff" + text.replace("\n", "\r\n")) == read(text)
+    assert crontab.unread_lines("\ufeff" + text.replace("\n", "\r\n")) == []
+
+
+def test_a_line_that_cron_cannot_read_is_named():
+    assert crontab.unread_lines("A=1\n@daily\xa0x\n0 0 * *\n# old Mac\r@daily x\n") == [2, 3, 4]
 
 
 @pytest.fixture

@@ -1,8 +1,9 @@
 from pathlib import Path
 
 import pytest
+from PySide6.QtCore import QEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QApplication, QMenu
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.tasks import Prompt, Task
@@ -86,11 +87,14 @@ async def test_typing_is_saved_on_switching_a_theme_change_and_quitting(driver, 
 
 async def test_a_change_made_outside_search_and_undo(driver, folder):
     view = await open_docs(driver)
+    (folder / "Alpha.md").write_text("# Alpha 2\n")
+    QApplication.sendEvent(driver.window, QEvent(QEvent.Type.WindowActivate))
+    await until(lambda: view.page.editor.text() == "# Alpha 2\n")
     type_in(view, "mine ")
     (folder / "Alpha.md").write_text("theirs")
     await until(lambda: len(view.list.records) == 3)
     assert (folder / "Alpha.md").read_text() == "theirs"
-    assert (folder / "Alpha (my copy).md").read_text() == "mine # Alpha\n"
+    assert (folder / "Alpha (my copy).md").read_text() == "mine # Alpha 2\n"
     assert view.list.current.name == "Alpha (my copy).md"
 
     view.search.setText("CAFE deploy")

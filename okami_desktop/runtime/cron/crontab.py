@@ -42,8 +42,11 @@ class Crontab(Source):
     def read(self, machine: Machine) -> Listing:
         if not machine.find("crontab"):
             return Listing()
-        jobs = [self._job(machine, *each) for each in _by_id(_load(machine)).items()]
-        return Listing(jobs, [Target(machine.host.name, self.id, "", machine.zone)])
+        text = _load(machine)
+        jobs = [self._job(machine, *each) for each in _by_id(text).items()]
+        unread = _("Line {line} is not a job, a setting or a comment. Mend it with crontab -e.")
+        problems = [unread.format(line=line) for line in crontab.unread_lines(text)]
+        return Listing(jobs, [Target(machine.host.name, self.id, "", machine.zone)], problems)
 
     def add(self, machine: Machine, target: Target, draft: Draft) -> str:
         text = _load(machine)

@@ -137,7 +137,7 @@ class HermesJobs(Source):
         if record.repeat and record.repeat.times:
             words = _("Runs made: {count} of {limit}.")
             notes.append(words.format(count=record.repeat.completed, limit=record.repeat.times))
-        idle = _("No gateway runs for this profile, so this job will not start.")
+        idle = _("No gateway seems to run for this profile. Start one, or this job will not run.")
         return Job(
             host=machine.host.name,
             source=self.id,

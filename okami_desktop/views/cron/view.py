@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
-from PySide6.QtWidgets import QStackedLayout
 from shiboken6 import isValid
 
 from okami_desktop.domain.conversation import one_line
@@ -24,7 +23,7 @@ from okami_desktop.ui.dialogs import answer, confirm
 from okami_desktop.ui.layout import STRETCH, Surface, column, row, split
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.row_list import Row, RowList
-from okami_desktop.ui.states import Banner, Message, Splash
+from okami_desktop.ui.states import Banner, Message
 from okami_desktop.ui.vocabulary import outage_words
 from okami_desktop.views.base import Context, ItemPlace, Place, View, header
 from okami_desktop.views.cron.details import Details
@@ -57,24 +56,18 @@ class CronView(View):
         self.details = Details(self.pause, self.edit, self.delete)
         self.outage = Banner("danger", "circle-alert")
         self.problems = Banner("warning", "triangle-alert")
-        advice = _("Crontab lines, systemd timers and Hermes jobs of all your hosts show here.")
-        self._splash = Splash(Message(_("What runs by itself"), advice, "clock"))
-        self._stack = QStackedLayout()
-        right = Surface(self._stack)
-        for page in (Surface(), self._splash, self.details):
-            self._stack.addWidget(page)
         searching = row(self.search, margins=(14, 0, 14, 10))
         title = header(_("Cron"), STRETCH, again, self.new)
         left = Surface(column(title, searching, (self.list, 1), gap=0))
         left.setMinimumWidth(380)
-        right.setMinimumWidth(400)
-        self._splash.setMinimumWidth(1)
-        panes = split(left, right)
+        self.details.setMinimumWidth(400)
+        panes = split(left, self.details)
         panes.setStretchFactor(0, 3)
         panes.setSizes([620, 620])
         self.setLayout(column(self.outage, self.problems, (panes, 1), gap=0))
         self.setFocusProxy(self.list)
         self.new.setEnabled(False)
+        self.details.hide()
         self.search.textChanged.connect(self._show)
         self.list.chosen.connect(self._choose)
         QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
@@ -168,7 +161,8 @@ class CronView(View):
         self.list.select(self._wanted, reveal=False)
         if entries and self.list.current is None:
             self.list.select(entries[0].job.key, reveal=False)
-            self._wanted = self._wanted or entries[0].job.key
+            if self._wanted.partition("/")[0] in ("", *readings):  # Or its host is yet to answer.
+                self._wanted = entries[0].job.key
         self._show_current()
 
     def _when_empty(self) -> Message:
@@ -177,7 +171,10 @@ class CronView(View):
         if not (self.problems.isHidden() and self.outage.isHidden()):
             return Message(_("No jobs could be read"), _("The cause is above."), "triangle-alert")
         if self.new.isEnabled():
-            return Message(_("No jobs yet"), _("Add one with New job."), "clock")
+            advice = _(
+                "Crontab lines, systemd timers and Hermes jobs show here. Add one with New job."
+            )
+            return Message(_("No jobs yet"), advice, "clock")
         advice = _("Install cron or Hermes, or add a host that has a scheduler.")
         return Message(_("No scheduler was found"), advice, "clock")
 
@@ -214,9 +211,7 @@ class CronView(View):
             for button in (self.pause, self.edit, self.delete):
                 button.setEnabled(may_change)
             self.delete.setVisible(job.may_delete)
-            self._stack.setCurrentWidget(self.details)
-        elif self._readings:
-            self._stack.setCurrentWidget(self._splash)
+        self.details.setVisible(entry is not None)
 
     def _edit(self) -> None:
         if entry := self.list.current:

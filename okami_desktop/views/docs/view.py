@@ -110,9 +110,10 @@ class DocsView(View):
         super().showEvent(event)
         self._look_again()
 
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() is QEvent.Type.ActivationChange and self.isVisible():
+    def event(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.WindowActivate and self.isVisible():
             self._look_again()
+        return super().event(event)
 
     def _look_again(self) -> None:
         self.page.look_again()
@@ -220,7 +221,7 @@ class DocsView(View):
         old = title_of(document.name)
         if title := await ask_text(self, _("Rename document"), _("Title"), old, _("Rename")):
             rename = partial(self.docs.rename, document, title)
-            self.page.ask(rename, lambda _none: self._page_changed())
+            self.page.ask(rename, lambda _none: self._open(document.name))
 
     async def _import(self) -> None:
         for path in await choose_files(self, _("Import documents"), ""):
