@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import logging
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +18,7 @@ from okami_desktop.app.garbage import collect_on_ui_thread
 from okami_desktop.app.window import MainWindow
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.core import Runtime
-from okami_desktop.runtime.data_folder import create_private
+from okami_desktop.runtime.logs.own import keep_log
 
 # How long a query's thread may keep Python from the UI thread. The default is 5 ms at each turn.
 THREAD_TURN_S = 0.0003
@@ -53,8 +52,7 @@ class _Application(QApplication):
 
 def run_app(runtime: Runtime, choices: Choices) -> None:
     sys.setswitchinterval(THREAD_TURN_S)
-    create_private(runtime.folder.log)
-    logging.basicConfig(filename=runtime.folder.log, format="%(asctime)s %(name)s: %(message)s")
+    keep_log(runtime.folder.log)
     app = _Application()
     app.setApplicationName("Okami")
     app.setDesktopFileName("okami")

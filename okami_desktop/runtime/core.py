@@ -89,6 +89,7 @@ class Runtime:
             self.background.start(work())
         self.background.start(self._open_tasks())
         self.background.start(self._follow_remotes())
+        self.background.start(self._learn_secrets())
 
     async def stop(self) -> None:
         if "tasks" in vars(self):
@@ -167,6 +168,12 @@ class Runtime:
         await asyncio.to_thread(self._place_watches, watch)
         self.background.start(self._follow_settings())
         await self.follower.run()
+
+    async def _learn_secrets(self) -> None:
+        """History learns them by itself, before it stores any text."""
+        await self.first_board()
+        module = await asyncio.to_thread(import_module, "okami_desktop.runtime.known_secrets")
+        await module.keep_learning(self.hosts, self.settings)
 
     async def _follow_remotes(self) -> None:
         await self.first_board()

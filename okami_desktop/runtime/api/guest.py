@@ -1,7 +1,6 @@
 """The task service inside an `okami run`, for when no owner runs it. It has a thread of its own."""
 
 import asyncio
-import logging
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -12,9 +11,11 @@ from msgspec import to_builtins
 from okami_desktop.domain.settings import Settings
 from okami_desktop.runtime.api.tasks import task_handlers
 from okami_desktop.runtime.background import Background, explain
-from okami_desktop.runtime.data_folder import DataFolder, create_private
+from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.hosts.registry import Hosts
+from okami_desktop.runtime.known_secrets import keep_learning, learn_host
+from okami_desktop.runtime.logs.own import keep_log
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.tasks.service import Tasks
 
@@ -27,8 +28,8 @@ class Guest:
     def __init__(
         self, folder: DataFolder, host: Host, settings: Settings, warn: Callable[[str], None]
     ) -> None:
-        create_private(folder.log)
-        logging.basicConfig(filename=folder.log, format="%(asctime)s %(name)s: %(message)s")
+        keep_log(folder.log)
+        learn_host(host, settings)
         self._folder, self._host, self._settings = folder, host, settings
         self._background, self._failure = Background(), Observable("")
         self._background.failures.subscribe(warn)
@@ -54,6 +55,8 @@ class Guest:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     async def _open(self) -> None:
+        if self._settings.hosts:
+            self._background.start(keep_learning(self._hosts, Observable(self._settings)))
         try:
             await self._tasks.open()
         except Exception as error:

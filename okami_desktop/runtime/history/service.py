@@ -101,6 +101,10 @@ class History:
         on_progress: OnProgress = lambda progress: None,
         limit_bytes: int | None = None,
     ) -> bool:
+        if "text" in stages:
+            from okami_desktop.runtime.known_secrets import learn_host
+
+            learn_host(self.host)
         with self.connection() as db:
             indexer = Indexer(db, self.host, self.prices)
             return indexer.catch_up(stages, changed, on_progress, limit_bytes)
@@ -178,10 +182,14 @@ class History:
         with self.reading() as db:
             return health.damaged_sources(db, self.host_names, self.reach if examples else None)
 
-    def problems(self) -> list[Problem]:
-        """Whatever makes the totals less than complete."""
+    def problems(self, damaged: list[DamagedSource] | None = None) -> list[Problem]:
+        """Whatever makes the totals less than complete. It waits for no SSH host."""
+        if damaged is None:
+            with self.reading() as db:
+                own = health.damaged_sources(db, [self.host.name], self.reach)
+                damaged = own + health.damaged_sources(db, self.host_names[1:], None)
         models = self.usage(UsageFilter(), Grouping.MODEL).rows
         return [
-            *map(source_problem, self.damaged(examples=True)),
+            *map(source_problem, damaged),
             *(unpriced_problem(row.key) for row in models if row.usage.unpriced_tokens),
         ]

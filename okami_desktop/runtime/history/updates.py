@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from okami_desktop.domain.conversation import Entry
+from okami_desktop.domain.secrets import known, mask_known
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.agents.kind import Stage
 from okami_desktop.runtime.agents.reading import Reading
@@ -60,8 +63,15 @@ def prepare(job: Job, reading: Reading, prices: Prices) -> Update:
         update.page = build_page(reading.requests.values(), prices)
         update.span = update.page.first_ms, update.page.last_ms
     if reading.entries:
+        reading.entries = _without_known_secrets(reading.entries)
         update.chunks = list(build_chunks(reading.entries))
         times = [entry.at_ms for entry in reading.entries]
         update.span = min(times), max(times)
     reading.requests, reading.entries = {}, []
     return update
+
+
+def _without_known_secrets(entries: list[Entry]) -> list[Entry]:
+    if not known():
+        return entries
+    return [replace(e, text=mask_known(e.text), target=mask_known(e.target)) for e in entries]

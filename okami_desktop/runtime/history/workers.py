@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from msgspec import msgpack
 
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.secrets import known, learn
 from okami_desktop.i18n import _
 from okami_desktop.runtime import system
 from okami_desktop.runtime.agents.kind import Stage
@@ -37,6 +38,7 @@ class Backlog:
     def __init__(self, host: Host, stage: Stage, jobs: list[Job], prices: Prices) -> None:
         self._host, self._stage, self._prices = host, stage, prices
         self._shares = _share_out(jobs)
+        self.secrets = known()  # For a worker, which starts without them.
 
     def read(self, *, alone: bool) -> Iterator[list[Update]]:
         """The caller reads too, whenever no worker has anything for it to store."""
@@ -137,6 +139,7 @@ def _work(
     for end in inherited:
         end.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    learn(backlog.secrets)
     gc.freeze()
     with suppress(BrokenPipeError, EOFError):
         while True:

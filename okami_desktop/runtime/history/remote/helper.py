@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.health import Progress
+from okami_desktop.domain.secrets import known, learn
 from okami_desktop.i18n import _
 from okami_desktop.runtime import system
 from okami_desktop.runtime.history.indexer import OnProgress
@@ -34,7 +35,7 @@ def read_elsewhere(
     theirs.close()
     try:
         with pipe:
-            _over(pipe.send, (history.path, mirror, shares, history.prices))
+            _over(pipe.send, (history.path, mirror, shares, history.prices, known()))
             return _serve(pipe, mirror.courier, on_progress)
     finally:
         process.kill()
@@ -87,7 +88,8 @@ def _work(pipe: "Connection") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     system.lower_priority()
     with suppress(EOFError, ConnectionError):
-        path, mirror, shares, prices = pipe.recv()
+        path, mirror, shares, prices, secrets = pipe.recv()
+        learn(secrets)
         mirror.courier = cast(Courier, _PipedCourier(pipe))
         try:
             with closing(connect(path, STEPS)) as db, explained(path):

@@ -24,6 +24,7 @@ from okami_desktop.runtime.history.survey import Job, pending, survey
 from okami_desktop.runtime.history.updates import read_batches
 from okami_desktop.runtime.history.writer import Writer
 from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.known_secrets import learn_host
 from okami_desktop.runtime.store.database import transaction
 
 if TYPE_CHECKING:
@@ -61,6 +62,8 @@ def sync(
             # An update is refused when another process got there first; go on from its cursor.
             for _ in range(ROUNDS):
                 shares = plan(db, mirror.as_host, listed)
+                if shares:
+                    learn_host(host)
                 if limit_bytes is not None and sum(each.size for each in shares) > limit_bytes:
                     from okami_desktop.runtime.history.remote.helper import read_elsewhere
 
