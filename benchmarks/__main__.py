@@ -3,11 +3,11 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import agents, commands, hosts, report, window
+from benchmarks import agents, commands, hosts, logs, report, window
 from benchmarks.field import ROOT, Field, install
 
 PEERS = ["ccusage", "tokscale", "agentsview"]
-PARTS = ["commands", "window", "agents", "hosts"]
+PARTS = ["commands", "window", "agents", "hosts", "logs"]
 KINDS = ["claude", "codex", "opencode", "gemini"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Okami beside its peers.")
@@ -27,7 +27,7 @@ work = options.work.resolve()
 work.mkdir(exist_ok=True)
 install(work)
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-for megabytes in options.mb if set(options.parts) - {"agents", "hosts"} else ():
+for megabytes in options.mb if set(options.parts) - {"agents", "hosts", "logs"} else ():
     field = Field(work, megabytes, options.seed)
     os.sync()
     report.heading(f"{megabytes:,} MB, seed {options.seed}")
@@ -38,6 +38,9 @@ for megabytes in options.mb if set(options.parts) - {"agents", "hosts"} else ():
 if "hosts" in options.parts:
     report.heading("SSH hosts, at a round trip of 50 ms")
     hosts.compare(work, work / "venv/bin/python", options.rounds, options.idle)
+if "logs" in options.parts:
+    report.heading("A log of 1 GB")
+    logs.compare(work, work / "venv/bin/python")
 if "agents" in options.parts:
     report.heading("Agents")
     agents.compare(work, options.rounds, options.kinds)

@@ -44,7 +44,7 @@ def block(count: int) -> str:
     )
 
 
-def compare(work: Path, python: str = sys.executable) -> None:
+def compare(work: Path, python: Path) -> None:
     folder = work / "logs"
     shutil.rmtree(folder, ignore_errors=True)
     (log := folder / "home" / LOG).parent.mkdir(parents=True)
@@ -57,7 +57,7 @@ def compare(work: Path, python: str = sys.executable) -> None:
         with virtual_display() as display:
             environ = {"HOME": str(folder / "home"), "OKAMI_DATA_DIR": str(folder / "data")}
             environ |= {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"} | probe_environ(work, display)
-            output = (Command([python], environ) + "-m benchmarks.probe logs.use").run()[1]
+            output = (Command([python], environ) + "-P -m benchmarks.probe logs.use").run()[1]
     finally:
         log.unlink()
     for name, value in map(str.split, output.splitlines()):
@@ -106,7 +106,9 @@ async def use(window) -> None:
     await timed("rest", lambda: None, partial(ends_with, "marker"))
     await timed("rest", partial(append, "huge " * 10_000), partial(ends_with, "huge"))
     await stalls.during("unfold", partial(view.list.step, len(view.list.records)), view.follow_end)
-    flood = await asyncio.to_thread(subprocess.Popen, [sys.executable, "-m", "benchmarks.logs"])
+    flood = await asyncio.to_thread(
+        subprocess.Popen, [sys.executable, "-P", "-m", "benchmarks.logs"]
+    )
     await timed("flood", lambda: None, lambda: flood.poll() is not None)
     await timed("rest", partial(append, "the end"), partial(ends_with, "the end"))
     say("memory", psutil.Process().memory_info().rss / 1e6)

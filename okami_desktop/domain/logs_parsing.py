@@ -10,7 +10,8 @@ from msgspec import DecodeError, Struct, json
 
 from okami_desktop.domain.logs import Level
 from okami_desktop.domain.periods import LATEST_MS, Zone
-from okami_desktop.domain.secrets import mask
+from okami_desktop.domain.secrets import MASK, mask
+from okami_desktop.domain.secrets_finding import is_secret_name
 from okami_desktop.i18n import _
 
 LONGEST = 20_000  # Bytes of one record. More lines start another; a longer line is cut.
@@ -113,7 +114,7 @@ def read(lines: list[str], zone: Zone) -> Record:
     if isinstance(level, int):  # As pino and bunyan count.
         level = "ERROR" if level >= 50 else "WARN" if level >= 40 else "INFO" * (level >= 30)
         level = level or "DEBUG"
-    rest = [f"{name}={_spell(value)}" for name, value in fields.items()]
+    rest = [f"{name}={_spell(name, value)}" for name, value in fields.items()]
     text = "\n".join([" ".join(filter(None, [str(message), *rest])), *lines[1:]])
     return record(_time(time, zone), str(level), str(logger), tidy(text))
 
@@ -150,11 +151,12 @@ def _unquoted(value: str) -> str:
     return value
 
 
-def _spell(value: object) -> str:
+def _spell(name: str, value: object) -> str:
     if not isinstance(value, str):
         return json.encode(value).decode()
-    # In quotes, as the mask's rules expect of a password that has no digit.
-    return value if len(value) < 6 else f'"{value}"'
+    if is_secret_name(name):
+        return MASK
+    return f'"{value}"' if " " in value else value
 
 
 def _time(value: object, zone: Zone) -> int | None:

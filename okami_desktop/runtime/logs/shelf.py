@@ -54,7 +54,8 @@ class Shelf:
                 self._known = known
                 for file in self.files:
                     file.mask_again()
-            paths = {path.removesuffix("-wal") for path in changed}.difference(secret_paths)
+            beside = tuple(secret_paths)  # Also their drafts and locks.
+            paths = {path.removesuffix("-wal") for path in changed if not path.startswith(beside)}
             due = [file for file in self.files if file.info.path in paths]
             if len(due) < len(paths) or not all(_restat(host, file) for file in due):
                 patterns = self._patterns(host, settings)
