@@ -85,7 +85,8 @@ def _find(
     else:
         if output.code == 0:
             versions = re.findall(r"\d+\.\d+[\w.+-]*", output.everything)
-            return result(path, versions[-1 if tool_id in KINDS else 0] if versions else "")
+            own = KINDS[tool_id].version_at if tool_id in KINDS else 0
+            return result(path, versions[own] if versions else "")
         cause = one_line(mask(output.everything)) or f"exit status {output.code}"
     message = _("{path} does not start: {cause}").format(path=path, cause=cause)
     return result(path, problem=Problem(message, _("Reinstall it, or set its path.")))

@@ -56,7 +56,10 @@ async def last_model(rig):
 
 
 def is_sleeping(agent):
-    for child in psutil.Process(agent.process.pid).children(recursive=True):
+    children = []
+    with suppress(psutil.NoSuchProcess):  # It is being restarted.
+        children = psutil.Process(agent.process.pid).children(recursive=True)
+    for child in children:
         with suppress(psutil.Error):
             if child.cmdline() == ["sleep", "30"]:
                 return True

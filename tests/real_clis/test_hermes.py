@@ -5,13 +5,18 @@ import pytest
 from okami_desktop.domain.conversation import Action, Role
 from okami_desktop.domain.driving import Ended, Image, Input, Outcome, Reply
 from okami_desktop.domain.faults import AgentError, Fault, recognise
+from okami_desktop.domain.settings import Settings
+from okami_desktop.domain.status import Status
 from okami_desktop.runtime.agents.hermes import driver
+from okami_desktop.runtime.hosts.local import LocalHost
+from okami_desktop.runtime.tools import find_tools
 from tests.real_clis.driven import driven
-from tests.real_clis.rig import PATIENCE_S, call, only, say
+from tests.real_clis.rig import PINS, call, only, say
 from tests.real_clis.test_drivers import COMPLETED, PIXEL, answers, is_sleeping, last_body
 from tests.real_clis.test_history import billed
-from tests.sandbox import eventually, tokens
+from tests.sandbox import NO_AGENTS, eventually, tokens
 
+OURS = {"OKAMI_HERMES_COMMAND": "hermes"}
 REMOVE = call("terminal", {"command": "rm -rf build"})
 
 
@@ -61,16 +66,8 @@ async def test_asks_stops_resumes_and_is_counted(rig, monkeypatch):
         assert answers(second) == ["Dois"]
         assert "café" in last_body(rig) and "iVBORw0KGgo" in last_body(rig)
         second.send("FAKE_SLOW")
-        await eventually(lambda: "tick0" in "".join(answers(second)), PATIENCE_S)
+        await eventually(lambda: "tick0" in "".join(answers(second)))
         await interrupt()
-        second.send("FAKE_WRITE:never.txt")
-        await eventually(lambda: second.waiting, PATIENCE_S)
-        await interrupt()
-        second.send("FAKE_SLEEP")
-        await eventually(lambda: is_sleeping(second), PATIENCE_S)
-        await interrupt()
-        await eventually(lambda: not is_sleeping(second))
-        assert not (rig.project / "never.txt").exists()
 
         # The scripted model repeats the call only if the approval's text tells it to.
         monkeypatch.setattr(driver, "APPROVED", REMOVE)
@@ -82,6 +79,16 @@ async def test_asks_stops_resumes_and_is_counted(rig, monkeypatch):
         await second.answer(Reply(True))
         assert await second.ended() == COMPLETED
         assert not (rig.project / "build").exists()
+
+        monkeypatch.undo()
+        second.send("FAKE_WRITE:never.txt")
+        await eventually(lambda: second.waiting)
+        await interrupt()
+        second.send("FAKE_SLEEP")
+        await eventually(lambda: is_sleeping(second))
+        await interrupt()
+        await eventually(lambda: not is_sleeping(second))
+        assert not (rig.project / "never.txt").exists()
 
 
 @only("hermes")
@@ -99,3 +106,20 @@ async def test_failures_look_like_failures(rig):
         async with driven(rig, session_id="unknown"):
             pass
     assert raised.value.fault is Fault.RESUME
+
+
+@only("hermes")
+def test_a_chat_in_a_terminal_is_live_until_it_is_killed(rig):
+    rig.start_turn("FAKE_SLEEP", "-p", "default")
+    board = rig.wait_for(lambda board: any(a.step and a.step.entry.name for a in board.agents))
+    (agent,) = board.agents
+    assert (agent.status, agent.step.entry.action) == (Status.WORKING, Action.RUN)
+    assert agent.session.project == str(rig.project)
+    rig.kill_all()
+    assert not rig.board().agents
+    (tool,) = [
+        t
+        for t in find_tools(LocalHost(NO_AGENTS | rig.environ | OURS), Settings())
+        if t.id == "hermes"
+    ]
+    assert f"=={tool.version}\n" in PINS.with_name("requirements.txt").read_text()

@@ -26,6 +26,7 @@ class AgentKind(ABC):
     name: str
     accent: str  # The theme colour that stands for it.
     install: str  # The command that installs it.
+    version_at = -1  # Which of the versions that --version prints is its own.
     suffixes: tuple[str, ...]  # Of its history files, in lower case.
     server_words: tuple[str, ...] = ()  # Arguments that make one process serve many folders.
     unasked = ""  # What it does without asking even in its asking mode. Translated when shown.

@@ -28,6 +28,9 @@ class Link(Protocol):
     async def ask(self, request: Request) -> Reply:
         """Cancel the wait to withdraw the request."""
 
+    async def restart(self) -> None:
+        """End the process and start it again, in the middle of a turn. Then shake hands anew."""
+
     def start(self, work: Coroutine[Any, Any, object]) -> Any:
         """Run work until it ends or the process does; returns its asyncio task.
 

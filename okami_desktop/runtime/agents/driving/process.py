@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from okami_desktop.domain.conversation import Entry, Notice, Role, printable
@@ -74,6 +75,7 @@ class AgentProcess:
         self._asking: set[asyncio.Future[Reply]] = set()
         self._is_stopping = self._is_closing = self._is_killed = False
         self._garbage = ""
+        self._replaced: asyncio.Future[int] | None = None  # The exit that `restart` waits for.
         self._deadline: asyncio.TimerHandle | None = None
 
     async def open(self, program: Sequence[str], make_driver: MakeDriver, launch: Launch) -> None:
@@ -82,8 +84,9 @@ class AgentProcess:
         await self._driver.prepare()
         arguments, environ = self._driver.command()
         environ = {"NO_COLOR": "1", **environ}
+        self._spawn = partial(spawn, self.host, [*program, *arguments], launch.cwd, environ)
         try:
-            self._child = await spawn(self.host, [*program, *arguments], launch.cwd, environ)
+            self._child = await self._spawn()
         except HostDownError:
             raise
         except OSError as error:
@@ -136,6 +139,20 @@ class AgentProcess:
             finally:
                 self._child.end()
             await asyncio.wait([self.exited])
+
+    async def restart(self) -> None:
+        assert self._child
+        self._replaced = asyncio.get_running_loop().create_future()
+        self._child.end()
+        code, self._replaced = await self._replaced, None
+        try:
+            self._child = await self._spawn()
+        except BaseException:
+            self._exit(code)
+            raise
+        self.pid, self._wire = self._child.pid, Wire(self._child, self._receive, self._exit)
+        if self._is_closing or self._is_killed:
+            self._child.end()
 
     def write(self, message: Json) -> None:
         self._wire.write(message)
@@ -208,6 +225,9 @@ class AgentProcess:
             waiting.cancel()
 
     def _exit(self, code: int) -> None:
+        if self._replaced and not self._replaced.done():
+            self._replaced.set_result(code)
+            return
         self.exited.set_result(code)
         for task in self._work:
             task.cancel()

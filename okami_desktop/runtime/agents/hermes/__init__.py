@@ -23,6 +23,7 @@ class Hermes(AgentKind):
     name = "Hermes"
     accent = "warning"
     install = "pipx install 'hermes-agent[acp]'"
+    version_at = 0
     suffixes = (".db",)
     unasked = N_(
         "Hermes asks only about file edits and commands that it deems dangerous. It runs all "

@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from okami_desktop.domain.driving import Choices, Input, Launch, Reply, Request
 from okami_desktop.domain.faults import AgentError, Fault
 from okami_desktop.domain.hosts import LOCAL
@@ -13,17 +15,20 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.agents.driving.acp import REFUSED, AcpDriver
 from okami_desktop.runtime.agents.driving.acp_calls import ToolCall
 from okami_desktop.runtime.agents.driving.driver import Command, Json, Link
+from okami_desktop.runtime.agents.driving.rpc import RpcError
 from okami_desktop.runtime.agents.hermes import homes
 from okami_desktop.runtime.agents.records import text_of
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.private_folder import make_private
 
 PATIENCE_S = 50.0  # After 60, Hermes tells the model that the user refused, and it goes on.
+RESTART_S = 60
 MANAGED = "HERMES_MANAGED_DIR"
 OVERLAY = Path(__file__).with_name("managed") / "config.yaml"
 # For the model, so not translated.
 APPROVED = "I was slow to answer, and I approve your last tool call. Make it again, unchanged."
 ALLOWED = {"outcome": {"outcome": "selected", "optionId": "allow_once"}}
+CANCELLED = {"stopReason": "cancelled"}
 _FAILURE = re.compile(
     r"HTTP \d{3}|Error\b|API call failed|Invalid API response|Billing or credits|Context length"
 )
@@ -39,6 +44,7 @@ class HermesDriver(AcpDriver):
         self._asking: list[asyncio.Future[Reply]] = []
         self._overdue: tuple[Request, asyncio.Future[Reply]] | None = None
         self._approved: tuple[object, ...] = ()
+        self._is_stuck = False
 
     async def prepare(self) -> None:
         host = self.link.host
@@ -51,11 +57,11 @@ class HermesDriver(AcpDriver):
         return Command(["-p", self._profile, "acp"], self._environ)
 
     async def call(self, method: str, params: Json) -> Any:
+        if method == "session/prompt":
+            return await self._prompt_result(params)
         result = await super().call(method, params)
         if method in ("session/load", "session/fork") and not (result or {}).get("modes"):
             raise AgentError(_("Hermes cannot load this session."), Fault.RESUME)
-        if method == "session/prompt":
-            self._check(result, text_of(params["prompt"]))
         return result
 
     async def converse(self, prompt: Input, choices: Choices) -> str:
@@ -125,6 +131,26 @@ class HermesDriver(AcpDriver):
         elif kind == "tool_call_update":
             self._open.pop(update["toolCallId"], None)
         super().updated(update)
+
+    async def _prompt_result(self, params: Json) -> Json:
+        """A prompt that is cancelled during a tool fails, and Hermes then queues all others."""
+        if self._is_stuck:
+            self._is_prompting = False  # Loading replays the history.
+            await self.link.restart()
+            self.launch = replace(self.launch, session_id=self.session_id, forks=False)
+            await asyncio.wait_for(self._start(), RESTART_S)
+            self._is_prompting, self._is_stuck = True, False
+        if self._is_interrupted:
+            return CANCELLED
+        try:
+            result: Json = await super().call("session/prompt", params)
+        except RpcError:
+            self._is_stuck = True
+            if self._is_interrupted or self._overdue or self.notes:
+                return CANCELLED
+            raise
+        self._check(result, text_of(params["prompt"]))
+        return result
 
     def _close_edits(self) -> None:
         """Hermes reports no end of a write, but it is over once the model speaks again."""

@@ -17,7 +17,9 @@ from okami_desktop.runtime.agents.tool_calls import tool_call, tool_result
 from okami_desktop.runtime.hosts.base import FileInfo, Host
 
 _COLUMNS = ("id", "role", "content", "tool_calls", "tool_call_id", "timestamp", "reasoning")
-_SUMMARY = re.compile(r"^\[(?:context )?(?:compaction|summary)\b", re.IGNORECASE | re.MULTILINE)
+_SUMMARY = re.compile(
+    r"^\[(?:(?:context )?compaction |context summary\])", re.IGNORECASE | re.MULTILINE
+)
 PARTS = "\0json:"  # Marks content that is a list of parts.
 BATCH_S = 0.005  # Rows that were inserted together are this close in time.
 
