@@ -68,7 +68,7 @@ def _check_history(report: Report, folder: DataFolder, settings: Settings) -> No
             from okami_desktop.cli.remotes import outage_problems
 
             report.problems += outage_problems(report.hosts, settings)
-        report.problems += history.problems()
+        report.problems += history.problems(report.damaged)
         report.prices = history.prices.list.source
     report.skipped_lines = sum(source.skipped_lines for source in report.sources)
     report.store_bytes = sum(map(os.path.getsize, glob(escape(folder.history) + "*")))
@@ -110,6 +110,7 @@ def _print_report(report: Report) -> None:
             f"{source.host}:" * (source.host != LOCAL) + "".join(source.paths[:1]),
         )
         for source in report.sources
+        if source.host == LOCAL or source.sessions or source.skipped_lines or source.unreadable
     ]
     head = _("History"), _("Sessions"), _("Skipped lines"), _("Unreadable"), _("Path")
     print_table([head, *sources], right=(1, 2, 3))

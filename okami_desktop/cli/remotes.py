@@ -70,7 +70,7 @@ def outage_problems(states: list[HostState], settings: Settings) -> list[Problem
 def _outage(state: HostState, settings: Settings) -> Problem:
     if state.seen_ms:
         seen = periods.local(state.seen_ms, periods.find_zone(settings.timezone))
-        message = _("{host} is down, so its history is as of {time}. {cause}")
+        message = _("{host} is down, so its latest history is missing. Last seen {time}. {cause}")
         time = f"{seen:%Y-%m-%d %H:%M}"
     else:
         message, time = _("{host} is down, so its history may be missing. {cause}"), ""

@@ -204,7 +204,7 @@ def test_files_are_read_again_on_their_host_or_say_that_it_is_down(server, histo
     origin = history.requests(UsageFilter())[-1].origin
     assert history.sessions.whole_output(session, result).text == "x" * 900
     assert history.record(origin).line == 5
-    assert f"box:{log.path} (line 4" in history.problems()[0].message
+    assert f"box:{log.path} (line 4" in history.problems(history.damaged(examples=True))[0].message
     server.stop()
     with pytest.raises(HostDownError, match="box"):
         history.sessions.whole_output(session, result)
@@ -245,7 +245,7 @@ def test_commands_catch_up_warn_of_a_down_host_and_keep_a_removed_one(server, sa
     server.stop()
     done = sandbox.run("usage", "--by", "host", "--csv")
     assert done.returncode == 0
-    assert "box is down, so its history is as of" in done.stderr
+    assert "box is down, so its latest history is missing. Last seen" in done.stderr
     report = sandbox.json("doctor", **NO_AGENTS)
     assert [(each["name"], each["link"]) for each in report["hosts"]] == [("box", "down")]
     assert any("box is down" in each["message"] for each in report["problems"])

@@ -42,7 +42,7 @@ async def test_a_host_is_followed_through_an_outage(server, sandbox, driver):
         server.stop()
         await until(lambda: statuses() == [] and "box is down" in bar())
         assert "Up to date" not in bar()
-        assert "Down · data from" in column(overview.hosts)[0]
+        assert "Down · last seen" in column(overview.hosts)[0]
         assert "box" in overview.lacking.text()
 
         log.at(now_ms()).reply(2)

@@ -134,7 +134,7 @@ def host_row(host: tuple[HostState, Sync | None], zone: Zone) -> Row:
     if state.link is Link.DOWN:
         icon, tone, detail = "circle-alert", "danger", state.cause
         age = formats.age(state.seen_ms, zone)
-        words = _("Down · data from {time}").format(time=age) if state.seen_ms else _("Down")
+        words = _("Down · last seen {time}").format(time=age) if state.seen_ms else _("Down")
     elif state.link is Link.CONNECTING:
         icon, tone, words = "refresh-cw", "mute", _("Connecting")
     elif sync and sync.failure:

@@ -126,9 +126,9 @@ class OverviewView(View):
             grid.removeWidget(card)
             grid.addWidget(card, line, place, lines, 1)
         heights = (
-            ((204, 0), (70, 8), (60, 1), (160, 0))
+            ((204, 0), (70, 8), (60, 1), (188, 0))
             if is_wide
-            else ((330, 3), (240, 1), (204, 0), (160, 0))
+            else ((330, 3), (240, 1), (204, 0), (188, 0))
         )
         for line, (least, share) in enumerate(heights):
             grid.setRowMinimumHeight(line, least)
