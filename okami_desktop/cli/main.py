@@ -135,7 +135,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--agent",
         metavar="KIND",
-        help="claude, codex, opencode, gemini or one of your ACP agents; default: the preferred",
+        help="claude, codex, opencode, gemini, hermes or your ACP agent; default: the preferred",
     )
     run.add_argument("--dir", metavar="FOLDER", help="where it works; default: the current folder")
     run.add_argument("--host", metavar="NAME", help="an SSH host; --dir is then there, default: ~")
