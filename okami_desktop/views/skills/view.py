@@ -153,6 +153,9 @@ class SkillsView(View):
             self._stocks[host] = stock
             self._failures.pop(host, None)
             self.new.setEnabled(True)
+            if host not in self._counted:  # Counting takes seconds in a very large history.
+                self._counted[host] = list(stock.skills)
+                self._refresh()
             self._count(host)
 
     def _recount(self) -> None:
