@@ -1,6 +1,7 @@
 """Has another process read a large backlog. The window only passes bytes on, over its one login."""
 
 import signal
+import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
@@ -23,6 +24,9 @@ from okami_desktop.runtime.store.history_schema import STEPS
 if TYPE_CHECKING:
     from okami_desktop.runtime.history.service import History
 
+# A process has full priority during its imports, so many at once would stall the window.
+_starting = threading.Lock()
+
 
 def read_elsewhere(
     history: "History", mirror: Mirror, shares: list[Share], on_progress: OnProgress
@@ -31,10 +35,13 @@ def read_elsewhere(
     context = get_context("spawn")
     pipe, theirs = context.Pipe()
     process = context.Process(target=_work, args=(theirs,), daemon=True)
-    process.start()
-    theirs.close()
+    with _starting:
+        process.start()
+        theirs.close()
+        pipe.poll(None)
     try:
         with pipe:
+            _over(pipe.recv)
             _over(pipe.send, (history.path, mirror, shares, history.prices, known()))
             return _serve(pipe, mirror.courier, on_progress)
     finally:
@@ -88,6 +95,7 @@ def _work(pipe: "Connection") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     system.lower_priority()
     with suppress(EOFError, ConnectionError):
+        pipe.send(None)
         path, mirror, shares, prices, secrets = pipe.recv()
         learn(secrets)
         mirror.courier = cast(Courier, _PipedCourier(pipe))
