@@ -44,6 +44,11 @@ class LogLine(Struct, frozen=True, gc=False):
     first_ms: int = 0  # Of a group.
 
     @property
+    def weight(self) -> int:
+        """A long line counts as several against the bound on memory."""
+        return 1 + len(self.text) // 600
+
+    @property
     def headline(self) -> str:
         """A traceback says most in its last line."""
         first, _break, rest = self.text.partition("\n")

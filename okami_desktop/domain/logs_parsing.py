@@ -1,12 +1,13 @@
 """Turns a log's bytes into records: dated text, JSON lines, logfmt, or plain terminal output."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from msgspec import DecodeError, Struct, json
+from msgspec import Struct
 
 from okami_desktop.domain.logs import Level
 from okami_desktop.domain.periods import LATEST_MS, Zone
@@ -27,14 +28,14 @@ _TIME = (
     r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| UTC| ?[+-]\d\d:?\d\d(?![\dA-Za-z]))?"
 )
 _HEAD = re.compile(
-    rf"(?:\[?(?P<before>{_LEVEL})\]?:? +)?\[?(?P<time>{_TIME})\]?(?: [-|])?:?[ \t]*"
+    rf"(?:\[?(?P<before>{_LEVEL})\]?:? +)?\[?(?P<time>{_TIME})\]?(?: [-|])?:?\s*"
     rf"(?:\[?(?P<after>(?i:{_LEVEL}))(?:\]|:|(?<=[A-Z])(?=\s)|(?=\t))(?: +[-|])?\s*)?"
 )
 _LOGGER = re.compile(r"(\[[\w-]{1,60}\] )?([a-z_][\w-]*(?:(?:\.|::)[\w-]+)*): ")
 _LOGFMT = re.compile(r"(?:timestamp|time|ts|level)=\S")
 _PAIR = re.compile(r'([\w.-]{1,80})=("(?:[^"\\]|\\.)*"|\S*)')
 _TERMINAL = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]{0,500}(?:\x07|\x1b\\))")
-_JUNK = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffd]+")
+_JUNK = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffd]+")
 _SOUNDS_BAD = re.compile(
     r"(?P<error>\b(?:ERROR|FATAL|CRITICAL|Traceback|panicked)\b|(?:[Ee]rror|Exception|fatal):)"
     r"|\bWARN(?:ING)?\b|[Ww]arning:"
@@ -62,9 +63,9 @@ def split(data: bytes, start: int = 0) -> Iterator[tuple[int, list[str]]]:
     lines: list[str] = []
     began = offset = start
     is_dated = in_traceback = in_key = False
-    for raw in data.split(b"\n"):
+    for raw in data.splitlines(keepends=True):
         line, at = _clean(raw), offset
-        offset += len(raw) + 1
+        offset += len(raw)
         if not line:
             lines += [""] * bool(lines and is_dated)
             continue
@@ -85,8 +86,7 @@ def split(data: bytes, start: int = 0) -> Iterator[tuple[int, list[str]]]:
 def _clean(raw: bytes) -> str:
     line = raw[:LONGEST].decode(errors="replace").rstrip().lstrip("\ufeff\0")
     if not line.isprintable():
-        # A terminal shows what follows the last carriage return.
-        line = _JUNK.sub("\ufffd", _TERMINAL.sub("", line).rpartition("\r")[2]).rstrip()
+        line = tidy(line).rstrip()
     return shortened(line) if len(raw) > LONGEST else line
 
 
@@ -108,7 +108,7 @@ def read(lines: list[str], zone: Zone) -> Record:
     if not (fields := _fields(first)):
         return record(None, "", "", "\n".join(lines))
     time, level, logger, message = (
-        next((fields.pop(name) for name in names if name in fields), "")
+        next((fields.pop(name) for name in names if fields.get(name) is not None), "")
         for names in _FIELDS.values()
     )
     if isinstance(level, int):  # As pino and bunyan count.
@@ -116,7 +116,7 @@ def read(lines: list[str], zone: Zone) -> Record:
         level = level or "DEBUG"
     rest = [f"{name}={_spell(name, value)}" for name, value in fields.items()]
     text = "\n".join([" ".join(filter(None, [str(message), *rest])), *lines[1:]])
-    return record(_time(time, zone), str(level), str(logger), tidy(text))
+    return record(_time(time, zone), str(level), tidy(str(logger)), tidy(text))
 
 
 def record(at_ms: int | None, level: str, logger: str, text: str) -> Record:
@@ -137,8 +137,8 @@ def gist(text: str) -> str:
 
 def _fields(line: str) -> dict[str, Any]:
     if line.startswith("{"):
-        with suppress(DecodeError, RecursionError):
-            return json.decode(line, type=dict[str, Any])
+        with suppress(ValueError, RecursionError):  # Unlike msgspec, this takes Python's NaN.
+            return dict(json.loads(line))
     elif _LOGFMT.match(line) and not _PAIR.sub("", line).strip():
         return {name: _unquoted(value) for name, value in _PAIR.findall(line)}
     return {}
@@ -146,14 +146,14 @@ def _fields(line: str) -> dict[str, Any]:
 
 def _unquoted(value: str) -> str:
     if value.startswith('"'):
-        with suppress(DecodeError):
-            return json.decode(value, type=str)
+        with suppress(ValueError):
+            return str(json.loads(value))
     return value
 
 
 def _spell(name: str, value: object) -> str:
     if not isinstance(value, str):
-        return json.encode(value).decode()
+        return json.dumps(value, ensure_ascii=False)
     if is_secret_name(name):
         return MASK
     return f'"{value}"' if " " in value else value

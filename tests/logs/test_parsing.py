@@ -73,6 +73,11 @@ def test_secrets_are_masked_in_every_format():
     assert not [part for part in ("hunter", "abc123", "MIIE", "sk-ant") if part in shown]
 
 
+def test_json_as_python_writes_it():
+    (record,) = parse('{"level": "error", "msg": "cut \\ud83d", "loss": NaN}')
+    assert (record.level, record.text) == (Level.ERROR, "cut \ufffd loss=NaN")
+
+
 def test_failures_are_alike_but_for_numbers_other_than_a_status():
     assert parsing.gist("429 on req_81 in 412ms") == parsing.gist("429 on req_7a in 9ms")
     assert parsing.gist("HTTP 429") != parsing.gist("HTTP 401")
@@ -85,7 +90,7 @@ RECORDS = st.tuples(
 
 
 @settings(max_examples=60)
-@given(st.lists(RECORDS, max_size=8), st.sampled_from(["\n", "\r\n"]), st.booleans())
+@given(st.lists(RECORDS, max_size=8), st.sampled_from(["\n", "\r\n", "\r"]), st.booleans())
 def test_what_is_written_is_read(records, end, has_bom):
     expected = [parsing.Record(NOON + ms, level, "a.b", "\n".join(t)) for ms, level, t in records]
     text = "".join(f"{iso(r.at_ms)} {r.level.name} a.b: {r.text}\n" for r in expected)
@@ -99,5 +104,5 @@ PIECES = [b"\n", b"2027-13-45 12:00:00 ", b'{"ts":1e999}', b'{"level":[]}', b"le
 @given(st.lists(st.binary(max_size=12) | st.sampled_from(PIECES), max_size=12).map(b"".join))
 def test_junk_becomes_harmless_text(data):
     for record in parse(data):
-        assert not {"\0", "\x1b", "\r"} & set(record.text)
-    assert all(not at or data[at - 1] == 10 for at, _lines in parsing.split(data))
+        assert not {0, 27, 13} & set(record.text.encode())
+    assert all(not at or data[at - 1] in b"\r\n" for at, _lines in parsing.split(data))

@@ -18,7 +18,7 @@ from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.hosts.local import LocalHost
 from okami_desktop.runtime.vault import Vault
 
-Item = TypeVar("Item", Endpoint, Provider)
+Item = TypeVar("Item", bound=Endpoint | Provider)
 
 _changing = threading.RLock()  # A rebuilt view has a new service while the old one's checks end.
 
@@ -156,7 +156,7 @@ def _without(items: tuple[Item, ...], item_id: str) -> tuple[Item, ...]:
 
 
 def _with(items: tuple[Item, ...], new: Item) -> tuple[Item, ...]:
-    every: list[Item] = [*_without(items, new.id), new]
+    every = (*_without(items, new.id), new)
     return tuple(sorted(every, key=lambda item: (item.name.casefold(), item.id)))
 
 

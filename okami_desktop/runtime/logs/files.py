@@ -121,7 +121,7 @@ class LogFile:
         lowered = data.lower() if hints else b""
         if not all(hint.encode() in lowered for hint in hints):
             return
-        skipped = (data.find(b"\n") + 1 or len(data)) if start else 0
+        skipped = len(re.split(rb"[\r\n]", data, maxsplit=1)[0]) if start else 0
         for offset, lines in parsing.split(data[skipped:], start + skipped):
             if offset >= high:
                 return

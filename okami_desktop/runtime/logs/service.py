@@ -2,8 +2,10 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,9 +26,10 @@ from okami_desktop.runtime.exports import write_export
 from okami_desktop.runtime.host_work import Changes, on_every_host
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.hosts.registry import Hosts
-from okami_desktop.runtime.logs.files import LogFile
-from okami_desktop.runtime.logs.shelf import CHARACTERS_PER_LINE, Shelf
 from okami_desktop.runtime.observable import Event, Observable
+
+if TYPE_CHECKING:
+    from okami_desktop.runtime.logs.shelf import Shelf
 
 MOST_LINES = 20_000  # Shared by the hosts.
 LEAST_PER_HOST = 2000
@@ -85,7 +88,7 @@ class Logs:
         self.pause()
         self._went_back = True
 
-        async def load(name: str, shelf: Shelf) -> None:
+        async def load(name: str, shelf: "Shelf") -> None:
             with suppress(HostDownError):
                 await asyncio.to_thread(shelf.read_older, self._hosts.get(name), where, self._share)
                 self.changed.emit(None)
@@ -129,7 +132,7 @@ class Logs:
                         if where.level in (None, line.level)
                     ]
                     lines[:0] = hits[-room:]
-                    room -= sum(1 + len(hit.text) // CHARACTERS_PER_LINE for hit in hits)
+                    room -= sum(hit.weight for hit in hits)
                     on_progress((done + share * file.info.size) / total)
                     if stop.is_set() or room <= 0:
                         return found
@@ -147,11 +150,12 @@ class Logs:
     def _share(self) -> int:
         return max(MOST_LINES // len(self._hosts.names), LEAST_PER_HOST)
 
-    def _current(self) -> list[Shelf]:
+    def _current(self) -> "list[Shelf]":
         return [self._shelves[name] for name in self._hosts.names if name in self._shelves]
 
     async def _follow(self, host: Host, changes: Changes) -> None:
-        shelf = self._shelves.setdefault(host.name, Shelf(self._folder.log))
+        module = await asyncio.to_thread(import_module, "okami_desktop.runtime.logs.shelf")
+        shelf = self._shelves.setdefault(host.name, module.Shelf(self._folder.log))
         self._changes.add(changes)
         unsubscribe = self._settings.subscribe(lambda _settings: changes.note(""))
         try:
@@ -164,13 +168,9 @@ class Logs:
                 await asyncio.to_thread(shelf.refresh, *due)
                 self.changed.emit(None)
                 await asyncio.sleep(REST_S)
-                _look_again(shelf.files, changes)
+                for file in shelf.files:
+                    if file.is_unfinished and not file.error:
+                        changes.note(file.info.path)
         finally:
             unsubscribe()
             self._changes.discard(changes)
-
-
-def _look_again(files: Sequence[LogFile], changes: Changes) -> None:
-    for file in files:
-        if file.is_unfinished and not file.error:
-            changes.note(file.info.path)

@@ -23,7 +23,6 @@ from okami_desktop.runtime.known_secrets import learn_file, learn_host
 from okami_desktop.runtime.logs.files import LogFile, LogTable
 
 FILES_AT_ONCE = 6  # Of one source when the view opens, and in one step back.
-CHARACTERS_PER_LINE = 600  # A longer line counts as several against the bound.
 _ROTATED = re.compile(r"\.\d$")
 
 
@@ -125,7 +124,7 @@ class Shelf:
 
 
 def _weight(file: LogFile) -> int:
-    return sum(1 + len(line.text) // CHARACTERS_PER_LINE for line in file.lines)
+    return sum(line.weight for line in file.lines)
 
 
 def _identity(info: FileInfo) -> tuple[str, int]:

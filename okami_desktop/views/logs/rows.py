@@ -1,10 +1,11 @@
 """The list of log lines, and the pane that unfolds one."""
 
 from collections.abc import Callable
+from functools import cached_property
 from operator import attrgetter
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QPainter, QTextOption
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QPlainTextEdit
 
 from okami_desktop.domain.hosts import LOCAL, host_label
@@ -20,7 +21,7 @@ from okami_desktop.ui.text import SWATCH, Span, TextLine, paint_line
 from okami_desktop.ui.vocabulary import agent_tone
 
 ROW_HEIGHT = 24
-TIME_WIDTH, LEVEL_WIDTH, SOURCE_WIDTH = 146, 84, 150
+TIME_WIDTH, LEVEL_WIDTH, SOURCE_WIDTH = 112, 80, 130
 LEVEL_LOOKS = {
     Level.ERROR: (N_("Error"), "circle-alert", "danger"),
     Level.WARNING: (N_("Warning"), "triangle-alert", "warning"),
@@ -90,12 +91,13 @@ class LogList(RecordView[LogLine]):
             since = _("since {time}").format(time=_time(line.first_ms, self._zone()))
             notes.append(Span(since * line.has_time, "mute", "small"))
             notes.append(Span(f"×{formats.number(line.count)}", LEVEL_LOOKS[line.level][2], "mono"))
+        logger = line.logger.replace("::", ".").rpartition(".")[2]
         tone = "mute" if line.level is Level.DEBUG else "text"
         return [
-            [Span(_time(line.at_ms, self._zone()) if line.has_time else "—", "mute", "mono")],
+            [Span(_time(line.at_ms, self._zone()) if line.has_time else "—", "mute", "small")],
             [_level_span(line.level)],
             [_source_span(line)],
-            [Span(line.logger[-28:], "mute", "mono"), Span(text, tone, "mono", marks=marks)],
+            [Span(logger, "mute", "mono"), Span(text, tone, "mono", marks=marks)],
             notes,
         ]
 
@@ -104,17 +106,22 @@ class Detail(Surface):
     def __init__(self, on_copy: Callable[[], object], on_close: Callable[[], object]) -> None:
         self.line: LogLine | None = None
         self.heading, self.origin = TextLine(), TextLine()
-        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.text.setObjectName("bare")
-        self.text.setAccessibleName(_("The whole line"))
-        self.text.setFont(theme.font("mono"))
-        self.text.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         copy = Button(_("Copy"), on_copy, "ghost", icon_name="copy")
         close = Button("", on_close, "ghost", icon_name="x", hint=_("Close"))
         top = row((self.heading, 1), copy, close, gap=2)
-        box = column(top, (self.text, 1), self.origin, gap=4, margins=(20, 8, 14, 8))
-        super().__init__(box, "card", "t")
+        self._box = column(top, self.origin, gap=4, margins=(20, 8, 14, 8))
+        super().__init__(self._box, "card", "t")
         self.setFixedHeight(220)
+
+    @cached_property
+    def text(self) -> QPlainTextEdit:
+        """Built on use, which keeps it out of the first visit."""
+        text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        text.setObjectName("bare")
+        text.setAccessibleName(_("The whole line"))
+        text.setFont(theme.font("mono"))
+        self._box.insertWidget(1, text, 1)
+        return text
 
     def unfold(self, line: LogLine, zone: Zone) -> None:
         self.line = line
