@@ -15,6 +15,7 @@ Topic = Literal["instructions", "configs"]
 Syntax = Literal["", "json", "json-comments", "jsonc", "toml", "yaml", "env"]
 Keys = tuple[str | int, ...]
 FieldKind = Literal["switch", "number", "text", "empty", "group", "list", "other"]
+BACKUP_ENDING = ".okami-backup"
 LARGEST_FILE = 2_000_000
 _CONTEXT_LINES = 3
 _LANGUAGES = {"md": "markdown", "yml": "yaml", "jsonc": "json", "env": "bash", "txt": ""}
@@ -55,7 +56,7 @@ def file_name(path: str) -> str:
 
 
 def ending(path: str) -> str:
-    name = file_name(path).lower()
+    name = file_name(path).lower().removesuffix(BACKUP_ENDING)
     return "env" if name.startswith(".env") else name.rpartition(".")[2]
 
 

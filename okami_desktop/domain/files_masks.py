@@ -10,6 +10,7 @@ from okami_desktop.i18n import _
 
 Stretch = tuple[int, int]
 TOKEN = re.compile(r"•••[0-9a-f]{6}•••")
+_PART = 20_000
 _BULLETS = re.compile(rf"{TOKEN.pattern}|••+")
 _REMAINS = re.compile(rf"{TOKEN.pattern}|••|•[0-9a-f]{{6}}\b|\b[0-9a-f]{{6}}•")
 _LINE = re.compile(r"\S(?:.*\S)?")
@@ -22,6 +23,7 @@ class Masks:
     def __init__(self, salt: str) -> None:
         self.salt = salt
         self._secrets: dict[str, str] = {}
+        self._by_start: dict[str, frozenset[str]] = {}  # There may be thousands to look for.
 
     def hide(self, text: str, stretches: Iterable[Stretch], *, is_masked: bool = False) -> str:
         """Mask these stretches, what looks like a secret, and repeats of either.
@@ -29,16 +31,11 @@ class Masks:
         Lines are masked one by one, so that line numbers hold and indents can change.
         """
         found = [*stretches, *_by_pattern(text)]
-        known = {*self._secrets.copy().values(), *(text[start:end] for start, end in found)}
-        for secret in known:
-            at = text.find(secret) if len(secret) >= SHORTEST_SECRET else -1
-            while at >= 0:
-                found.append((at, at + len(secret)))
-                at = text.find(secret, at + len(secret))
-        if not is_masked:  # What only looks like a mask has to come back as it was.
-            found += (
-                each.span() for pattern in (_BULLETS, _REMAINS) for each in pattern.finditer(text)
-            )
+        for start, end in found:
+            self._remember(text[start:end])
+        found += self._repeats(text)
+        if "•" in text and not is_masked:  # What only looks like a mask has to come back as it was.
+            found += (each.span() for rule in (_BULLETS, _REMAINS) for each in rule.finditer(text))
         masked = [each.span() for each in _BULLETS.finditer(text)] if is_masked else []
         parts: list[str] = []
         done = 0
@@ -59,7 +56,19 @@ class Masks:
             cause = _("This mask stands for no secret of this file. Type the value in its place.")
             raise InvalidTextError(text.count("\n", 0, found.start()) + 1, cause)
 
-        return _REMAINS.sub(secret, text)
+        return _REMAINS.sub(secret, text) if "•" in text else text
+
+    def _remember(self, secret: str) -> None:
+        for line in _LINE.findall(secret):
+            if len(line) >= SHORTEST_SECRET and "•" not in line:
+                start = line[:SHORTEST_SECRET]
+                self._by_start[start] = self._by_start.get(start, frozenset()) | {line}
+
+    def _repeats(self, text: str) -> Iterator[Stretch]:
+        for at in range(len(text) - SHORTEST_SECRET + 1 if self._by_start else 0):
+            for secret in self._by_start.get(text[at : at + SHORTEST_SECRET], ()):
+                if text.startswith(secret, at):
+                    yield at, at + len(secret)
 
     def _lines(self, text: str) -> str:
         return _LINE.sub(lambda line: self._token(line[0]), text)
@@ -73,15 +82,23 @@ class Masks:
                 return token
 
 
-def _by_pattern(text: str) -> Iterator[Stretch]:
-    """Where `mask` took something out."""
-    text = text.replace("•", "·")
-    first, *kept = re.split(f"(?:{MASK})+", mask(text))
-    start = len(first)
-    for count, piece in enumerate(kept, start=1):
-        end = len(text) - len(piece) if count == len(kept) else text.find(piece, start + 1)
-        yield start, end
-        start = end + len(piece)
+def _by_pattern(whole: str) -> Iterator[Stretch]:
+    """Where `mask` takes something out. In parts, as a long search holds up every thread."""
+    offset = 0
+    while offset < len(whole):
+        cut = whole.find("\n", offset + _PART) + 1 or len(whole)
+        while cut < len(whole) and whole.rfind("-BEGIN", offset, cut) > whole.rfind(
+            "-END", offset, cut
+        ):
+            cut = whole.find("\n", cut + _PART) + 1 or len(whole)
+        text = whole[offset:cut].replace("•", "·")
+        first, *kept = re.split(f"(?:{MASK})+", mask(text))
+        start = len(first)
+        for count, piece in enumerate(kept, start=1):
+            end = len(text) - len(piece) if count == len(kept) else text.find(piece, start + 1)
+            yield offset + start, offset + end
+            start = end + len(piece)
+        offset = cut
 
 
 def _merged(stretches: list[Stretch]) -> list[Stretch]:

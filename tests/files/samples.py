@@ -55,6 +55,7 @@ name = "b"
 ''',
     ".hermes/config.yaml": """\
 # Mine.
+---
 model:
     default:   gpt  # odd spacing
     api_key: hush one
@@ -84,7 +85,7 @@ last: 1.5
 # Get one at: https://example.com/keys
 export API_KEY = hush1  # odd spacing
 # OLD_KEY=hush-in-comment
-WHO='hush two'
+WHO=\u00a0'hush two'
 PEM="hush three
 hush four"
 DATABASE_URL=postgres://ana:hush5@db/shop

@@ -34,7 +34,7 @@ def test_a_field_changes_only_the_text_of_its_value(name, data):
     assert text.startswith(tree.text[: node.start]) and text.endswith(tree.text[node.end :])
     assert parse(text, tree.syntax).get(node.keys) == value
     if tree.syntax == "yaml" and isinstance(value, str):
-        loaded = YAML(typ="safe", pure=True).load("%YAML 1.1\n---\n" + text)
+        loaded = YAML(typ="safe", pure=True).load("%YAML 1.1\n" + text)
         for key in node.keys:
             loaded = loaded[key]
         assert loaded == value

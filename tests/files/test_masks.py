@@ -26,6 +26,13 @@ def test_a_broken_file_is_masked_too(name):
     assert not leaks(document.text), document.text
 
 
+@each_sample
+def test_a_broken_draft_masks_nothing_that_the_file_shows(name):
+    document = document_of(name, SAMPLES[name])
+    draft = document.text + '\n]"\n'
+    assert document.hide(draft, is_masked=True) == draft
+
+
 def test_harmless_values_stay_readable():
     shown = "".join(document_of(*sample).text for sample in SAMPLES.items())
     for harmless in ("4096", "5432", "${DB_KEY}", "example.com/keys", "example.com/v1", "=8080"):
@@ -35,6 +42,12 @@ def test_harmless_values_stay_readable():
 def test_a_secret_is_masked_where_it_is_repeated():
     document = document_of(".env", "A=hush-hush-1\n# It was hush-hush-1 all along.\n")
     assert not leaks(document.text)
+
+
+def test_private_keys_are_masked_throughout_a_long_text():
+    text = ("-----BEGIN PRIVATE KEY-----\n" + "hush\n" * 300 + "-----END PRIVATE KEY-----\n") * 30
+    document = document_of("notes.md", text)
+    assert not leaks(document.text) and document.checked(document.text) == text
 
 
 def test_typing_over_a_mask_replaces_only_that_secret():

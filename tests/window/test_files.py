@@ -1,6 +1,6 @@
 """Profiles and Config, and the editor in them."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 
@@ -9,7 +9,7 @@ from okami_desktop.ui.diff.view import DiffView
 from okami_desktop.views.base import ItemPlace
 from tests.files.samples import SAMPLES, leaks, put
 from tests.ssh.server import SshServer
-from tests.window.driver import LiveClaude, click_row, column, press, until
+from tests.window.driver import LiveClaude, click, click_row, column, press, until
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
@@ -26,6 +26,10 @@ async def opened(driver, view_id, path, host="local"):
 def type_at_end(panel, text):
     panel.editor.code.moveCursor(QTextCursor.MoveOperation.End)
     QTest.keyClicks(panel.editor.code, text)
+
+
+def click_value(rows, text):
+    click(rows.viewport(), QPoint(500, rows.rowViewportPosition(column(rows).index(text)) + 8))
 
 
 async def save(driver, panel, button="Save"):
@@ -118,10 +122,9 @@ async def test_fields_change_the_text_and_invalid_text_is_refused(driver):
     rows = form.rows
     await until(lambda: rows.records)
     assert not leaks("".join(column(rows)))
-    click_row(rows, column(rows).index("streaming  On"))
+    click_value(rows, "streaming  On")
     await until(lambda: "streaming  Off" in column(rows))
     click_row(rows, column(rows).index("last  1.5"))
-    QTest.keyClick(rows.input, Qt.Key.Key_Escape)
     QTest.keyClick(rows, Qt.Key.Key_Delete)
     await until(lambda: "last  1.5" not in column(rows))
     press(form, "Add")
@@ -131,7 +134,7 @@ async def test_fields_change_the_text_and_invalid_text_is_refused(driver):
     await until(lambda: "note  Empty" in column(rows))
     QTest.keyClicks(form.filter, "turns")
     assert column(rows) == ["base  1 key", "turns  60"]
-    click_row(rows, 1)
+    click_value(rows, "turns  60")
     QTest.keyClicks(rows.input, "90")
     await save(driver, panel)
     expected = sample.replace("yes", "false").replace("60", "90").replace("last: 1.5", 'note: ""')
@@ -139,9 +142,18 @@ async def test_fields_change_the_text_and_invalid_text_is_refused(driver):
 
     panel.editor.replace_text(panel.editor.text().replace("empty:", "empty: a: b"))
     panel.save()
-    await until(lambda: "Line 7" in panel.problem.text())
-    assert panel.editor.mode == "text" and panel.editor.code.textCursor().blockNumber() == 6
+    await until(lambda: "Line 8" in panel.problem.text())
+    assert panel.editor.mode == "text" and panel.editor.code.textCursor().blockNumber() == 7
     assert path.read_text() == expected
+
+    panel.discard()
+    press(panel.editor, "Fields")
+    await until(lambda: "turns  90" in column(rows))
+    click_value(rows, "turns  90")
+    QTest.keyClicks(rows.input, "7")  # Still in the input when the file is left.
+    await opened(driver, "config", path.with_name(".env"))
+    await until(lambda: panel.drafts.has("local", str(path)))
+    assert "turns: 7\n" in (await opened(driver, "config", path)).editor.text()
 
 
 async def test_a_projects_missing_file_is_created(driver):
@@ -151,15 +163,15 @@ async def test_a_projects_missing_file_is_created(driver):
     await driver.open("profiles")
     view = driver.window.view
     QTest.keyClicks(view.filter, "shop")
-    await until(lambda: len(view.rows.records) == 1)
-    click_row(view.rows, 0)
-    await until(lambda: len(view.rows.records) > 1)
+    await until(lambda: len(view.rows.records) == 2)
     click_row(view.rows, 1)
+    await until(lambda: len(view.rows.records) > 2)
+    click_row(view.rows, 2)
     await until(lambda: view.panel.document)
     type_at_end(view.panel, "Be brief.")
     await save(driver, view.panel)
     assert (project / "CLAUDE.md").read_text() == "Be brief."
-    await until(lambda: "Create" not in column(view.rows)[1])
+    await until(lambda: "Create" not in column(view.rows)[2])
 
 
 async def test_a_remote_file_follows_its_host_and_outlives_it(driver, tmp_path):

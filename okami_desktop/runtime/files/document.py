@@ -45,7 +45,12 @@ class Document:
 
     def hide(self, text: str, *, is_masked: bool = False) -> str:
         """With `is_masked`, for text from the editor, in which more secrets may have been typed."""
-        return self.masks.hide(text, self._secrets(text, self._tree(text)), is_masked=is_masked)
+        tree = self._tree(text)
+        found = self._secrets(text, tree)
+        if is_masked and tree is None:  # Guesses must not take from a draft what the file shows.
+            shown = set(self.text.split("\n"))
+            found = [each for each in found if not shown.issuperset(_lines_at(text, *each))]
+        return self.masks.hide(text, found, is_masked=is_masked)
 
     def parse(self, text: str) -> Tree:
         """The real values of edited text. Raises InvalidTextError."""
@@ -95,6 +100,11 @@ def holds_secret(tree: Tree, node: Node) -> bool:
     before = tree.at.get((*node.keys[:-1], index - 1)) if isinstance(index, int) else None
     keys = ("env", *node.keys) if tree.syntax == "env" else node.keys
     return is_secret(keys, str(node.value), before.value if before else None)
+
+
+def _lines_at(text: str, start: int, end: int) -> list[str]:
+    last = text.find("\n", end)
+    return text[text.rfind("\n", 0, start) + 1 : last if last >= 0 else None].split("\n")
 
 
 def _is_in_comment(text: str, at: int) -> bool:

@@ -43,6 +43,10 @@ class Drafts:
         key = host, path
         return bool(self._held[key]) if key in self._held else self._file(key) in self._filed
 
+    def version(self, document: Document) -> str:
+        """Of the file that an open document's text began from. Does not block."""
+        return (self._held.get((document.host, document.path)) or document).version
+
     def scan(self) -> None:
         """Blocks."""
         self._filed = {os.path.join(self._folder, n) for n in LocalHost().names(self._folder)}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from okami_desktop.domain.errors import OkamiError
-from okami_desktop.domain.files import ChangedMeanwhileError
+from okami_desktop.domain.files import BACKUP_ENDING, ChangedMeanwhileError
 from okami_desktop.domain.files_text import CODEC
 from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.i18n import _
@@ -12,7 +12,7 @@ from okami_desktop.runtime.hosts.base import Host
 
 
 def backup_path(path: str) -> str:
-    return path + ".okami-backup"
+    return path + BACKUP_ENDING
 
 
 class SafeEdit:

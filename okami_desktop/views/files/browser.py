@@ -3,7 +3,8 @@
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 
 from okami_desktop.domain.files import Listed, Topic, file_name
 from okami_desktop.domain.hosts import LOCAL
@@ -23,7 +24,7 @@ from okami_desktop.views.host_picker import HostPicker
 
 
 class Entry(NamedTuple):
-    """A file, or else the heading of an agent's or a project's files."""
+    """A file, or else the heading of an agent's files, a project's, or all projects."""
 
     agent: str = ""
     profile: str = ""
@@ -63,6 +64,8 @@ class Browser(View):
         search = column(self.filter, margins=(14, 0, 14, 8))
         side = Surface(column(header(title, STRETCH, self.picker), search, (self.rows, 1), gap=0))
         side.setMinimumWidth(280)
+        find = QShortcut(QKeySequence.StandardKey.Find, side, self.panel.editor.find_text)
+        find.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         panes = split(side, self.panel)
         panes.setSizes([330, 900])
         self.setLayout(column(self.picker.outage, (panes, 1), gap=0))
@@ -130,7 +133,7 @@ class Browser(View):
                 self.panel.show_message(Message(_("No files yet"), advice, "file-text"))
         if self.rows.current is None:
             entries = (e for e in self.rows.records if e.file and e.file.path == self.panel.path)
-            self.rows.select(next(entries, Entry()).key)
+            self.rows.select(next((each.key for each in entries), None))
         if self.isVisible():
             self._watcher.follow(self._host, sorted({e.path for e in listed if not e.exists}))
 
@@ -154,6 +157,8 @@ class Browser(View):
             group = [heading, *(heading._replace(file=each) for each in files)]
             kept = [e for e in group if all(word in e.words for word in words)]
             entries += [heading, *(each for each in kept if each.file)] if kept else []
+        if first := next((each for each in entries if each.project), None):
+            entries.insert(entries.index(first), Entry())
         empty = Message(_("No file matches"), _("Try other words."), "search")
         self.rows.show_records(entries, Message("", icon="server") if self._failure else empty)
         self.rows.viewport().update()
@@ -199,5 +204,7 @@ class Browser(View):
             is_gone = entry.project in self._unfolded and self._found.files.get(entry.project) == []
             right = [Span(_("Folder is gone") * is_gone, "mute", "small")]
             return Row([Line([name, above], right)], hint=entry.project)
+        if not entry.agent:
+            return Row([Line([Span(_("Projects"), "soft", "caption", "folder", "mute")])])
         name = Span(agent_name(entry.agent), "soft", "caption", SWATCH, agent_tone(entry.agent))
         return Row([Line([name, Span(entry.profile, "soft", "small")])])

@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 
 from okami_desktop.domain.files import ConfigField, Keys
 from okami_desktop.domain.files_masks import TOKEN
@@ -98,6 +98,14 @@ class FieldList(RecordView[ConfigField]):
             )
             x += 34
         paint_line(painter, QRect(x, y, area.width() - x - 16, height), [_value(record)])
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        """A click on a value's name only selects it, as for removing."""
+        is_box = self.current is not None and self.current.kind in ("group", "list")
+        self.finish()
+        self.setFocus()
+        if is_box or event.position().x() >= self._value_x - INDENT:
+            super().mouseReleaseEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Delete:

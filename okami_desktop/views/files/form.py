@@ -28,6 +28,7 @@ class Form(QWidget):
         super().__init__()
         self._panel, self._background = panel, panel.runtime.background
         self._fields: list[ConfigField] = []
+        self._document: Document | None = None  # Still set while the panel leaves it.
         self._shown: tuple[str, str, str] | None = None  # Host, path and text.
         self._flipped: set[Keys] = set()  # Folded or unfolded by the user.
         self._fault, self._changing = "", asyncio.Lock()
@@ -43,6 +44,7 @@ class Form(QWidget):
         self.rows.chosen.connect(lambda: self._remove.setEnabled(True))
         self.rows.typed.connect(self._set)
         self.rows.removal_asked.connect(self._remove_current)
+        self.rows.input.textEdited.connect(lambda: panel.save_button.setEnabled(True))
         panel.changed.connect(self._read)
         panel.before_saving = self._settle
 
@@ -62,6 +64,7 @@ class Form(QWidget):
         document, editor = self._panel.document, self._panel.editor
         if document is None:
             return
+        self._document = document
         if self._shown is None or self._shown[:2] != (document.host, document.path):
             self._shown, self._fields, self._fault = (document.host, document.path, "\0"), [], ""
             self._flipped.clear()
@@ -142,7 +145,7 @@ class Form(QWidget):
                 except InvalidInputError as error:
                     panel.shell.toast(str(error), "danger")
 
-        if document := panel.document:
+        if document := self._document:
             self._background.start(apply(document, panel.editor.text()))
 
     async def _ask(self) -> None:

@@ -126,7 +126,7 @@ class FilePanel(View):
         if self.shows(document):
             self.editor.replace_text(text)
         else:
-            self.drafts.put(document, Draft(text, document.version, document.masks))
+            self.drafts.put(document, Draft(text, self.drafts.version(document), document.masks))
             self._write_drafts()
 
     def save(self) -> None:

@@ -8,8 +8,8 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.files.formats.tree import Node, Tree
 
 _STATEMENT = re.compile(
-    r"""[^\S\n]*(?:(?:export[ \t]+)?([\w.-]+)[ \t]*=(?:[ \t]*(?=[^\s#]))?"""
-    r"""("(?:[^"\\]|\\[\s\S])*"|'[^']*'|(?![ \t]*["'])(?:\S|[ \t]+(?=[^\s#]))*))?"""
+    r"""[^\S\n]*(?:(?:export[ \t]+)?([\w.-]+)[^\S\n]*=(?:[^\S\n]*(?=[^\s#]))?"""
+    r"""("(?:[^"\\]|\\[\s\S])*"|'[^']*'|(?![^\S\n]*["'])(?:\S|[^\S\n]+(?=[^\s#]))*))?"""
     r"""[^\S\n]*(?:#.*)?(?:\n|\Z)"""
 )
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}

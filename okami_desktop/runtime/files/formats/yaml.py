@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
+from ruamel.yaml.resolver import VersionedResolver
 
 from okami_desktop.domain.files import InvalidTextError, Keys
 from okami_desktop.i18n import _
@@ -25,6 +26,12 @@ class Alias(NamedTuple):
 
     def __str__(self) -> str:
         return self.name
+
+
+class _Resolver(VersionedResolver):
+    @property
+    def processing_version(self) -> tuple[int, int]:
+        return 1, 1  # Set on the reader, it would not outlast a line of three dashes.
 
 
 class YamlTree(Tree):
@@ -131,7 +138,7 @@ class YamlTree(Tree):
 
 def _reader() -> Any:
     reader = YAML(typ="safe", pure=True)
-    reader.version = 1, 1
+    reader.Resolver = _Resolver
     return reader
 
 
