@@ -15,8 +15,7 @@ GLANCE_LINES = 6
 # An edit to one of these changes what runs unasked: git's hooks, an agent's rules, a shell's.
 _POWERFUL = re.compile(
     r"(?:^|[\\/])(?:\.(?:git|gitconfig|husky|claude|codex|agents|opencode|gemini|cursor|vscode|"
-    r"hermes|"
-    r"envrc|mcp\.json|claude\.json|ssh|bashrc|zshrc|zshenv|(?:bash_|z)?profile|"
+    r"hermes|envrc|mcp\.json|claude\.json|ssh|bashrc|zshrc|zshenv|(?:bash_|z)?profile|"
     r"config[\\/](?:git|opencode|fish))|opencode\.jsonc?|okami[\\/]config\.toml)"
     r"[. ]*(?:$|[\\/])"  # Windows drops dots and spaces at the end of a name.
     r"(?:(?<=\.git.)|(?!worktrees[\\/]))",  # Agents keep checkouts of their own there.

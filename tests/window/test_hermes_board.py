@@ -64,6 +64,8 @@ async def test_a_remote_board_is_read_changed_followed_and_lost(driver, sandbox,
         await until(lambda: "Used •••••• here" in page.panel.text.toPlainText())
         assert SECRET not in board.face(FIXED).words
 
+        assert driver.window.minimumSizeHint().width() <= 1024
+
         server.stop()
         await until(lambda: "box is down" in page.failure.text())
         assert kanban.ids(Column.DONE) == [FIXED]
