@@ -1,10 +1,13 @@
 """One word, colour and icon for each state, agent kind and action, wherever it shows."""
 
 from okami_desktop.domain.conversation import Action, Role, Step, notice_label
+from okami_desktop.domain.hosts import LOCAL, HostState, Link
+from okami_desktop.domain.periods import Zone
 from okami_desktop.domain.sessions import Session, base_name
 from okami_desktop.domain.status import Need, Status
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import KINDS, agent_name
+from okami_desktop.ui import formats
 from okami_desktop.ui.text import SWATCH, Span
 from okami_desktop.ui.theme import Style
 
@@ -56,11 +59,33 @@ def status_span(status: Status, *, with_icon: bool = True) -> Span:
 def place_spans(session: Session) -> list[Span]:
     """Whose session it is, and where."""
     spans = [agent_span(session.agent)]
+    if session.host != LOCAL:
+        spans.append(Span(session.host, "soft", "small", "server", "mute"))
     if session.project:
         spans.append(Span(base_name(session.project), "mute", "small", "folder"))
     if session.branch:
         spans.append(Span(session.branch, "mute", "small", "git-branch"))
     return spans
+
+
+def outage_words(state: HostState, zone: Zone) -> tuple[str, str]:
+    """A title and its detail. Both are empty for a host that is up."""
+    if state.link is Link.UP:
+        return "", ""
+    title = _("{host} is down") if state.link is Link.DOWN else _("Connecting to {host}")
+    age = _("Last reached: {time}").format(time=formats.age(state.seen_ms, zone))
+    return title.format(host=state.name), "\n".join(
+        filter(None, [age * bool(state.seen_ms), state.cause])
+    )
+
+
+def lacking_words(outages: list[HostState]) -> str:
+    """Says beside totals which hosts' latest data they lack. Empty if none is down."""
+    down = [state for state in outages if state.link is Link.DOWN]
+    if len(down) > 1:
+        return _("Totals lack the latest from {count} hosts that are down").format(count=len(down))
+    words = _("Totals lack the latest from {host}, which is down")
+    return words.format(host=down[0].name) if down else ""
 
 
 def relative_path(text: str, project: str) -> str:

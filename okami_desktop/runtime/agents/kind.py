@@ -1,7 +1,7 @@
 """What Okami needs to know about an agent CLI."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from okami_desktop.runtime.hosts.base import FileInfo, Host
@@ -9,6 +9,7 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
     from okami_desktop.domain.driving import Launch
+    from okami_desktop.domain.layout import Layout
     from okami_desktop.domain.status import Presence
     from okami_desktop.domain.usage import SourceRecord
     from okami_desktop.runtime.agents.driving.driver import Driver, Link
@@ -24,7 +25,8 @@ class AgentKind(ABC):
     id: str  # Also the name of its program.
     name: str
     accent: str  # The theme colour that stands for it.
-    package: str  # On npm.
+    install: str  # The command that installs it.
+    version_at = -1  # Which of the versions that --version prints is its own.
     suffixes: tuple[str, ...]  # Of its history files, in lower case.
     server_words: tuple[str, ...] = ()  # Arguments that make one process serve many folders.
     unasked = ""  # What it does without asking even in its asking mode. Translated when shown.
@@ -47,6 +49,10 @@ class AgentKind(ABC):
     ) -> Iterator["Reading"]:
         """What is new since the cursor, in at least one piece, each of bounded size."""
 
+    def ranges(self, host: Host, source: FileInfo, cursor: bytes) -> list[tuple[str, int]]:
+        """The files that `read` will open, and from what offset, for a far host to send ahead."""
+        return []
+
     def record_at(self, host: Host, path: str, position: int) -> "SourceRecord | None":
         from okami_desktop.runtime.agents.lines import line_at
 
@@ -65,7 +71,15 @@ class AgentKind(ABC):
         return None
 
     @abstractmethod
+    def layouts(self, host: Host) -> list["Layout"]:
+        """One for each profile."""
+
+    @abstractmethod
     def resume_command(self, session_id: str) -> list[str]: ...
+
+    def resume_command_at(self, session_id: str, paths: Sequence[str]) -> list[str]:
+        """For a kind whose command depends on the sources that hold the session."""
+        return self.resume_command(session_id)
 
     @abstractmethod
     def driver(self, launch: "Launch", link: "Link") -> "Driver": ...

@@ -1,7 +1,6 @@
 """The task service inside an `okami run`, for when no owner runs it. It has a thread of its own."""
 
 import asyncio
-import logging
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -12,8 +11,11 @@ from msgspec import to_builtins
 from okami_desktop.domain.settings import Settings
 from okami_desktop.runtime.api.tasks import task_handlers
 from okami_desktop.runtime.background import Background, explain
-from okami_desktop.runtime.data_folder import DataFolder, create_private
+from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.hosts.registry import Hosts
+from okami_desktop.runtime.known_secrets import keep_learning, learn_host
+from okami_desktop.runtime.logs.own import keep_log
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.tasks.service import Tasks
 
@@ -26,12 +28,14 @@ class Guest:
     def __init__(
         self, folder: DataFolder, host: Host, settings: Settings, warn: Callable[[str], None]
     ) -> None:
-        create_private(folder.log)
-        logging.basicConfig(filename=folder.log, format="%(asctime)s %(name)s: %(message)s")
+        keep_log(folder.log)
+        learn_host(host, settings)
         self._folder, self._host, self._settings = folder, host, settings
         self._background, self._failure = Background(), Observable("")
         self._background.failures.subscribe(warn)
-        self._tasks = Tasks(folder, host, Observable(settings), self._background, is_guest=True)
+        observed = Observable(settings)
+        self._hosts = Hosts(folder, host, observed)
+        self._tasks = Tasks(folder, self._hosts, observed, self._background, is_guest=True)
         self._tasks.recount = self._begin_counting
         self._loop = asyncio.new_event_loop()
         self._handlers = task_handlers(self._loop, lambda: self._tasks, self._failure)
@@ -51,6 +55,8 @@ class Guest:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     async def _open(self) -> None:
+        if self._settings.hosts:
+            self._background.start(keep_learning(self._hosts, Observable(self._settings)))
         try:
             await self._tasks.open()
         except Exception as error:
@@ -59,6 +65,7 @@ class Guest:
     async def _close(self) -> None:
         await self._tasks.close()
         await self._background.stop()
+        await self._hosts.stop()
 
     async def _begin_counting(self) -> None:
         """Only a task with a spending cap needs history. The ledger takes over from here."""
@@ -66,7 +73,9 @@ class Guest:
         from okami_desktop.runtime.history.service import History
         from okami_desktop.runtime.tasks.ledger import Ledger
 
-        history = History(self._folder.history, self._host, Prices(self._settings.prices))
+        history = History(
+            self._folder.history, self._host, Prices(self._settings.prices), self._hosts
+        )
         ledger = Ledger(self._tasks, history, limit_bytes=None)
         self._background.start(self._keep_counting())
         await ledger.recount()

@@ -66,8 +66,9 @@ def top_rows(db: sqlite3.Connection, where: SessionFilter) -> list[tuple[int, st
         """SELECT id, native_id, title FROM session
            WHERE parent IS NULL AND updated_ms >= coalesce(?, 0)
              AND agent = coalesce(?, agent) AND project = coalesce(?, project)
+             AND host = coalesce(?, host)
            ORDER BY updated_ms DESC, id""",
-        (where.since_ms, where.agent, where.project),
+        (where.since_ms, where.agent, where.project, where.host),
     )
     return [row for row in rows if where.rows is None or row[0] in where.rows]
 
@@ -87,11 +88,17 @@ def find_session(db: sqlite3.Connection, session_id: str) -> Session:
     return with_usage(db, found[:1])[0]
 
 
-def projects(db: sqlite3.Connection) -> list[str]:
-    """Most recently used first."""
+def projects(db: sqlite3.Connection, host: str = "") -> list[str]:
+    """Most recently used first. Without a host, those of all hosts."""
     sql = """SELECT project FROM session WHERE parent IS NULL AND updated_ms IS NOT NULL
-             GROUP BY 1 ORDER BY max(updated_ms) DESC"""
-    return [project for (project,) in db.execute(sql)]
+             AND ? IN ('', host) GROUP BY 1 ORDER BY max(updated_ms) DESC"""
+    return [project for (project,) in db.execute(sql, (host,))]
+
+
+def hosts(db: sqlite3.Connection) -> list[str]:
+    """Those with history, be they still configured or not."""
+    sql = "SELECT DISTINCT host FROM session WHERE parent IS NULL AND updated_ms IS NOT NULL"
+    return sorted(host for (host,) in db.execute(sql))
 
 
 def recent_sessions(db: sqlite3.Connection, count: int) -> list[Session]:

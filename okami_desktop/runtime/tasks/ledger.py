@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.hosts import LOCAL, HostDownError
 from okami_desktop.domain.periods import MINUTE_MS, now_ms
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.status import Board, Presence
@@ -45,7 +47,7 @@ class Ledger:
         for agent in board.agents:
             card, presence = owners.get(agent.session.id), agent.presence
             is_driven = card is not None and card.live.pid and card.session.id == agent.session.id
-            was_driven = presence.is_driven or is_ours(presence.pid, presence.started_ms)
+            was_driven = presence.is_driven or _is_ours(presence, card)
             if was_driven and not is_driven:
                 continue  # It is starting or leaving, and its card speaks for it.
             agents.append(agent)
@@ -56,7 +58,12 @@ class Ledger:
     def driven(self) -> list[Presence]:
         return [
             Presence(
-                card.task.agent, card.session.id, card.live.pid, card.live.since_ms, is_driven=True
+                card.task.agent,
+                card.session.id,
+                card.live.pid,
+                card.live.since_ms,
+                is_driven=True,
+                host=card.task.host,
             )
             for card in self._notable.values()
             if card.live.pid
@@ -65,6 +72,10 @@ class Ledger:
     async def recount(self) -> None:
         """Bring the cards up to what the agents' files hold now."""
         await asyncio.to_thread(self._history.catch_up, ["usage"], limit_bytes=self._limit_bytes)
+        cards = self._tasks.book.cards.values()
+        for host in {c.task.host for c in cards if c.task.cap_usd and c.live.is_running} - {LOCAL}:
+            with suppress(HostDownError):  # Then nothing runs there.
+                await asyncio.to_thread(self._history.sync, host, limit_bytes=self._limit_bytes)
         await asyncio.shield(self._update())  # It may stop the run that waits for it.
 
     def refresh(self, *, everything: bool = False) -> None:
@@ -133,6 +144,13 @@ class Ledger:
         )
         sessions.refile([each for each in refiled if each != found[each.id]])
         return found
+
+
+def _is_ours(presence: Presence, card: Card | None) -> bool:
+    """The pids that we started are known for this machine alone."""
+    if presence.host == LOCAL:
+        return is_ours(presence.pid, presence.started_ms)
+    return card is not None and card.session.id == presence.session_id and card.live.is_running
 
 
 def _filing(card: Card) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
     from okami_desktop.domain.driving import Launch
+    from okami_desktop.domain.layout import Layout
     from okami_desktop.domain.status import Presence
     from okami_desktop.runtime.agents.driving.driver import Driver, Link
     from okami_desktop.runtime.agents.reading import Reading
@@ -30,7 +31,7 @@ class Codex(AgentKind):
     id = "codex"
     name = "Codex"
     accent = "cyan"
-    package = "@openai/codex"
+    install = "npm install -g @openai/codex"
     suffixes = SUFFIXES
     server_words = ("app-server", "mcp-server")
     unasked = N_(
@@ -55,6 +56,11 @@ class Codex(AgentKind):
 
         parser = NameParser if source.path.endswith(NAMES_FILE) else TextParser
         return read_lines(parser, host, source, cursor)
+
+    def ranges(self, host: Host, source: FileInfo, cursor: bytes) -> list[tuple[str, int]]:
+        from okami_desktop.runtime.agents.lines import resume_offset
+
+        return [(source.path, resume_offset(source, cursor))]
 
     def entries_at(self, host: Host, path: str, position: int) -> list["Entry"]:
         from okami_desktop.runtime.agents.codex.text import TextParser
@@ -86,6 +92,11 @@ class Codex(AgentKind):
         from okami_desktop.runtime.agents.codex.driver import CodexDriver
 
         return CodexDriver(launch, link)
+
+    def layouts(self, host: Host) -> list["Layout"]:
+        from okami_desktop.runtime.agents.codex.layout import layout
+
+        return [layout(host)]
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["codex", "resume", session_id]

@@ -28,6 +28,9 @@ class Link(Protocol):
     async def ask(self, request: Request) -> Reply:
         """Cancel the wait to withdraw the request."""
 
+    async def restart(self) -> None:
+        """End the process and start it again, in the middle of a turn. Then shake hands anew."""
+
     def start(self, work: Coroutine[Any, Any, object]) -> Any:
         """Run work until it ends or the process does; returns its asyncio task.
 
@@ -43,6 +46,9 @@ class Driver(ABC):
 
     def __init__(self, launch: Launch, link: Link) -> None:
         self.launch, self.link = launch, link
+
+    async def prepare(self) -> None:  # noqa: B027
+        """Put on the host whatever the command needs there."""
 
     @abstractmethod
     def command(self) -> Command: ...

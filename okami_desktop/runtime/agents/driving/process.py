@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from okami_desktop.domain.conversation import Entry, Notice, Role, printable
@@ -20,6 +21,7 @@ from okami_desktop.domain.driving import (
     Woke,
 )
 from okami_desktop.domain.faults import AgentError, Fault, recognise
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents.driving.driver import Driver, Json, Link
@@ -73,15 +75,20 @@ class AgentProcess:
         self._asking: set[asyncio.Future[Reply]] = set()
         self._is_stopping = self._is_closing = self._is_killed = False
         self._garbage = ""
+        self._replaced: asyncio.Future[int] | None = None  # The exit that `restart` waits for.
         self._deadline: asyncio.TimerHandle | None = None
 
     async def open(self, program: Sequence[str], make_driver: MakeDriver, launch: Launch) -> None:
         """Raises AgentError. Call `close` afterwards in any case."""
         self._driver = make_driver(launch, self)
+        await self._driver.prepare()
         arguments, environ = self._driver.command()
         environ = {"NO_COLOR": "1", **environ}
+        self._spawn = partial(spawn, self.host, [*program, *arguments], launch.cwd, environ)
         try:
-            self._child = await spawn(self.host, [*program, *arguments], launch.cwd, environ)
+            self._child = await self._spawn()
+        except HostDownError:
+            raise
         except OSError as error:
             message = _("{path} does not start: {cause}")
             raise AgentError(message.format(path=program[0], cause=error), Fault.SETUP) from error
@@ -133,6 +140,20 @@ class AgentProcess:
                 self._child.end()
             await asyncio.wait([self.exited])
 
+    async def restart(self) -> None:
+        assert self._child
+        self._replaced = asyncio.get_running_loop().create_future()
+        self._child.end()
+        code, self._replaced = await self._replaced, None
+        try:
+            self._child = await self._spawn()
+        except BaseException:
+            self._exit(code)
+            raise
+        self.pid, self._wire = self._child.pid, Wire(self._child, self._receive, self._exit)
+        if self._is_closing or self._is_killed:
+            self._child.end()
+
     def write(self, message: Json) -> None:
         self._wire.write(message)
 
@@ -177,6 +198,7 @@ class AgentProcess:
         self._work.discard(task)
         if not task.cancelled() and (error := task.exception()):
             fault = error.fault if isinstance(error, AgentError) else Fault.OTHER
+            fault = Fault.HOST if isinstance(error, HostDownError) else fault
             self.emit(Ended(Outcome.FAILED, explain(error), fault))
             if not isinstance(error, AgentError):
                 self._kill()  # The driver has lost track, so the agent might go on unseen.
@@ -203,6 +225,9 @@ class AgentProcess:
             waiting.cancel()
 
     def _exit(self, code: int) -> None:
+        if self._replaced and not self._replaced.done():
+            self._replaced.set_result(code)
+            return
         self.exited.set_result(code)
         for task in self._work:
             task.cancel()

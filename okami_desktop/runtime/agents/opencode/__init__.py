@@ -11,6 +11,7 @@ from okami_desktop.runtime.hosts.base import FileInfo, Host
 if TYPE_CHECKING:
     from okami_desktop.domain.conversation import Entry
     from okami_desktop.domain.driving import Launch
+    from okami_desktop.domain.layout import Layout
     from okami_desktop.domain.usage import SourceRecord
     from okami_desktop.runtime.agents.driving.driver import Driver, Link
     from okami_desktop.runtime.agents.reading import Reading
@@ -20,7 +21,7 @@ class OpenCode(AgentKind):
     id = "opencode"
     name = "OpenCode"
     accent = "magenta"
-    package = "opencode-ai"
+    install = "npm install -g opencode-ai"
     suffixes = (".json",)
     server_words = ("serve", "acp", "web")
     unasked = N_(
@@ -53,6 +54,9 @@ class OpenCode(AgentKind):
 
         return read_session(host, source, stage, cursor)
 
+    def ranges(self, host: Host, source: FileInfo, cursor: bytes) -> list[tuple[str, int]]:
+        return [(path, 0) for path in storage.session_files(host, source.path)]
+
     def record_at(self, host: Host, path: str, position: int) -> "SourceRecord | None":
         from okami_desktop.runtime.agents.opencode.reader import message_at
 
@@ -67,6 +71,11 @@ class OpenCode(AgentKind):
         from okami_desktop.runtime.agents.opencode.driver import OpenCodeDriver
 
         return OpenCodeDriver(launch, link)
+
+    def layouts(self, host: Host) -> list["Layout"]:
+        from okami_desktop.runtime.agents.opencode.layout import layout
+
+        return [layout(host)]
 
     def resume_command(self, session_id: str) -> list[str]:
         return ["opencode", "--session", session_id]
