@@ -41,7 +41,7 @@ def public(key: Path) -> str:
 class SshServer:
     def __init__(self, path: Path, shell: str = "/bin/sh", environ=None):
         if not os.path.exists(SSHD):
-            pytest.skip("needs OpenSSH's server")
+            pytest.fail("These tests need OpenSSH's server. Run `make test`.", pytrace=False)
         self.path, self.home = path, path / "home"
         self.home.mkdir(parents=True, exist_ok=True)
         self.key, self.host_key = make_key(path / "key"), make_key(path / "host_key")

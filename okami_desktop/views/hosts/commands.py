@@ -8,7 +8,7 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.allowlist import Allowed, Result, allowed_on, run_allowed
 from okami_desktop.ui import theme
 from okami_desktop.ui.controls import Button, Select
-from okami_desktop.ui.layout import Card, column, give_viewport, row
+from okami_desktop.ui.layout import Card, column, row
 from okami_desktop.ui.loader import Loader
 from okami_desktop.views.base import Context, View
 
@@ -23,7 +23,6 @@ class Commands(View):
         self.choice = Select[Allowed | None](_("Command"), [(None, "")])
         self.run = Button(_("Run"), self._run, icon_name="play")
         self.output = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        give_viewport(self.output)
         self.output.setAccessibleName(_("Output"))
         self.output.setFont(theme.font("mono"))
         self.output.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)

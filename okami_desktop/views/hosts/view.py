@@ -41,8 +41,8 @@ class HostsView(View):
         self.setLayout(row(split(left, self.detail)))
         self.setFocusProxy(self.list)
         self.follow(self.runtime.hosts.states, self._show)
-        for source in (self.runtime.monitor.board, self.runtime.minute):
-            self.follow(source, lambda _value: self.list.viewport().update())
+        self.follow(self.runtime.monitor.board, lambda _board: self.list.viewport().update())
+        self.follow(self.runtime.minute, lambda _minute: self.list.viewport().update())
 
     def go_to(self, place: Place) -> None:
         if isinstance(place, ItemPlace):
