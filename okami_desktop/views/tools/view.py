@@ -93,7 +93,7 @@ class ToolsView(View):
             ),
             Column(
                 _("Path"),
-                lambda s: Span(s.paths[0], "mute", "mono", is_path=True),
+                lambda s: Span("".join(s.paths[:1]), "mute", "mono", is_path=True),
                 hint=lambda s: "\n".join(s.paths),
             ),
             count(_("Sessions"), "sessions"),
