@@ -3,6 +3,7 @@
 import ssl
 import subprocess
 
+import keyring
 import pytest
 from msgspec.structs import replace
 
@@ -127,6 +128,28 @@ def test_the_life_of_a_key(apps, site, sandbox):
         assert apps.save_provider(moved, GOOD_KEYS[1]).fingerprint == second.fingerprint
     apps.remove_provider(moved)
     assert (sandbox.data / "secrets.json").read_text() == "{}"
+
+
+def test_with_a_keyring_no_file_holds_the_key(apps, site, sandbox, monkeypatch):
+    class Ring(dict):
+        def get_password(self, service, name):
+            return self.get(name)
+
+        def set_password(self, service, name, secret):
+            self[name] = secret
+
+        def delete_password(self, service, name):
+            del self[name]
+
+    monkeypatch.setattr(keyring.core, "_keyring_backend", ring := Ring())
+    provider = apps.save_provider(Provider("", "Acme", f"{site.url}/v1"), GOOD_KEYS[0])
+    apps.test(provider)
+    assert (
+        apps.read().providers[0].checks[-1].is_up and "system's keyring" in apps.vault.whereabouts
+    )
+    assert not [path for path in sandbox.data.iterdir() if b"orchard" in path.read_bytes()]
+    apps.remove_provider(provider)
+    assert ring == {}
 
 
 def test_no_secret_is_stored_in_the_open_and_a_damaged_registry_is_kept(apps, site, sandbox):
