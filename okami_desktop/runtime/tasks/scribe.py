@@ -6,7 +6,7 @@ from okami_desktop.domain.conversation import Entry, Role, Step, gist, one_line
 from okami_desktop.domain.driving import Streamed
 from okami_desktop.domain.orders import CONTINUED
 from okami_desktop.domain.periods import now_ms
-from okami_desktop.domain.secrets import mask
+from okami_desktop.domain.secrets import mask, mask_known
 from okami_desktop.domain.tasks import Prompt, new_id
 from okami_desktop.i18n import _
 from okami_desktop.runtime.tasks.book import Book
@@ -65,6 +65,8 @@ class Scribe:
         self._keep(self._streaming[key], has_new_start=len(entry.text) < HEADLINE_SOURCE)
 
     def _keep(self, entry: Entry, *, has_new_start: bool = True) -> None:
+        if entry.role is not Role.PROMPT:  # The user's own words may be sent again.
+            entry = replace(entry, text=mask_known(entry.text), target=mask_known(entry.target))
         self._book.say(self._task_id, entry)
         if has_new_start and entry.role is not Role.TOOL_RESULT:
             text = one_line(mask(entry.text[:HEADLINE_SOURCE]))
