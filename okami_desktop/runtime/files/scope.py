@@ -75,7 +75,7 @@ def _claims(
                 yield scoped, any(map(is_within, _skills_above(host, root, folder)))
                 yield scoped, name == "SKILL.md" and is_alike and is_within(host.home)
     # A project may be a stranger's, and so may its links.
-    for project in projects():
+    for project in filter(None, projects()):
         for layout in layouts:
             if layout.project_memories and is_named([memory_pattern(host, layout, project)]):
                 yield Scoped(path, real, layout.agent, project), is_alike and is_within(folder)

@@ -134,16 +134,21 @@ class Form(QWidget):
     def _change(self, edit: Callable[[Fields], str]) -> None:
         panel = self._panel
 
+        def edited(document: Document, text: str) -> str:
+            return edit(Fields(document, text))
+
         async def apply(document: Document, text: str) -> None:
             async with self._changing:
-                if panel.shows(document):
-                    text = panel.editor.text()
-                try:
-                    panel.put_text(
-                        document, await asyncio.to_thread(lambda: edit(Fields(document, text)))
-                    )
-                except InvalidInputError as error:
-                    panel.shell.toast(str(error), "danger")
+                while True:  # Again, if the text was typed in meanwhile.
+                    text = panel.editor.text() if panel.shows(document) else text
+                    try:
+                        new = await asyncio.to_thread(edited, document, text)
+                    except InvalidInputError as error:
+                        panel.shell.toast(str(error), "danger")
+                        return
+                    if not panel.shows(document) or panel.editor.text() == text:
+                        panel.put_text(document, new)
+                        return
 
         if document := self._document:
             self._background.start(apply(document, panel.editor.text()))
