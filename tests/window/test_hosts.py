@@ -31,7 +31,7 @@ def choose(select, text):
 
 
 async def test_a_host_is_added_by_its_name_goes_down_and_is_removed(driver, server):
-    shutil.copytree(FIXTURES / "hermes-home", server.home / ".hermes")
+    shutil.copytree(FIXTURES / "hermes-home", server.home, dirs_exist_ok=True)
     key = make_key(driver.sandbox.home / ".ssh" / "locked", "open sesame")
     server.authorized_keys.write_text(public(key))
     (key.parent / "config").write_text(

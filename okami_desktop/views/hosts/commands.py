@@ -24,6 +24,9 @@ class Commands(View):
         self.run = Button(_("Run"), self._run, icon_name="play")
         self.output = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.output.setAccessibleName(_("Output"))
+        self.output.setPlaceholderText(
+            _("What the command prints shows here, with secrets masked.")
+        )
         self.output.setFont(theme.font("mono"))
         self.output.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.output.setMinimumHeight(90)

@@ -66,7 +66,7 @@ class HostDialog(Dialog):
             gap=10,
         )
         self.fill(body, self.cancel_button(), self.go)
-        self.setMinimumHeight(430)
+        self.setMinimumHeight(470)
         self._start_over()
         self.target.textChanged.connect(self._start_over)
         self.target.setFocus()

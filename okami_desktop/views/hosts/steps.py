@@ -41,5 +41,6 @@ class TrialSteps(Surface):
             look = ("circle", "mute") if stage is trial.failed_at else look
         self.steps.show_spans(spans, [Span(latency_text(trial.latency_ms), "success", "mono")])
         self.words.setText("" if trial.new_key else trial.cause or trial.system)
+        self.words.setVisible(bool(self.words.text()))
         self.words.set_tone("danger" if trial.failed_at and not asks else "soft")
         self.show()

@@ -162,4 +162,4 @@ def source_row(source: SourceHealth) -> Row:
         state = Span(words.format(count=formats.number(count)), "soft", "small", "check", "success")
     else:
         state = Span(_("no history"), "mute", "small")
-    return Row([Line([agent_span(source.agent, "text")], [state])], hint=source.paths[0])
+    return Row([Line([agent_span(source.agent, "text")], [state])], hint="".join(source.paths[:1]))
