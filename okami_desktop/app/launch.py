@@ -24,7 +24,8 @@ from okami_desktop.runtime.logs.own import keep_log
 
 # How long a query's thread may keep Python from the UI thread. The default is 5 ms at each turn.
 THREAD_TURN_S = 0.0003
-QUERY_THREADS = 10
+# Made only as needed. A call to a frozen host holds one, and nothing may queue behind those.
+QUERY_THREADS = 1000
 FIRST_SCREEN_S = 0.1
 FIRST_PAINT_S = 0.01
 TASK_VIEWS = "kanban.view", "office.view", "task.inspector"

@@ -18,7 +18,7 @@ from okami_desktop.runtime.hosts.registry import Hosts
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.status.evidence import Evidence, clock_ahead_ms, gather
 
-CONNECT_TIMEOUT_S = 5
+PATIENCE_S = 5
 
 
 class Remotes:
@@ -26,7 +26,8 @@ class Remotes:
         self._history, self._hosts, self._pool = history, hosts, pool
 
     def catch_up(self, on_progress: OnProgress) -> list[HostState]:
-        states = [each for each in self._hosts.connect_all(CONNECT_TIMEOUT_S) if each.name != LOCAL]
+        self._hosts.hurry(PATIENCE_S)
+        states = [each for each in self._hosts.connect_all(PATIENCE_S) if each.name != LOCAL]
         return list(self._pool.map(lambda state: self._sync(state, on_progress), states))
 
     def _sync(self, state: HostState, on_progress: OnProgress) -> HostState:

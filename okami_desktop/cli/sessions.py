@@ -1,6 +1,8 @@
 """okami sessions"""
 
 from argparse import Namespace
+from collections.abc import Collection
+from typing import cast
 
 from okami_desktop.cli.opening import find_settings, open_history
 from okami_desktop.cli.output import print_json, print_table
@@ -28,22 +30,29 @@ def list_sessions(arguments: Namespace, where: SessionFilter) -> int:
 
             remotes = gather_all(history)
         board = read_board(history, {}, remotes=remotes)
+    heard = {LOCAL, *(remotes or ())}
     if arguments.json:
-        print_json(page_data(page, board, snippets=bool(where.text)))
+        data = page_data(page, board, snippets=bool(where.text))
+        for fields in cast(list[dict[str, object]], data["sessions"]):
+            if fields["host"] not in heard:
+                fields["status_unknown"] = True
+        print_json(data)
     elif not page.total:
         empty = _("No sessions found. `okami doctor` shows where Okami looks.")
         print(_("No session matches. Tool output is not searched.") if where.text else empty)
     else:
-        _print_page(page, board, periods.find_zone(settings.timezone), bool(where.text))
+        _print_page(page, board, heard, periods.find_zone(settings.timezone), bool(where.text))
     return 0
 
 
-def _print_page(page: SessionPage, board: Board, zone: periods.Zone, snippets: bool) -> None:
+def _print_page(
+    page: SessionPage, board: Board, heard: Collection[str], zone: periods.Zone, snippets: bool
+) -> None:
     rows = [
         (
             hit.session.id,
             hit.session.agent,
-            board.status_of(hit.session),
+            board.status_of(hit.session) if hit.session.host in heard else "unknown",
             f"{periods.local(hit.session.updated_ms, zone):%Y-%m-%d %H:%M}",
             f"{hit.session.host}:" * (hit.session.host != LOCAL) + base_name(hit.session.project),
             one_line(hit.session.name, 60),

@@ -22,7 +22,7 @@ from okami_desktop.runtime.history.follower import Follower, call_on
 from okami_desktop.runtime.history.prices import Prices
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.hosts.base import Host, Watch
-from okami_desktop.runtime.hosts.registry import Hosts
+from okami_desktop.runtime.hosts.registry import PARTING_SILENCE_S, Hosts
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.settings import load_settings, save_settings
 from okami_desktop.runtime.status.monitor import Monitor
@@ -55,6 +55,8 @@ class Runtime:
         self._fleet: Fleet | None = None
         self._watch: Watch | None = None
         self._presence_paths: list[str] = []
+        self._history_paths: list[str] = []
+        self._placing = asyncio.Lock()
         self._settings_due = asyncio.Event()
 
     @property
@@ -92,6 +94,7 @@ class Runtime:
         self.background.start(self._learn_secrets())
 
     async def stop(self) -> None:
+        self.hosts.hurry(PARTING_SILENCE_S)
         if "tasks" in vars(self):
             await self.tasks.close()
         await self.background.stop()
@@ -202,14 +205,21 @@ class Runtime:
         kinds, host = KINDS.values(), self.host
         self._presence_paths = [path for kind in kinds for path in kind.presence_locations(host)]
         self._presence_paths.append(self.folder.signals)
-        history_paths = [path for kind in kinds for path in kind.locations(host)]
-        watch.follow([*history_paths, *self._presence_paths, self.folder.settings])
+        self._history_paths = [path for kind in kinds for path in kind.watched(host)]
+        watch.follow([*self._history_paths, *self._presence_paths, self.folder.settings])
+
+    async def _watch_anew(self, watch: Watch, changed: str) -> None:
+        async with self._placing:
+            await asyncio.to_thread(self._place_watches, watch)
+        self.follower.notice(changed)
 
     def _on_change(self, path: str) -> None:
         if path.startswith(self.folder.settings):
             self._settings_due.set()
         elif any(self.host.contains(folder, path) for folder in self._presence_paths):
             self.monitor.refresh()
+        elif self._watch and self.host.changes_entries(self._history_paths, path):
+            self.background.start(self._watch_anew(self._watch, path))
         elif not path.endswith("-shm"):  # Merely reading a database touches its shared memory.
             self.follower.notice(path)
 

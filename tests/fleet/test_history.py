@@ -10,11 +10,13 @@ from contextlib import closing
 
 import pytest
 
+from okami_desktop.cli import remotes
 from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.sessions import SessionFilter
 from okami_desktop.domain.usage import Grouping, UsageFilter
 from okami_desktop.runtime.history.remote import sync
 from okami_desktop.runtime.history.remote.courier import Courier
+from okami_desktop.runtime.hosts.ssh import session as link
 from okami_desktop.runtime.hosts.ssh.channel import Channel
 from tests.sandbox import FIXTURES, NO_AGENTS, Sandbox, wait_until
 from tests.transcripts import START_MS, Claude, OpenCode, put
@@ -240,18 +242,35 @@ def test_the_resume_command_goes_through_ssh(server, history):
 def test_commands_catch_up_warn_of_a_down_host_and_keep_a_removed_one(server, sandbox):
     Claude(sandbox.home).prompt("Here").reply(1)
     there = Claude(server.home).prompt("There").reply(2)
-    assert [each["host"] for each in sandbox.json("search", "there")["sessions"]] == ["box"]
+    (found,) = sandbox.json("search", "there")["sessions"]
+    assert found["host"] == "box" and "status_unknown" not in found
     there.reply(4)
     server.stop()
     done = sandbox.run("usage", "--by", "host", "--csv")
     assert done.returncode == 0
     assert "box is down, so its latest history is missing. Last seen" in done.stderr
+    listed = sandbox.json("sessions")["sessions"]
+    marks = {each["host"]: (each["status"], each.get("status_unknown")) for each in listed}
+    assert marks == {"local": ("ended", None), "box": ("ended", True)}
+    assert " unknown " in sandbox.run("search", "there").stdout
     report = sandbox.json("doctor", **NO_AGENTS)
     assert [(each["name"], each["link"]) for each in report["hosts"]] == [("box", "down")]
     assert any("box is down" in each["message"] for each in report["problems"])
     put(sandbox.data / "config.toml", "")
     rows = sandbox.json("usage", "--by", "host")["rows"]
     assert {row["key"]: row["output"] for row in rows} == {"local": 1, "box": 2}
+
+
+def test_a_command_gives_up_on_a_host_that_freezes_midway(server, history, sandbox, monkeypatch):
+    monkeypatch.setattr(link, "BEAT_S", 3600)
+    monkeypatch.setattr(remotes, "PATIENCE_S", 1.5)
+    monkeypatch.setattr(sync, "learn_host", lambda _host: server.relay.freeze())
+    Claude(server.home).prompt("There").reply(2)
+    history.hosts.close()
+    with ThreadPoolExecutor(1) as pool:
+        history.hosts.connect_all(20)
+        (state,) = remotes.Remotes(history, history.hosts, pool).catch_up(print)
+    assert state.cause == "box stopped answering."
 
 
 def test_without_hosts_a_report_loads_nothing_of_theirs(sandbox):

@@ -1,15 +1,22 @@
 """The window, with agents on an SSH host."""
 
+import asyncio
 import json
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
+from okami_desktop.app.launch import QUERY_THREADS
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.periods import HOUR_MS, MINUTE_MS, now_ms
 from okami_desktop.domain.status import Need, Status
 from okami_desktop.domain.usage import Grouping
+from okami_desktop.runtime import core
+from okami_desktop.runtime.hosts.ssh import session
 from okami_desktop.runtime.status.board import FIRST_START, read_board
 from okami_desktop.runtime.status.evidence import clock_ahead_ms, gather
 from tests.sandbox import eventually as until
+from tests.tasks.owner import configure, owning
 from tests.transcripts import Claude, put
 from tests.window.driver import click, click_row, column
 
@@ -65,6 +72,25 @@ async def test_a_host_is_followed_through_an_outage(server, sandbox, driver):
     driver.visit("overview")
     click_row(overview.hosts, 0)
     assert driver.window.view is driver.window.body.views["hermes"]
+
+
+async def test_a_frozen_host_holds_up_neither_local_work_nor_quitting(server, sandbox, monkeypatch):
+    monkeypatch.setattr(session, "BEAT_S", 3600)
+    monkeypatch.setattr(core, "PARTING_SILENCE_S", 0.1)
+    loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(QUERY_THREADS))
+    configure(sandbox)
+    server.add_to(sandbox)
+    async with asyncio.timeout(30), owning(sandbox.environ) as owner:
+        await owner.settled(owner.add("Hello", host="box", project=str(server.home)))
+        await until(lambda: owner.runtime.syncs.value)
+        host = owner.runtime.hosts.get("box")
+        server.relay.freeze()
+        stuck = [loop.run_in_executor(None, host.names, "/") for _ in range(50)]
+        await owner.settled(owner.add("Hello"))
+        assert not any(each.done() for each in stuck)
+    ends = await asyncio.gather(*stuck, return_exceptions=True)
+    assert {type(each) for each in ends} == {HostDownError}
 
 
 def test_a_clock_that_is_off_makes_no_agent_stale_or_fresh(server, history, tmp_path):

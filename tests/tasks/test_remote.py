@@ -174,6 +174,22 @@ def test_okami_run_on_a_host(here, rig, server):
     assert "box is not connected" in done.stderr and "okami run --resume" in done.stderr
 
 
+async def test_okami_run_keeps_to_a_cap_and_to_its_own_host_and_paths(here, rig, server, tmp_path):
+    with SshServer(tmp_path / "other") as other:
+        async with on_box(here, rig) as owner:
+            task_id = owner.add("FAKE_SLEEP", host="box", start=False, cap_usd=0.0001)
+            own = rig.box.home / "my-claude"
+            own.write_text('#!/bin/sh\ntouch ~/used; exec claude "$@"\n')
+            own.chmod(0o755)
+            hosts = {"box": replace(server.remote, commands={"claude": "~/my-claude"})}
+            await owner.runtime.change_settings(replace(owner.runtime.settings.value, hosts=hosts))
+        other.add_to(here, "other")
+        done = here.run("run", "--resume", task_id, "--mode", "skip")
+        assert done.returncode == 1 and "Spending cap reached" in done.stderr, done.stderr
+        assert (rig.box.home / "used").exists()
+        assert other.logins == 0
+
+
 @pytest.mark.skipif(not shutil.which("ssh"), reason="needs OpenSSH's client")
 def test_the_terminal_and_the_editor_are_sent_there(sandbox):
     """The programs only note their arguments: nothing connects."""

@@ -13,7 +13,7 @@ from okami_desktop.runtime.api.tasks import task_handlers
 from okami_desktop.runtime.background import Background, explain
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.hosts.base import Host
-from okami_desktop.runtime.hosts.registry import Hosts
+from okami_desktop.runtime.hosts.registry import PARTING_SILENCE_S, Hosts
 from okami_desktop.runtime.known_secrets import keep_learning, learn_host
 from okami_desktop.runtime.logs.own import keep_log
 from okami_desktop.runtime.observable import Observable
@@ -63,11 +63,12 @@ class Guest:
             self._failure.set(explain(error))
 
     async def _close(self) -> None:
+        self._hosts.hurry(PARTING_SILENCE_S)
         await self._tasks.close()
         await self._background.stop()
         await self._hosts.stop()
 
-    async def _begin_counting(self) -> None:
+    async def _begin_counting(self, host: str) -> None:
         """Only a task with a spending cap needs history. The ledger takes over from here."""
         from okami_desktop.runtime.history.prices import Prices
         from okami_desktop.runtime.history.service import History
@@ -77,10 +78,10 @@ class Guest:
             self._folder.history, self._host, Prices(self._settings.prices), self._hosts
         )
         ledger = Ledger(self._tasks, history, limit_bytes=None)
-        self._background.start(self._keep_counting())
-        await ledger.recount()
+        self._background.start(self._keep_counting(host))
+        await ledger.recount(host)
 
-    async def _keep_counting(self) -> None:
+    async def _keep_counting(self, host: str) -> None:
         while True:
             await asyncio.sleep(RECOUNT_S)
-            await self._tasks.recount()
+            await self._tasks.recount(host)

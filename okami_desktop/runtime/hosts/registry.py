@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 NAME = re.compile(r"\w[\w.-]{0,39}")
 CLOSING_S = 1
+PARTING_SILENCE_S = 2  # How long quitting waits for a host that says nothing.
 
 
 class Hosts:
@@ -78,6 +79,17 @@ class Hosts:
         """On the runtime's loop. From now on, the hosts in the settings are kept connected."""
         self._loop = asyncio.get_running_loop()
         self._unsubscribe = self._unsubscribe or self._settings.subscribe(self._on_settings)
+
+    def start_only(self, name: str) -> None:
+        """As `start`, for one host. The others stay as they are."""
+        self._loop = asyncio.get_running_loop()
+        if connection := self._connections.get(name):
+            connection.start()
+
+    def hurry(self, silence_s: float) -> None:
+        """From now on, a host that is silent for this long counts as down. Does not wait."""
+        for connection in self._connections.values():
+            connection.hurry(silence_s)
 
     async def stop(self) -> None:
         self._loop = None

@@ -69,11 +69,10 @@ class Ledger:
             if card.live.pid
         ]
 
-    async def recount(self) -> None:
-        """Bring the cards up to what the agents' files hold now."""
+    async def recount(self, host: str) -> None:
+        """Bring the cards up to what the agents' files hold now, here and on that host."""
         await asyncio.to_thread(self._history.catch_up, ["usage"], limit_bytes=self._limit_bytes)
-        cards = self._tasks.book.cards.values()
-        for host in {c.task.host for c in cards if c.task.cap_usd and c.live.is_running} - {LOCAL}:
+        if host != LOCAL:
             with suppress(HostDownError):  # Then nothing runs there.
                 await asyncio.to_thread(self._history.sync, host, limit_bytes=self._limit_bytes)
         await asyncio.shield(self._update())  # It may stop the run that waits for it.

@@ -41,7 +41,7 @@ async def connected(hosts: Hosts, name: str) -> Host:
         elif link in (None, Link.DOWN) or _current(hosts, name):
             settled.set()
 
-    hosts.start()  # An `okami run` connects only when its task needs that.
+    hosts.start_only(name)  # An `okami run` connects only where its task needs that.
     with ExitStack() as stack, suppress(TimeoutError):
         stack.callback(hosts.states.subscribe(look))
         await asyncio.wait_for(settled.wait(), CONNECTING_S)

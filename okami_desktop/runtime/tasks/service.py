@@ -78,7 +78,8 @@ class Tasks:
         self.workplace = Workplace(hosts, folder.worktrees, book, self.runners, settings)
         self.boards = Boards(book)
         self.crew = Crew(book, settings, self._equipment)
-        self.recount: Callable[[], Awaitable[None]] = lambda: asyncio.sleep(0)  # The ledger's.
+        # The ledger's, for a host.
+        self.recount: Callable[[str], Awaitable[None]] = lambda _host: asyncio.sleep(0)
         self._handover = Handover(book, background, is_guest=is_guest)
 
     @property
@@ -358,5 +359,5 @@ class Tasks:
             self.attachments,
             self.approvals,
             self.offers.remember,
-            lambda: self.recount(),
+            lambda host: self.recount(host),
         )

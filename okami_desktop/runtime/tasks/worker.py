@@ -54,7 +54,7 @@ class Equipment(NamedTuple):
     attachments: Attachments
     approvals: Approvals
     on_offer: Callable[[str, Offer, str], None]
-    recount: Callable[[], Awaitable[None]]
+    recount: Callable[[str], Awaitable[None]]
 
 
 class Worker:
@@ -120,7 +120,7 @@ class Worker:
         before, self._host = self._host, None
         host = self._host = await connected(self._with.hosts, self._task.host)
         if self._task.cap_usd:
-            await self._with.recount()  # The end of the last run may not be counted yet.
+            await self._with.recount(host.name)  # The last run's end may not be counted yet.
         if (card := self._book[self._id]).is_over_cap:
             raise AgentError(cap_failure(card.task).cause, Fault.CAP)
         if is_new := not self._process or (self._serves[0], before) != (card.task.agent, host):

@@ -140,7 +140,8 @@ class Dial:
             message = _("Okami needs python3, version 3.6 or later, on {host}. It said: {cause}")
             cause = opened.last_words or error
             raise _failure(Stage.PYTHON, message, host=self._name, cause=cause) from error
-        return SshHost(opened.channel, system, environ, opened.close_from_any_thread)
+        close, hurry = opened.close_from_any_thread, opened.hurry_from_any_thread
+        return SshHost(opened.channel, system, environ, close, hurry)
 
     def _disconnect(self) -> None:
         while self._connections:

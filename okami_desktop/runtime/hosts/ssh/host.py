@@ -21,10 +21,15 @@ class SshHost(Host):
     separator = "/"
 
     def __init__(
-        self, channel: Channel, system: str, environ: Mapping[str, str], close: Callable[[], None]
+        self,
+        channel: Channel,
+        system: str,
+        environ: Mapping[str, str],
+        close: Callable[[], None],
+        hurry: Callable[[float], None],
     ) -> None:
         self.name, self.environ, self.home = channel.name, environ, environ["HOME"]
-        self.channel, self.system, self.close = channel, system, close
+        self.channel, self.system, self.close, self.hurry = channel, system, close, hurry
         self._this_thread = threading.local()
 
     def measure_latency_ms(self) -> float:

@@ -42,6 +42,7 @@ class Connection:
         self._dial: Dial | None = None
         self._due = threading.Event()
         self._is_closed = False
+        self._silence_s = 0.0
         self._thread = threading.Thread(target=self._keep, name="ssh-host", daemon=True)
 
     def start(self) -> None:
@@ -51,6 +52,11 @@ class Connection:
     def retry(self) -> None:
         """Now, unless it is connected."""
         self._due.set()
+
+    def hurry(self, silence_s: float) -> None:
+        self._silence_s = silence_s
+        if host := self.host:
+            host.hurry(silence_s)
 
     def close(self) -> None:
         self._is_closed = True
@@ -94,6 +100,8 @@ class Connection:
             return
         host = self.host = self._dial.connect()
         channel = host.channel
+        if self._silence_s:
+            host.hurry(self._silence_s)
         try:
             while not self._is_closed and not channel.cause:
                 with suppress(HostDownError):

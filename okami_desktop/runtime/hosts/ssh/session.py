@@ -33,6 +33,8 @@ class Session(asyncssh.SSHClientSession[bytes]):
         self._loop = asyncio.get_running_loop()
         self._noise = self._errors = b""
         self._silent_beats = 0
+        self._beat_s = BEAT_S
+        self._next_beat: asyncio.TimerHandle | None = None
 
     @property
     def last_words(self) -> str:
@@ -74,6 +76,15 @@ class Session(asyncssh.SSHClientSession[bytes]):
         self.channel.lose(_("{host} is not connected.").format(host=self.channel.name))
         self._loop.call_soon_threadsafe(self._disconnect)
 
+    def hurry_from_any_thread(self, silence_s: float) -> None:
+        self._loop.call_soon_threadsafe(self._hurry, silence_s)
+
+    def _hurry(self, silence_s: float) -> None:
+        if self._next_beat:
+            self._next_beat.cancel()
+        self._beat_s, self._silent_beats = silence_s / SILENT_BEATS, 0
+        self._beat()
+
     def _write_from_any_thread(self, frame: bytes) -> None:
         self._loop.call_soon_threadsafe(self._write, frame)
 
@@ -82,7 +93,7 @@ class Session(asyncssh.SSHClientSession[bytes]):
             self._stream.write(frame)
 
     def _beat_later(self) -> None:
-        self._loop.call_later(BEAT_S, self._beat)
+        self._next_beat = self._loop.call_later(self._beat_s, self._beat)
 
     def _beat(self) -> None:
         """Beats are counted rather than timed, so that our own pause is not the host's silence."""
@@ -90,5 +101,6 @@ class Session(asyncssh.SSHClientSession[bytes]):
         if self._silent_beats > SILENT_BEATS:
             self.end(_("{host} stopped answering."))
         elif not self.channel.cause:
-            self.channel.send([0, "credit", 0])
+            # The helper's own beats would come too late for someone in a hurry.
+            self.channel.send([0, "ping"] if self._beat_s < BEAT_S else [0, "credit", 0])
             self._beat_later()
