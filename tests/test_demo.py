@@ -12,6 +12,7 @@ from okami_desktop.domain.periods import HOUR_MS, now_ms
 from okami_desktop.domain.sessions import SessionFilter
 from okami_desktop.domain.status import Need, Status
 from okami_desktop.domain.usage import Grouping, UsageFilter
+from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.demo import feeder
 from okami_desktop.runtime.demo.feeder import DEMO_SETTINGS, Demo
 from okami_desktop.runtime.status.board import read_board
@@ -50,7 +51,7 @@ def test_the_past_is_whole_priced_and_fits_the_settings(sandbox, start):
     assert history.problems() == []
     sessions = newest(history)
     assert 100 <= len(sessions) <= 160
-    assert set(Counter(s.agent for s in sessions)) == {"claude", "codex", "opencode", "gemini"}
+    assert set(Counter(s.agent for s in sessions)) == set(KINDS)
     assert all(s.project.startswith("/home/demo/") and s.title for s in sessions)
     assert 42 * 24 <= (now_ms() - min(s.started_ms for s in sessions)) / HOUR_MS <= 46 * 24
     assert max(s.updated_ms for s in sessions) <= now_ms()

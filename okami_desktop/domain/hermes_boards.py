@@ -52,6 +52,7 @@ class HermesCard(Struct, frozen=True):
     waits_for: tuple[str, ...] = ()  # Its unfinished parents.
     has_worker: bool = False
     was_blocked: bool = False
+    is_held: bool = False  # Blocked on purpose. Hermes releases other blocked cards by itself.
 
     @property
     def column(self) -> Column:
@@ -122,13 +123,24 @@ def plan_move(board: HermesBoard, card: HermesCard, column: Column) -> Move:
         cost = _("Hermes may send a card that is blocked again to Triage.") + " " + triage_cost()
     elif column is Column.DONE:
         freed = (each for each in board.cards.values() if each.waits_for == (card.id,))
-        if any(each.status == "todo" and release_cost(board, each.assignee) for each in freed):
+        if any(_is_released(each) and release_cost(board, each.assignee) for each in freed):
             cost = _("This releases a card that waits for it, whose run costs tokens.")
     if card.status == "running" and column is Column.TODO:
         commands = ["reclaim"]
     elif card.has_worker:  # The other commands would leave it at work.
         commands.insert(0, "reclaim")
+        gap = _("The card is ready for a moment, in which a gateway could start it again.")
+        cost = f"{gap} {cost}".strip()
     return Move(tuple(commands), "", cost, card.has_worker)
+
+
+def _is_released(card: HermesCard) -> bool:
+    """Once the cards that it waits for are done."""
+    return card.status == "todo" or (card.status == "blocked" and not card.is_held)
+
+
+def assign_cost(board: HermesBoard, card: HermesCard, profile: str) -> str:
+    return "" if card.column is Column.DONE else release_cost(board, profile)
 
 
 def release_cost(board: HermesBoard, assignee: str) -> str:

@@ -7,6 +7,7 @@ import pytest
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.hermes_boards import ARCHIVED, ConsentError, Draft, plan_move
 from okami_desktop.domain.tasks import Column, column_label
+from okami_desktop.runtime.demo.hermes_board import write_hermes_board
 from okami_desktop.runtime.hermes.board_edits import BoardEditor
 from okami_desktop.runtime.hermes.boards import list_boards, read_board, read_detail
 from okami_desktop.runtime.hosts.local import LocalHost
@@ -51,8 +52,15 @@ def test_every_way_to_a_paid_run_is_asked_about(host, hermes):
     assert not costs(BLOCKED, Column.TODO) and not costs(RUNNING, Column.DONE)
     change(hermes / "kanban.db", f"UPDATE tasks SET assignee = 'coder' WHERE id = '{WAITING}'")
     assert costs(RUNNING, Column.DONE)
-    (hermes / "config.yaml").write_text("kanban:\r\n  default_assignee: 'coder'\r\n")
-    assert costs(BLOCKED, Column.TODO)
+    change(hermes / "kanban.db", f"UPDATE tasks SET status = 'blocked' WHERE id = '{WAITING}'")
+    assert costs(RUNNING, Column.DONE)  # Nobody blocked it on purpose, so Hermes releases it.
+    change(
+        hermes / "kanban.db", f"UPDATE task_events SET kind = 'blocked' WHERE task_id = '{WAITING}'"
+    )
+    assert not costs(RUNNING, Column.DONE)
+    for value in ("''", "null", "~ # coder", "'coder'", "\r\n    coder", ">-\r\n    coder"):
+        (hermes / "config.yaml").write_text(f"\ufeffkanban:\r\n  default_assignee: {value}\r\n")
+        assert costs(BLOCKED, Column.TODO) == ("coder" in value.partition("#")[0])
     with pytest.raises(ConsentError):
         BoardEditor(host, "/bin/false", "default").create(Draft("Any", "key"))
 
@@ -70,6 +78,34 @@ def test_a_card_goes_through_the_columns_and_stays_text(sandbox, host):
     assert editor.move(card.id, Column.DONE).status == "done"
     assert agreeing(editor.create, Draft("Vague", "two", column=Column.TRIAGE)).status == "triage"
     assert not (sandbox.home / "x").exists()
+
+
+def test_a_card_does_not_move_while_its_worker_cannot_be_stopped(host, hermes, tmp_path):
+    change(hermes / "kanban.db", f"UPDATE tasks SET worker_pid = 1 WHERE id = '{RUNNING}'")
+    program = tmp_path / "refuses"
+    program.write_text(f'#!/bin/sh\necho "$6" >> {tmp_path}/ran\n')
+    program.chmod(0o755)
+    editor = BoardEditor(host, str(program), "default")
+    with pytest.raises(ConsentError, match=r"stops the agent.*could start it again") as asked:
+        editor.move(RUNNING, Column.BACKLOG)
+    with pytest.raises(OkamiError, match="did not make the change"):
+        editor.move(RUNNING, Column.BACKLOG, agreed=str(asked.value))
+    assert (tmp_path / "ran").read_text() == "reclaim\n"
+
+
+def test_boards_are_read_where_hermes_writes_them(sandbox, tmp_path):
+    host = LocalHost(sandbox.environ | {"HERMES_KANBAN_HOME": str(tmp_path / "boards")})
+    editor = BoardEditor(host, str(HERMES_PROGRAM), "default")
+    assert editor.create(Draft("Elsewhere", "key")).status == "ready"
+    assert (tmp_path / "boards" / "kanban.db").exists()
+
+
+def test_the_demo_has_a_board(sandbox):
+    write_hermes_board(str(sandbox.home))
+    host = LocalHost(sandbox.environ)
+    cards = read_board(host, "default").cards.values()
+    assert {card.column for card in cards} == set(Column) - {Column.REVIEW}
+    assert all(read_detail(host, "default", card.id).body for card in cards)
 
 
 def test_a_refusal_is_one_even_with_exit_status_0(host):

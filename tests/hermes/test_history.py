@@ -139,6 +139,9 @@ def test_only_a_living_process_makes_a_session_or_a_gateway_live(sandbox, hermes
         sql = f"UPDATE messages SET timestamp = {time.time()} WHERE session_id = '{SHOP}'"
         change(hermes / "state.db", sql)
         assert live() == [SHOP]
+        with monkeypatch.context() as ours:  # The host's own clock counts, which may differ.
+            ours.setattr(time, "time_ns", lambda: int((time.time() + 3600) * 1e9))
+            assert [each.session_id for each in KINDS["hermes"].presences(host)] == [SHOP]
         for ticks, runs in ((1, False), (int(system.start_ticks(chat.pid)), True)):
             (hermes / "gateway.pid").write_text(json.dumps({"pid": chat.pid, "start_time": ticks}))
             assert gateways() == {"default": runs, "coder": False}
@@ -154,3 +157,12 @@ def test_each_profile_has_a_layout(sandbox, hermes):
         host.stat(p) for each in layouts for p in each.configs + each.instructions + each.logs
     )
     assert read_status(LocalHost(sandbox.environ | {"HERMES_HOME": str(hermes / "none")})) is None
+
+
+def test_a_renamed_profile_is_resumed_by_its_new_name(sandbox, hermes):
+    sandbox.current()
+    (hermes / "profiles" / "coder").rename(hermes / "profiles" / "writer")
+    sessions = sandbox.current().sessions
+    transcript = sessions.transcript(CONTINUED)
+    assert "-p writer" in sessions.resume_line(transcript.session, transcript.paths, {})
+    assert tokens(sandbox.totals()) == TOTALS

@@ -1,20 +1,23 @@
 """Real Hermes behind its driver. It starts slowly, so a test checks much."""
 
+import shutil
+
 import pytest
 
 from okami_desktop.domain.conversation import Action, Role
-from okami_desktop.domain.driving import Ended, Image, Input, Outcome, Reply
+from okami_desktop.domain.driving import Choices, Ended, Image, Input, Offer, Outcome, Reply
 from okami_desktop.domain.faults import AgentError, Fault, recognise
 from okami_desktop.domain.settings import Settings
 from okami_desktop.domain.status import Status
 from okami_desktop.runtime.agents.hermes import driver
+from okami_desktop.runtime.hermes.status import read_status
 from okami_desktop.runtime.hosts.local import LocalHost
 from okami_desktop.runtime.tools import find_tools
 from tests.real_clis.driven import driven
-from tests.real_clis.rig import PINS, call, only, say
+from tests.real_clis.rig import PATIENCE_S, PINS, call, only, say
 from tests.real_clis.test_drivers import COMPLETED, PIXEL, answers, is_sleeping, last_body
 from tests.real_clis.test_history import billed
-from tests.sandbox import NO_AGENTS, eventually, tokens
+from tests.sandbox import NO_AGENTS, eventually, tokens, wait_until
 
 OURS = {"OKAMI_HERMES_COMMAND": "hermes"}
 REMOVE = call("terminal", {"command": "rm -rf build"})
@@ -93,7 +96,16 @@ async def test_asks_stops_resumes_and_is_counted(rig, monkeypatch):
 
 @only("hermes")
 async def test_failures_look_like_failures(rig):
-    async with driven(rig) as agent:
+    root = rig.box.home / ".hermes"
+    shutil.copytree(root, root / "profiles" / "coder")
+    (root / "active_profile").write_text("gone\n")
+    with pytest.raises(AgentError, match="no profile named gone"):
+        async with driven(rig):
+            pass
+    async with driven(rig, choices=Choices(model="profile/coder")) as agent:
+        offered = [model.id for model in agent.of(Offer)[-1].models]
+        assert offered[:2] == ["profile/default", "profile/coder"]
+        assert "belongs to the profile coder" in (await agent.turn("Hi", model=offered[0])).cause
         for prompt, fault in (("FAKE_429", Fault.RATE_LIMIT), ("FAKE_401", Fault.LOGIN)):
             ended = await agent.turn(prompt)
             assert (ended.outcome, recognise(ended.cause)) == (Outcome.FAILED, fault)
@@ -101,7 +113,8 @@ async def test_failures_look_like_failures(rig):
             assert await agent.turn("/reset") == COMPLETED  # Or it sends the failed prompt again.
             agent.events.clear()
         assert (await agent.turn("FAKE_SHELL FAKE_400")).outcome is Outcome.FAILED
-        assert await agent.turn(say("Back")) == COMPLETED
+        assert await agent.turn(say("Back"), model="profile/coder") == COMPLETED
+    assert list(root.rglob("state.db")) == [root / "profiles" / "coder" / "state.db"]
     with pytest.raises(AgentError) as raised:
         async with driven(rig, session_id="unknown"):
             pass
@@ -123,3 +136,16 @@ def test_a_chat_in_a_terminal_is_live_until_it_is_killed(rig):
         if t.id == "hermes"
     ]
     assert f"=={tool.version}\n" in PINS.with_name("requirements.txt").read_text()
+
+
+@only("hermes")
+def test_a_gateway_runs_until_it_is_killed(rig):
+    def gateway():
+        return read_status(LocalHost(rig.environ)).profiles[0].gateway
+
+    process = rig.start("-p", "default", "gateway", "run")
+    wait_until(lambda: gateway() and gateway().active_agents == 0, PATIENCE_S)
+    assert gateway().pid == process.pid
+    rig.kill_all()
+    assert (rig.box.home / ".hermes" / "gateway.pid").exists()
+    assert gateway() is None

@@ -35,6 +35,10 @@ class AgentKind(ABC):
     def locations(self, host: Host) -> list[str]:
         """The folders and files where it keeps history, the main one first."""
 
+    def watched(self, host: Host) -> list[str]:
+        """What to follow for new history. Asked again when an entry of a `folder/*` changes."""
+        return self.locations(host)
+
     def sources(self, host: Host, path: str) -> Iterator[FileInfo]:
         """The units of history at or below a path in one of its locations."""
         return host.walk(path, self.suffixes)

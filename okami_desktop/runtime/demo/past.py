@@ -7,6 +7,7 @@ from okami_desktop.domain.periods import HOUR_MS, MINUTE_MS, to_ms
 from okami_desktop.runtime.demo.claude import ClaudeRecorder
 from okami_desktop.runtime.demo.codex import CodexRecorder
 from okami_desktop.runtime.demo.gemini import GeminiRecorder
+from okami_desktop.runtime.demo.hermes import HermesRecorder
 from okami_desktop.runtime.demo.opencode import OpenCodeRecorder
 from okami_desktop.runtime.demo.recorder import Beat, Recorder, Scene
 from okami_desktop.runtime.demo.stories import Library
@@ -27,6 +28,7 @@ CAST: tuple[tuple[type[Recorder], str], ...] = (
     (GeminiRecorder, "gemini-3.1-pro-preview"),
     (ClaudeRecorder, "claude-opus-5"),
     (CodexRecorder, "gpt-5.6-sol"),
+    (HermesRecorder, "claude-sonnet-5"),
 )
 
 

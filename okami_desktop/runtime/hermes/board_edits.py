@@ -56,14 +56,16 @@ class BoardEditor:
         for command in move.commands:
             words = [reason] if reason and command in ("block", "schedule") else []
             output = self._run(command, "--", card_id, *words)
+            if command != move.commands[-1]:  # Or the card would leave an agent at work.
+                self._checked(card_id, output, lambda now: not now.has_worker)
         ends = {column, Column.TRIAGE} if column is Column.BLOCKED else {column}
         return self._checked(card_id, output, lambda now: now.column in ends)
 
     def assign(self, card_id: str, profile: str, agreed: str = "") -> HermesCard:
         """No profile takes the assignee away."""
-        board, _card = self._find(card_id)
+        board, card = self._find(card_id)
         _check_profile(board, profile)
-        _need(rules.release_cost(board, profile), agreed)
+        _need(rules.assign_cost(board, card, profile), agreed)
         return self._assign(card_id, profile)
 
     def _assign(self, card_id: str, profile: str) -> HermesCard:

@@ -2,8 +2,11 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from msgspec import json
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.errors import OkamiError
@@ -25,11 +28,10 @@ from okami_desktop.runtime.hosts.base import Host
 DATABASE = "kanban.db"
 MOST_REMARKS = 200
 _CARD = ("id", "title", "status", "assignee", "priority", "created_at", "worker_pid")
-_DEFAULT_ASSIGNEE = re.compile(r"""^[^#\n]*default_assignee["']?\s*: *["']?(?!null\b)[\w$]""", re.M)
 
 
 def list_boards(host: Host) -> list[BoardRef]:
-    top = homes.root(host)
+    top = _root(host)
     held = host.names(top)
     found = [BoardRef(host.name, homes.DEFAULT, _("Default"))] if held else []
     folder = host.join(top, "kanban", "boards")
@@ -46,13 +48,14 @@ def database_of(host: Host, slug: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", slug):
         raise OkamiError(_("{name} is not the name of a Hermes board.").format(name=slug))
     below = () if slug == homes.DEFAULT else ("kanban", "boards", slug)
-    return host.join(homes.root(host), *below, DATABASE)
+    return host.join(_root(host), *below, DATABASE)
 
 
 def read_board(host: Host, slug: str) -> HermesBoard:
     profiles = homes.profiles(host)
-    configs = (text_in(host, host.join(folder, "config.yaml")) for folder in profiles.values())
-    assigns_itself = any(map(_DEFAULT_ASSIGNEE.search, configs))
+    folders = *profiles.values(), host.environ.get(homes.MANAGED) or homes.MANAGED_FOLDER
+    configs = (text_in(host, host.join(folder, "config.yaml")) for folder in folders)
+    assigns_itself = any(map(_names_an_assignee, configs))
     return HermesBoard(read_cards(host, slug), tuple(profiles), assigns_itself)
 
 
@@ -68,6 +71,8 @@ def read_cards(host: Host, slug: str) -> dict[str, HermesCard]:
                       WHERE task_id = tasks.id ORDER BY id DESC)), 1, 1000)""",
             stopped="""(SELECT payload FROM task_events WHERE task_id = tasks.id
                         AND kind IN ('blocked', 'scheduled', 'gave_up') ORDER BY id DESC)""",
+            hold="""(SELECT kind FROM task_events WHERE task_id = tasks.id
+                     AND kind IN ('blocked', 'unblocked') ORDER BY id DESC)""",
             parents="""(SELECT group_concat(p.id) FROM task_links JOIN tasks p ON p.id = parent_id
                         WHERE child_id = tasks.id AND p.status NOT IN ('done', 'archived'))""",
         )
@@ -113,6 +118,23 @@ def read_detail(host: Host, slug: str, card_id: str) -> CardDetail | None:
     )
 
 
+def _root(host: Host) -> str:
+    moved = host.environ.get("HERMES_KANBAN_HOME", "").strip()
+    return host.resolve(moved) if moved else homes.root(host)
+
+
+@lru_cache(maxsize=32)
+def _names_an_assignee(config: str) -> bool:
+    if "default_assignee" not in config:
+        return False
+    try:
+        return bool(YAML(typ="safe").load(config)["kanban"]["default_assignee"])
+    except (KeyError, TypeError):
+        return False
+    except (YAMLError, RecursionError, ValueError):  # Hermes may read what we cannot, so ask.
+        return True
+
+
 def _card(row: Row) -> HermesCard:
     status, stopped = str(row["status"]), _fields(row["stopped"])
     reason = stopped.get("reason") or stopped.get("error")
@@ -128,6 +150,7 @@ def _card(row: Row) -> HermesCard:
         tuple(filter(None, (row["parents"] or "").split(","))),
         status == "running" and bool(row["worker_pid"]),
         bool(row["block_recurrences"]),
+        row["hold"] == "blocked",
     )
 
 

@@ -34,7 +34,10 @@ class Sight(Struct, frozen=True):
 
 
 class OpenBoard:
-    def __init__(self, hosts: Hosts, settings: Observable[Settings], ref: BoardRef) -> None:
+    def __init__(
+        self, hosts: Hosts, settings: Observable[Settings], ref: BoardRef, *, is_demo: bool = False
+    ) -> None:
+        self._is_demo = is_demo
         self.sight = Observable(Sight())
         self._hosts, self._settings, self._ref = hosts, settings, ref
         self._card_id, self._read_ms = "", 0
@@ -123,6 +126,8 @@ class OpenBoard:
         return Sight(board, read_detail(host, slug, card_id) if card_id in board.cards else None)
 
     def _editor(self) -> BoardEditor:
+        if self._is_demo:  # The user's own Hermes may be on the PATH.
+            raise OkamiError(_("The demo does not run Hermes, so this board cannot be changed."))
         host = self._hosts.get(self._ref.host)
         chosen = self._settings.value.commands_on(host.name)
         if not (program := locate(host, chosen, "hermes", ("hermes",))):

@@ -70,7 +70,10 @@ class Database(Protocol):
 
 class Watch(Protocol):
     def follow(self, paths: Iterable[str]) -> None:
-        """Report changes at or below these paths, which need not exist yet."""
+        """Report changes at or below these paths, which need not exist yet.
+
+        `folder/*` stands for the coming and going of that folder's entries, and nothing below.
+        """
 
     def follow_processes(self, pids: Iterable[int]) -> None:
         """Report the end of each of these processes, and of no others."""
@@ -89,6 +92,12 @@ class Host(ABC):
 
     def contains(self, folder: str, path: str) -> bool:
         return path == folder or path.startswith(folder + self.separator)
+
+    def changes_entries(self, followed: Iterable[str], changed: str) -> bool:
+        """Whether a change may have added to a folder that is followed as `folder/*`."""
+        above = changed.rpartition(self.separator)[0]
+        folders = (path[:-2] for path in followed if path.endswith(self.separator + "*"))
+        return any(each == above or self.contains(changed, each) for each in folders)
 
     def setting(self, variable: str, *default: str) -> str:
         """The path that an environment variable names, else the default below the home folder."""

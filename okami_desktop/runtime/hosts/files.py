@@ -57,6 +57,11 @@ def is_within(path: str, folder: str) -> bool:
     return os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
+def is_entry(path: str, followed: list[str]) -> bool:
+    """Of a folder that is followed as `folder/*`."""
+    return os.path.join(os.path.dirname(path), "*") in followed
+
+
 def nearest_folder_above(path: str) -> str:
     above = os.path.dirname(path)
     while not os.path.isdir(above) and above != os.path.dirname(above):

@@ -12,7 +12,7 @@ from watchdog.observers import Observer
 from watchdog.observers.api import BaseObserver, ObservedWatch
 
 from okami_desktop.runtime import system
-from okami_desktop.runtime.hosts.files import is_within, nearest_folder_above
+from okami_desktop.runtime.hosts.files import is_entry, is_within, nearest_folder_above
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +71,8 @@ class _FileWatch(events.FileSystemEventHandler):
             if is_above and (event.is_directory or os.path.isdir(path)):
                 # A folder that we follow came or went. The observer is busy with this very call.
                 threading.Thread(target=self._place, args=(path,), daemon=True).start()
-            elif path.startswith(tuple(self._paths)):  # By prefix, which takes in a -wal file.
+            # By prefix, which takes in a -wal file.
+            elif path.startswith(tuple(self._paths)) or is_entry(path, self._paths):
                 self._on_path(path)
 
     def _place(self, changed: str | None) -> None:

@@ -74,6 +74,7 @@ class Outpost(Follower):
         self._stopped = asyncio.Event()
         self._watch: Watch | None = None
         self._presence_paths: list[str] = []
+        self._history_paths: list[str] = []
         self._agents_failure = ""
 
     @property
@@ -114,8 +115,8 @@ class Outpost(Follower):
             partial(call_on, loop, self._on_change), partial(call_on, loop, self.agents_due.set)
         )
         self._presence_paths = [path for kind in kinds for path in kind.presence_locations(host)]
-        history_paths = [path for kind in kinds for path in kind.locations(host)]
-        self._watch.follow([*history_paths, *self._presence_paths])
+        self._history_paths = [path for kind in kinds for path in kind.watched(host)]
+        self._watch.follow([*self._history_paths, *self._presence_paths])
         return self._watch
 
     def _on_change(self, path: str) -> None:
@@ -133,6 +134,8 @@ class Outpost(Follower):
                 raise HostDownError(self.host.name)
             call_on(loop, partial(self._advance, progress))
 
+        if any(self.host.changes_entries(self._history_paths, path) for path in changed or ()):
+            await loop.run_in_executor(self._threads, self._place_watch, loop)
         work = partial(self._history.sync, self.host.name, changed, report, IN_PROCESS_BYTES)
         await loop.run_in_executor(self._threads, work)
 

@@ -265,8 +265,8 @@ class OverviewView(View):
         )
         check = Button(_("See where Okami looks"), lambda: self.shell.open_view("cli"))
         advice = _(
-            "Run Claude Code, Codex, OpenCode or Gemini CLI in any terminal, and its work appears "
-            "here at once. There is nothing to set up, and nothing leaves this machine."
+            "Run Claude Code, Codex, OpenCode, Gemini CLI or Hermes in any terminal, and its work "
+            "appears here at once. There is nothing to set up, and nothing leaves this machine."
         )
         actions = Surface(row(STRETCH, self.demo_button, check, STRETCH, margins=(0, 8, 0, 0)))
         return Splash(Message(_("No agent history yet"), advice, "logo"), actions)

@@ -31,12 +31,18 @@ class Hermes(AgentKind):
     )
 
     def locations(self, host: Host) -> list[str]:
-        return [host.join(folder, homes.STATE) for folder in homes.profiles(host).values()]
+        return [host.join(homes.root(host), name) for name in (homes.STATE, homes.PROFILES)]
+
+    def watched(self, host: Host) -> list[str]:
+        # Not all of a profile: it holds logs, skills and whole workspaces.
+        return [*homes.databases(host), host.join(homes.root(host), homes.PROFILES, "*")]
 
     def sources(self, host: Host, path: str) -> Iterator[FileInfo]:
         from okami_desktop.runtime.agents.hermes.storage import list_sessions
 
-        return list_sessions(host, path)
+        for database in homes.databases(host):
+            if host.contains(path, database):
+                yield from list_sessions(host, database)
 
     def affected_path(self, host: Host, changed: str) -> str:
         # Fresh rows are only in the write-ahead log.

@@ -8,12 +8,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from okami_desktop.domain.driving import Choices, Input, Launch, Reply, Request
+from okami_desktop.domain.driving import Choices, Input, Launch, Model, Reply, Request
 from okami_desktop.domain.faults import AgentError, Fault
 from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents.driving.acp import REFUSED, AcpDriver
 from okami_desktop.runtime.agents.driving.acp_calls import ToolCall
+from okami_desktop.runtime.agents.driving.acp_settings import Settings
 from okami_desktop.runtime.agents.driving.driver import Command, Json, Link
 from okami_desktop.runtime.agents.driving.rpc import RpcError
 from okami_desktop.runtime.agents.hermes import homes
@@ -23,8 +24,8 @@ from okami_desktop.runtime.private_folder import make_private
 
 PATIENCE_S = 50.0  # After 60, Hermes tells the model that the user refused, and it goes on.
 RESTART_S = 60
-MANAGED = "HERMES_MANAGED_DIR"
 OVERLAY = Path(__file__).with_name("managed") / "config.yaml"
+PROFILE = "profile/"  # Begins a choice of model that stands for a profile, with its own model.
 # For the model, so not translated.
 APPROVED = "I was slow to answer, and I approve your last tool call. Make it again, unchanged."
 ALLOWED = {"outcome": {"outcome": "selected", "optionId": "allow_once"}}
@@ -32,6 +33,18 @@ CANCELLED = {"stopReason": "cancelled"}
 _FAILURE = re.compile(
     r"HTTP \d{3}|Error\b|API call failed|Invalid API response|Billing or credits|Context length"
 )
+
+
+class _WithProfiles(Settings):
+    def __init__(self, profiles: list[str]) -> None:
+        super().__init__()
+        self._profiles = profiles if profiles[1:] else []
+
+    @property
+    def models(self) -> tuple[Model, ...]:
+        words = _("Profile {name}")
+        named = (Model(PROFILE + name, words.format(name=name)) for name in self._profiles)
+        return (*named, *super().models)
 
 
 class HermesDriver(AcpDriver):
@@ -48,13 +61,28 @@ class HermesDriver(AcpDriver):
 
     async def prepare(self) -> None:
         host = self.link.host
+        profiles = list(await asyncio.to_thread(homes.profiles, host))
+        self.settings = _WithProfiles(profiles)
         if self.launch.session_id:
             self._profile = await asyncio.to_thread(_profile_of, host, self.launch.session_id)
-        if not self.link.environ.get(MANAGED):
+        else:
+            asked = _profile_in(self.launch.choices)
+            self._profile = asked or await asyncio.to_thread(homes.chosen, host)
+        if self._profile not in profiles:
+            message = _("Hermes has no profile named {name}.")
+            raise AgentError(message.format(name=self._profile), Fault.SETUP)
+        if not self.link.environ.get(homes.MANAGED):
             self._environ |= await asyncio.to_thread(_manual_approvals, host)
 
     def command(self) -> Command:
         return Command(["-p", self._profile, "acp"], self._environ)
+
+    async def choose(self, choices: Choices) -> None:
+        asked = _profile_in(choices)
+        if asked not in ("", self._profile):
+            message = _("This session belongs to the profile {name}. Start a new task for another.")
+            raise AgentError(message.format(name=self._profile), Fault.SETUP)
+        await super().choose(replace(choices, model="") if asked else choices)
 
     async def call(self, method: str, params: Json) -> Any:
         if method == "session/prompt":
@@ -186,6 +214,10 @@ class HermesDriver(AcpDriver):
             super().updated(held)
 
 
+def _profile_in(choices: Choices) -> str:
+    return choices.model.removeprefix(PROFILE) if choices.model.startswith(PROFILE) else ""
+
+
 def _subject(request: Request) -> tuple[object, ...]:
     return request.call.action, request.call.text, request.call.files
 
@@ -200,13 +232,13 @@ def _reach(call: Json) -> list[str]:
 
 def _manual_approvals(host: Host) -> dict[str, str]:
     """By default a model approves dangerous commands. An administrator's own settings stay."""
-    if host.is_folder("/etc/hermes"):
+    if host.is_folder(homes.MANAGED_FOLDER):
         return {}
     if host.name == LOCAL:
-        return {MANAGED: str(OVERLAY.parent)}
+        return {homes.MANAGED: str(OVERLAY.parent)}
     folder = make_private(host, "hermes")
     host.write(host.join(folder, OVERLAY.name), OVERLAY.read_bytes())
-    return {MANAGED: folder}
+    return {homes.MANAGED: folder}
 
 
 def _profile_of(host: Host, session_id: str) -> str:

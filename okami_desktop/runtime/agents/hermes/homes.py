@@ -2,10 +2,13 @@
 
 import re
 
+from okami_desktop.runtime.agents.hermes.processes import text_in
 from okami_desktop.runtime.hosts.base import Host
 
 DEFAULT = "default"
 STATE = "state.db"
+PROFILES = "profiles"
+MANAGED, MANAGED_FOLDER = "HERMES_MANAGED_DIR", "/etc/hermes"  # Settings over every profile's own.
 _NAME = "[a-z0-9][a-z0-9_-]{0,63}"  # Hermes takes nothing else for a profile.
 _PROFILE = rf"[\\/]profiles[\\/]({_NAME})"
 
@@ -21,9 +24,20 @@ def root(host: Host) -> str:
 def profiles(host: Host) -> dict[str, str]:
     """Folders by name. The default one is first, and is there even without Hermes."""
     top = root(host)
-    names = sorted(host.names(host.join(top, "profiles")))
+    names = sorted(host.names(host.join(top, PROFILES)))
     named = (name for name in names if re.fullmatch(_NAME, name) and name != DEFAULT)
-    return {DEFAULT: top} | {name: host.join(top, "profiles", name) for name in named}
+    return {DEFAULT: top} | {name: host.join(top, PROFILES, name) for name in named}
+
+
+def chosen(host: Host) -> str:
+    """The profile that a plain `hermes` runs in. It need not exist."""
+    if found := re.search(_PROFILE + "$", host.setting("HERMES_HOME", ".hermes")):
+        return found[1]
+    return text_in(host, host.join(root(host), "active_profile")).strip() or DEFAULT
+
+
+def databases(host: Host) -> list[str]:
+    return [host.join(folder, STATE) for folder in profiles(host).values()]
 
 
 def profile_of(source: str) -> str:

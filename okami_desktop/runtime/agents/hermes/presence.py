@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 
-from okami_desktop.domain.periods import MINUTE_MS, now_ms
+from okami_desktop.domain.periods import MINUTE_MS
 from okami_desktop.domain.status import Presence
 from okami_desktop.runtime.agents.hermes import homes, processes
 from okami_desktop.runtime.agents.hermes.storage import LINEAGE, Row, Tables, head, millis
@@ -49,6 +49,7 @@ def _live(host: Host, folder: str, running: list[Process]) -> Iterator[Presence]
             "WHERE end_reason = 'compression' OR (ended_at IS NULL AND source != 'subagent') "
             "ORDER BY (SELECT max(timestamp) FROM messages WHERE session_id = sessions.id) DESC",
             last_at="(SELECT max(timestamp) FROM messages WHERE session_id = sessions.id)",
+            now="CAST(strftime('%s', 'now') AS INTEGER)",  # By the clock that wrote the rows.
             prompt="(SELECT substr(content, 1, 40) FROM messages WHERE session_id = sessions.id "
             "ORDER BY timestamp LIMIT 1)",
         )
@@ -69,7 +70,7 @@ def _live(host: Host, folder: str, running: list[Process]) -> Iterator[Presence]
 
 
 def _likely(row: Row, running: list[Process]) -> Process | None:
-    if now_ms() - millis(row["last_at"]) > ACTIVE_MS:
+    if millis(row["now"]) - millis(row["last_at"]) > ACTIVE_MS:
         return None
     for process in running:
         if "acp" in process.argv or row["source"] == "acp":

@@ -107,9 +107,9 @@ class HermesLanes(Board):
         move = plan_move(self.theirs, self._last_seen[carry.id], carry.column)
         if refusal := _("The host is not connected") if self.is_down else move.refusal:
             return Span(refusal, "danger", "strong", "ban")
-        if move.cost:
-            return Span(_("Can start a paid run"), "warning", "strong", "coins")
         if move.stops_worker:
             return Span(_("Stops the agent"), "warning", "strong", "square")
+        if move.cost:
+            return Span(_("Can start a paid run"), "warning", "strong", "coins")
         is_claim = carry.column is Column.IN_PROGRESS
         return Span(_("Claims it for 15 minutes") * is_claim, "cyan", "strong", "circle-dot")

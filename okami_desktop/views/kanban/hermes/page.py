@@ -42,7 +42,7 @@ class HermesPage(View):
     def __init__(self, context: Context, ref: BoardRef) -> None:
         super().__init__(context)
         runtime, self.ref = self.runtime, ref
-        self._source = OpenBoard(runtime.hosts, runtime.settings, ref)
+        self._source = OpenBoard(runtime.hosts, runtime.settings, ref, is_demo=runtime.is_demo)
         self._start = runtime.background.start
         self.board, self.panel = HermesLanes(), CardPanel()
         self.failure, self.vacancy = Banner("danger", "circle-alert"), Banner("cyan", "kanban")

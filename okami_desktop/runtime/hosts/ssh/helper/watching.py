@@ -67,6 +67,8 @@ class Notified:
                 changed.add(path)
                 if mask & CAME_OR_WENT and any(files.is_within(path, p) for p in self._paths):
                     self._add_tree(path)
+            elif files.is_entry(path, self._paths):
+                changed.add(path)
         if is_stale:
             self.follow(self._paths)
         return changed
@@ -127,7 +129,11 @@ class Polled:
     def _look(self) -> set[tuple[str, int, int, int]]:
         roots = [path + ending for path in self._paths for ending in ("", "-wal")]
         found = (file for root in roots for file in files.walk(root, ("",), ""))
-        return {(file.path, file.size, file.mtime_ns, file.inode) for file in found}
+        seen = {(file.path, file.size, file.mtime_ns, file.inode) for file in found}
+        for folder in (os.path.dirname(path) for path in self._paths if path.endswith("/*")):
+            with suppress(OSError):
+                seen.update((os.path.join(folder, name), 0, 0, 0) for name in os.listdir(folder))
+        return seen
 
 
 class Watch:
