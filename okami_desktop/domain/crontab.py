@@ -36,8 +36,8 @@ def entries(text: str) -> list[Entry]:
             zone = setting[2]
         elif job := _JOB.fullmatch(line):
             comment = comments[0] if len(comments) == 1 else ""
-            # Neither a job that was commented out nor the usual column headings is a name.
-            if _JOB.fullmatch(comment) or re.match(r"m\s+h\s+dom", comment):
+            # A job or a setting that was commented out is no name, nor are the column headings.
+            if _JOB.fullmatch(comment) or re.match(r"m\s+h\s+dom|\w+\s*=", comment):
                 comment = ""
             schedule, is_paused = " ".join(job["schedule"].split()), bool(job["pause"])
             found.append(
@@ -64,9 +64,24 @@ def has_input(command: str) -> bool:
     return bool(_BARE_PERCENT.search(command))
 
 
+def is_cut_short(command: str) -> bool:
+    """Its first bare % is inside quotes or a date format, so it was not meant to begin input."""
+    head, *rest = _BARE_PERCENT.split(command, maxsplit=1)
+    is_open = head.count("(") > head.count(")") or any(head.count(mark) % 2 for mark in "'\"`")
+    return bool(rest) and (is_open or head.endswith("+"))
+
+
+def last_zone(text: str) -> str:
+    """The CRON_TZ that a new job comes under."""
+    return entries(added(text, "@daily", "true"))[-1].zone
+
+
 def added(text: str, schedule: str, command: str) -> str:
     _check(command, "")
-    return _ended(text) + f"{_spelled(schedule)} {command.strip()}\n"
+    before, line = _ended(text), f"{_spelled(schedule)} {command.strip()}\n"
+    # A comment at the end is about something else, and must not become this job's name.
+    takes_name = any(entry.comment for entry in entries(before + line)[-1:])
+    return before + "\n" * takes_name + line
 
 
 def edited(text: str, entry: Entry, schedule: str, command: str) -> str:
@@ -84,8 +99,10 @@ def paused(text: str, entry: Entry, is_paused: bool) -> str:
 
 
 def removed(text: str, entry: Entry) -> str:
+    """An empty line keeps the job's name from passing to the job below."""
     lines = _ended(text).split("\n")
-    del lines[entry.line]
+    is_named = entry.comment and lines[entry.line + 1].strip()
+    lines[entry.line : entry.line + 1] = [""] if is_named else []
     return "\n".join(lines)
 
 
@@ -110,6 +127,6 @@ def _ended(text: str) -> str:
 def _check(command: str, before: str) -> None:
     if not command.strip():
         raise InvalidInputError(_("Write the command to run."))
-    require_one_line(command)
+    require_one_line(command.strip())
     if has_input(command) and not has_input(before):
         raise InvalidInputError(_("Cron ends a command at %. Write \\% for a percent sign."))

@@ -11,6 +11,7 @@ from okami_desktop.i18n import N_, _, ngettext
 
 Clock = Callable[[time], str]
 MOST_TIMES_NAMED = 4
+MOST_HOURS_NAMED = 12
 _WEEKDAYS = (
     *(N_("Monday"), N_("Tuesday"), N_("Wednesday"), N_("Thursday")),
     *(N_("Friday"), N_("Saturday"), N_("Sunday")),
@@ -51,7 +52,7 @@ def _trigger(trigger: Trigger, clock: Clock) -> str:
 
 def _pattern(pattern: Pattern, clock: Clock) -> str:
     dates = _dates(pattern)
-    if len(pattern.hours) * len(pattern.minutes) <= MOST_TIMES_NAMED:
+    if _names_times(pattern.minutes, pattern.hours):
         times = [clock(time(*each)) for each in product(pattern.hours, pattern.minutes)]
         parts = [_("at {times}").format(times=_list(times))]
         if not (pattern.days or pattern.weekdays):
@@ -64,6 +65,13 @@ def _pattern(pattern: Pattern, clock: Clock) -> str:
     elif pattern.seconds != (0,):
         parts.append(_("at second {seconds}").format(seconds=_spans(pattern.seconds)))
     return ", ".join(parts + dates) + f" ({pattern.zone})" * bool(pattern.zone)
+
+
+def _names_times(minutes: Values, hours: Values) -> bool:
+    """Also where “every hour” would mislead, as for 0 */5."""
+    is_uneven = not _step(hours, 24) and hours[-1] - hours[0] >= len(hours)
+    most = MOST_HOURS_NAMED if is_uneven and len(minutes) == 1 else MOST_TIMES_NAMED
+    return len(hours) * len(minutes) <= most
 
 
 def _repeats(minutes: Values, hours: Values, clock: Clock) -> list[str]:

@@ -59,8 +59,29 @@ def test_a_change_leaves_every_other_line_as_it_was(data, marked):
     now = crontab.entries(edited)[index]
     assert (now.schedule, now.command) == ("1 2 3 4 5", "new")
     assert [line for i, line in enumerate(edited.split("\n")) if i != entry.line] == others
-    assert crontab.removed(text, entry).split("\n") == others
+    left = crontab.removed(text, entry).split("\n")
+    if entry.comment and len(left) > len(others):
+        assert left.pop(entry.line) == ""
+    assert left == others
     assert crontab.added(text, "@daily", "new") == whole + "@daily new\n"
+
+
+def test_a_name_never_passes_to_another_job():
+    def names(text):
+        return [entry.comment for entry in crontab.entries(text)]
+
+    for below, expected in [("@daily b\n", [""]), ("# B\n@daily b\n", ["B"]), ("", [])]:
+        text = "# A\n@daily a\n" + below
+        left = crontab.removed(text, crontab.entries(text)[0])
+        assert names(crontab.added(left, "@daily", "pasted\n")) == [*expected, ""]
+    assert names("#DB_PW=hunter2\n@daily a\n") == [""]
+
+
+def test_a_percent_sign_that_breaks_its_command_is_told_from_input():
+    for command in ("tar cf $(date +%F)", "date +%s > x", 'echo "5% up"', "x `date -u +W%V`"):
+        assert crontab.is_cut_short(command)
+    for command in ("mail -s 'Hi' me%It's late", "x $(date +\\%F)", "expr 1 +"):
+        assert not crontab.is_cut_short(command)
 
 
 def test_a_bom_and_windows_line_ends_read_the_same():
@@ -92,6 +113,7 @@ def test_reading_and_editing_around_a_secret(sandbox, table, jobs):
     assert (backup.title, backup.schedule) == ("backup", "@daily")
     assert (report.name, report.schedule) == ("Caf\ufffd report", "*/5 8-17 * jan-jun MON")
     assert twin.zone.key == "Asia/Tokyo" and twin.id != second_twin.id
+    assert listing.targets[0].zone.key == "Asia/Tokyo"
     assert "first %" in mail.notes[-1] and "planted" not in repr(listing)
 
     jobs.edit(report, Draft(report.schedule, report.command))
@@ -136,6 +158,14 @@ def test_changes_made_elsewhere_are_kept(table, jobs):
     with pytest.raises(OkamiError, match="changed meanwhile"):
         jobs.delete(report)
     assert SECRET.encode() in table.file.read_bytes()
+
+
+def test_a_twin_is_not_taken_for_the_one_that_went(table, jobs):
+    table.file.write_text("# A\n@daily x\n# B\n@daily x\n")
+    first = jobs.read("local").jobs[0]
+    table.file.write_text("# B\n@daily x\n")
+    with pytest.raises(JobChangedError):
+        jobs.delete(first)
 
 
 def test_a_failed_listing_is_not_an_empty_crontab(table, jobs):

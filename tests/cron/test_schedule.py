@@ -31,6 +31,7 @@ def test_words():
         (CRON, "0 9,17 * * 6,7", "At 09:00 and 17:00, on Saturday and Sunday"),
         (CRON, "*/15 8-19 * * *", "Every 15 minutes, from 08:00 to 19:45"),
         (CRON, "*/25 * * * *", "Every hour, at minute 0, 25 and 50"),
+        (CRON, "0 */5 * * *", "At 00:00, 05:00, 10:00, 15:00 and 20:00, every day"),
         (CRON, "5 */2 * jan *", "Every 2 hours, at minute 5, in January"),
         (CRON, "0 0 13 * 5", "At 00:00, on day 13 of the month, and also on Friday"),
         (CRON, "0 0 1-31 * 5", "At 00:00, every day"),

@@ -90,3 +90,9 @@ def test_a_host_without_systemd_is_no_problem_but_a_failure_is(systemd, jobs):
     assert jobs.read("local").problems == []
     script(program, "echo Failed to connect to bus >&2; exit 1")
     assert "connect to bus" in jobs.read("local").problems[0]
+
+
+def test_a_pasted_mask_is_not_saved_as_a_password(jobs):
+    [target] = [each for each in jobs.read("local").targets if each.source == "timer"]
+    with pytest.raises(OkamiError, match="no secret of this job"):
+        jobs.add(target, Draft("daily", "dump --token ghp_••••••", "Dump"))

@@ -23,6 +23,8 @@ async def test_a_job_is_added_edited_paused_and_deleted(driver, tmp_path):
     click(view.new)
     form = await driver.dialog()
     QTest.keyClicks(form.command.box, "<b>report</b>")
+    QTest.keyClick(form.command.box, Qt.Key.Key_Return)
+    assert form.focusWidget() is form.schedule and form.command.text() == "<b>report</b>"
     form.schedule.setText("0 25 * * *")
     await until(lambda: "from 0 to 23" in form.words.text())
     click(form.save)
@@ -33,7 +35,9 @@ async def test_a_job_is_added_edited_paused_and_deleted(driver, tmp_path):
     QTest.keyClick(form.schedule, Qt.Key.Key_Return)
     await until(lambda: view.details.heading.text() == "<b>report</b>")
 
-    click(view.edit)
+    view.list.setFocus()
+    await until(view.list.hasFocus)
+    QTest.keyClick(view.list, Qt.Key.Key_Return)
     form = await driver.dialog()
     form.schedule.setText("@hourly")
     click(form.save)
@@ -57,6 +61,9 @@ async def test_the_jobs_of_a_host_that_goes_down_stay_in_the_list(driver, tmp_pa
         assert "box · Crontab" in column(view.list)[0] and view.edit.isEnabled()
     await until(lambda: "box is down" in view.outage.text())
     assert "Host down" in column(view.list)[0] and not view.edit.isEnabled()
+    driver.window.switch_theme()
+    await until(lambda: driver.window.view.list.records)
+    assert "Host down" in column(driver.window.view.list)[0]
 
 
 def test_the_demo_runs_no_program(sandbox, monkeypatch):

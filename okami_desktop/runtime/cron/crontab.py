@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections import Counter
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from okami_desktop.domain import crontab
@@ -46,7 +47,10 @@ class Crontab(Source):
         jobs = [self._job(machine, *each) for each in _by_id(text).items()]
         unread = _("Line {line} is not a job, a setting or a comment. Mend it with crontab -e.")
         problems = [unread.format(line=line) for line in crontab.unread_lines(text)]
-        return Listing(jobs, [Target(machine.host.name, self.id, "", machine.zone)], problems)
+        zone = machine.zone
+        with suppress(InvalidInputError):
+            zone = find_zone(crontab.last_zone(text)) or zone
+        return Listing(jobs, [Target(machine.host.name, self.id, "", zone)], problems)
 
     def add(self, machine: Machine, target: Target, draft: Draft) -> str:
         text = _load(machine)
@@ -83,7 +87,9 @@ class Crontab(Source):
                 zone = find_zone(entry.zone)
             except InvalidInputError as error:
                 warning = str(error)
-        if crontab.has_input(entry.command):
+        if crontab.is_cut_short(entry.command):
+            warning = _("Cron ends a command at %. Write \\% for a percent sign.")
+        elif crontab.has_input(entry.command):
             notes.append(_("Cron ends the command at the first %, and gives it the rest as input."))
         if entry.has_carriage_return:
             warning = _("The line has a Windows line end, which cron takes as part of the command.")
@@ -124,7 +130,8 @@ def _by_id(text: str) -> dict[str, Entry]:
 def _find(machine: Machine, job: Job) -> tuple[str, Entry]:
     text = _load(machine)
     entry = _by_id(text).get(job.id)
-    if entry is None or entry.is_paused != job.is_paused:
+    # Equal lines are numbered, so one takes another's id when that goes. Its name gives it away.
+    if entry is None or (entry.is_paused, _shown(entry.comment)) != (job.is_paused, job.name):
         raise JobChangedError
     return text, entry
 

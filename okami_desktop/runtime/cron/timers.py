@@ -14,6 +14,7 @@ from okami_desktop.domain.jobs import (
     Outcome,
     Target,
     require_one_line,
+    with_secrets,
 )
 from okami_desktop.domain.periods import to_ms
 from okami_desktop.domain.schedule import Dialect, read_schedule, timer_settings
@@ -69,7 +70,7 @@ class Timers(Source):
         return listing
 
     def add(self, machine: Machine, target: Target, draft: Draft) -> str:
-        name, command = draft.name.strip(), draft.command.strip()
+        name, command = draft.name.strip(), with_secrets(draft.command, "").strip()
         require_one_line(name + command)
         if not name or not command:
             raise InvalidInputError(_("A timer needs a name and a command."))

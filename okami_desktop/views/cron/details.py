@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.hosts import host_label
 from okami_desktop.domain.jobs import Outcome
-from okami_desktop.domain.periods import Zone
+from okami_desktop.domain.periods import Zone, now_ms
 from okami_desktop.domain.schedule import NEXT_RUNS
 from okami_desktop.i18n import _
 from okami_desktop.runtime.cron.service import SOURCES
@@ -101,7 +101,8 @@ class Details(Surface):
         )
         self.last.show_spans([last], [outcome])
         otherwise = _("None while it is paused") if job.is_paused else _("No date is known")
-        self.runs.show_runs([] if job.is_paused else forecast.runs, job.zone, otherwise)
+        runs = [run for run in forecast.runs if run > now_ms()]  # Its host may be down for long.
+        self.runs.show_runs([] if job.is_paused else runs, job.zone, otherwise)
         for label, texts in (
             (self.warning, [forecast.fault, job.warning]),
             (self._failure, [one_line(job.failure, 400)]),

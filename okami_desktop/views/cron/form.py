@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from functools import partial
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
@@ -67,12 +69,23 @@ class JobForm(Dialog):
         self._loader = Loader(self, background, self.refusal.setText)
         self.schedule.textChanged.connect(self._preview)
         self.command.box.submitted.connect(self._submit)
+        self.command.box.takes_key = self._takes_enter
         self._arrange()
         (self.schedule if job else self.command).setFocus()
 
     def reject(self) -> None:
         if not self._is_saving:  # It is too late to take the change back.
             super().reject()
+
+    def _takes_enter(self, event: QKeyEvent) -> bool:
+        """Only a prompt has several lines."""
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        submits = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        if self._source.takes_prompt or submits or not is_enter:
+            return False
+        self.schedule.setFocus()
+        self.schedule.selectAll()
+        return True
 
     def _arrange(self) -> None:
         before, source = self._source, SOURCES[self.target.value.source]

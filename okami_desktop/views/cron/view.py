@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from shiboken6 import isValid
 
@@ -15,6 +17,7 @@ from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.search import fold
 from okami_desktop.i18n import _
 from okami_desktop.runtime.background import explain
+from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.cron.service import Jobs
 from okami_desktop.runtime.cron.source import Machine
 from okami_desktop.runtime.demo.jobs import DemoMachine
@@ -36,11 +39,15 @@ class Reading(NamedTuple):
     entries: list[Entry]
 
 
+# They outlive a change of theme, since a host that is down cannot be read again.
+_READINGS: WeakKeyDictionary[Runtime, dict[str, Reading]] = WeakKeyDictionary()
+
+
 class CronView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.jobs = Jobs(self._machine)
-        self._readings: dict[str, Reading] = {}
+        self._readings = _READINGS.setdefault(self.runtime, {})
         self._loaders: dict[str, Loader] = {}
         self._failures: dict[str, str] = {}
         self._states: dict[str, HostState] = {}
@@ -49,7 +56,7 @@ class CronView(View):
         self.list = RowList[Entry](_("Jobs"), lambda entry: entry.job.key, self._row, 56)
         self.list.keeps_selection = True
         again = Button("", self.refresh, "ghost", icon_name="refresh-cw", hint=_("Refresh (F5)"))
-        self.new = Button(_("New job"), partial(self._open_form, None), icon_name="plus")
+        self.new = Button(_("New job"), partial(self._open_form, None), "primary", icon_name="plus")
         self.pause = Button(_("Pause"), self._switch)
         self.edit = Button(_("Edit"), self._edit, icon_name="pencil")
         self.delete = Button("", self._delete, icon_name="trash-2", hint=_("Delete"))
@@ -72,6 +79,10 @@ class CronView(View):
         self.list.chosen.connect(self._choose)
         QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
         QShortcut(QKeySequence("F5"), self, self.refresh)
+        for key, button in (("Return", self.edit), ("Enter", self.edit), ("Del", self.delete)):
+            shortcut = QShortcut(QKeySequence(key), self.list, partial(_press, button))
+            shortcut.setContext(Qt.ShortcutContext.WidgetShortcut)
+        self.search.returnPressed.connect(self.list.setFocus)
         self.follow(self.runtime.hosts.states, self._hosts_changed)
         self.follow(self.runtime.minute, lambda _minute: self._time_passed())
 
@@ -264,6 +275,11 @@ class CronView(View):
             self.details.setEnabled(True)
             self.list.setFocus()
             self._load(job.host)
+
+
+def _press(button: Button) -> None:
+    if button.isVisible():
+        button.click()
 
 
 def _searchable(entry: Entry) -> str:
