@@ -30,6 +30,7 @@ def test_a_copy_has_all_files_and_modes_and_nothing_from_outside(sandbox):
     folder, shelf = rich(sandbox.home), sandbox.home / ".gemini/skills"
     expected = contents(folder)
     (sandbox.home / "secret").write_text("hidden")
+    (folder / "SKILL.md.okami-backup").write_text("a password that was since removed")
     (folder / "far").symlink_to(sandbox.home / "secret")
     (folder / "up").symlink_to("../../../secret")
     skills = service(sandbox)
@@ -51,6 +52,19 @@ def test_replacing_takes_the_users_word_and_leaves_a_backup(sandbox):
     with tarfile.open(skills.copy(*asked, replaces=True).backup) as backup:
         assert backup.extractfile("./notes.md").read() == b"mine"
     assert contents(old) == contents(folder)
+
+
+def test_a_dead_link_is_replaced_but_never_a_folder_of_other_skills(sandbox):
+    folder, shelf = rich(sandbox.home), sandbox.home / ".gemini/skills"
+    inner, skills = put(shelf / ODD, "inner"), service(sandbox)
+    asked = by_name(skills)["rich"], shelf_at(skills, shelf)
+    with pytest.raises(InvalidInputError, match="exists already"):
+        skills.copy(*asked, replaces=True)
+    assert inner.exists()
+    (shelf / ODD).rename(shelf / "moved")
+    (shelf / ODD).symlink_to("gone")
+    skills.copy(*asked, replaces=True)
+    assert contents(shelf / ODD) == contents(folder)
 
 
 def test_a_copy_onto_itself_or_into_a_file_changes_nothing(sandbox):

@@ -1,7 +1,10 @@
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
 
 from tests.sandbox import eventually as until
 from tests.skills.shelf import put
+from tests.ssh.server import SshServer
 from tests.window.driver import LiveClaude, click, click_row, column, press
 
 
@@ -32,6 +35,10 @@ async def test_skills_are_counted_filtered_and_opened(driver, sandbox):
     put(sandbox.home / "blog/.claude/skills", "post")
     LiveClaude(sandbox.home, project=str(sandbox.home / "blog")).prompt("A new project")
     await until(lambda: "post" in column(view.table))
+    for focused, finder in ((view.table, view.search), (editor.code, editor.finder)):
+        focused.setFocus()
+        QTest.keyClick(focused, Qt.Key.Key_F, Qt.KeyboardModifier.ControlModifier)
+        assert finder.isAncestorOf(driver.window.focusWidget())
     press(view, "Unused")
     assert column(view.table) == ["alpha", "post"]
     view.search.setText("about TIDY")
@@ -65,3 +72,14 @@ async def test_a_skill_is_made_and_copied_over_another_after_asking(driver, sand
     press(question[0], "Replace")
     await until(lambda: view.inspector.panel.path == str(old))
     assert "Takes notes." in old.read_text()
+
+
+async def test_the_skills_of_a_host_that_is_down_outlast_a_theme_change(driver, tmp_path):
+    with SshServer(tmp_path / "server") as server:
+        put(server.home / ".claude/skills", "deploy")
+        server.add_to(driver.sandbox, "box")
+        view = await opened(driver)
+        await until(lambda: view.table.records)
+    await until(lambda: "box is down" in view.outage.text())
+    driver.window.switch_theme()
+    await until(lambda: column(driver.window.view.table) == ["deploy"])

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.files import BACKUP_ENDING
 from okami_desktop.domain.skills import SKILL_FILE, SkillExistsError
 from okami_desktop.i18n import _
 from okami_desktop.runtime.hosts.base import Host, Output
@@ -45,6 +46,8 @@ def self_contained(host: Host, folder: str, archive: bytes) -> tuple[bytes, list
         tarfile.open(fileobj=kept, mode="w", format=tarfile.GNU_FORMAT) as target,
     ):
         for member in source:
+            if member.name.endswith(BACKUP_ENDING):  # It holds what the user has taken out.
+                continue
             if _belongs(host, top, member):
                 member.mode &= 0o777
                 target.addfile(member, source.extractfile(member) if member.isreg() else None)

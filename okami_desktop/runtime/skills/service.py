@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.files import BACKUP_ENDING
 from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.settings import Settings
@@ -72,7 +73,10 @@ class Skills:
         host = self._hosts.get(skill.host)
         found = (file.path for file in host.walk(skill.folder, ("",)) if not file.error)
         shown = (
-            path for path in found if ".git" not in path[len(skill.folder) :].split(host.separator)
+            path
+            for path in found
+            if ".git" not in path[len(skill.folder) :].split(host.separator)
+            and not path.endswith(BACKUP_ENDING)
         )
         return list(dict.fromkeys([skill.file, *sorted(islice(shown, MOST_FILES))]))
 
@@ -101,7 +105,10 @@ class Skills:
                 target.real_path(folder), source.real_path(skill.folder)
             ):
                 raise InvalidInputError(_("The skill is there already. Choose another place."))
-            if (exists := bool(target.stat(folder))) and not replaces:
+            exists = bool(target.stat(folder))
+            if exists and not _is_skill(target, folder):  # Such as one of Hermes' categories.
+                raise InvalidInputError(str(copying.taken(folder)))
+            if exists and not replaces:
                 raise copying.taken(folder)
             whole = copying.pack(source, skill.folder)
             archive, left_out = copying.self_contained(source, skill.folder, whole)
@@ -111,7 +118,7 @@ class Skills:
                     self._folder.path, "backups", "skills", f"{name}-{now_ms()}.tar"
                 )
                 self._hosts.local.write(backup, copying.pack(target, folder))
-            copying.unpack(target, shelf.path, name, archive, replaces=exists)
+            copying.unpack(target, shelf.path, name, archive, replaces=replaces)
         return Copied(folder, left_out, backup)
 
     def _projects(self, host: Host) -> list[str]:
@@ -122,6 +129,12 @@ class Skills:
             if not any(host.contains(each, folder) for each in worktrees)
             and (not self._is_demo or host.contains(host.home, folder))
         ][:MOST_PROJECTS]
+
+
+def _is_skill(host: Host, folder: str) -> bool:
+    """Or an empty folder, where nothing is lost."""
+    names = [name.lower() for name in host.names(folder)]
+    return not names or SKILL_FILE.lower() in names
 
 
 @contextmanager

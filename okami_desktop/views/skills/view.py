@@ -2,14 +2,18 @@
 
 from functools import partial
 from operator import attrgetter
+from weakref import WeakKeyDictionary
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
+from shiboken6 import isValid
 
 from okami_desktop.domain.hosts import LOCAL, HostState, Link, host_label
 from okami_desktop.domain.search import fold
 from okami_desktop.domain.skills import Skill, Stock
 from okami_desktop.i18n import _, ngettext
 from okami_desktop.runtime.agents import agent_name
+from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.skills.service import Skills
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button, SearchField, Segments, Select
@@ -26,6 +30,9 @@ from okami_desktop.views.skills.inspector import Inspector
 from okami_desktop.views.skills.words import place_words, reader_names
 
 USES_COLUMN = 1
+# They outlive a change of theme, since a host that is down cannot be read again.
+_STOCKS: WeakKeyDictionary[Runtime, dict[str, Stock]] = WeakKeyDictionary()
+_COUNTED: WeakKeyDictionary[Runtime, dict[str, list[Skill]]] = WeakKeyDictionary()
 
 
 class SkillsView(View):
@@ -40,8 +47,8 @@ class SkillsView(View):
             is_demo=runtime.is_demo,
         )
         # All by host, each with a loader of its own, so that a slow one holds up no other.
-        self._stocks: dict[str, Stock] = {}
-        self._counted: dict[str, list[Skill]] = {}
+        self._stocks = _STOCKS.setdefault(runtime, {})
+        self._counted = _COUNTED.setdefault(runtime, {})
         self._loaders: dict[str, tuple[Loader, Loader]] = {}
         self._failures: dict[str, str] = {}
         self._links: dict[str, Link] = {}
@@ -55,7 +62,7 @@ class SkillsView(View):
         for select in (self.agents, self.hosts):
             select.setFixedWidth(130)
         self.summary = Label("", "small", "mute")
-        self.new = Button(_("New skill"), self._create, "primary", icon_name="plus", hint="Ctrl+N")
+        self.new = Button(_("New skill"), self._create, "primary", icon_name="plus")
         again = Button("", self.reload, "ghost", icon_name="refresh-cw", hint=_("Look again"))
         self.outage, self.problems = Banner("danger", "server"), Banner("warning", "triangle-alert")
         self.table = Table[Skill](_("Skills"), self._columns(), attrgetter("key"), 34)
@@ -65,7 +72,8 @@ class SkillsView(View):
         self.inspector.wants_copy.connect(self._copy)
         self.inspector.panel.saved.connect(lambda: self._look_at(self.inspector.panel.host))
         filters = row((self.search, 1), self.unused, margins=(12, 10, 12, 10))
-        panes = split(Surface(column(filters, (self.table, 1), gap=0), "card"), self.inspector)
+        listing = Surface(column(filters, (self.table, 1), gap=0), "card")
+        panes = split(listing, self.inspector)
         panes.setStretchFactor(0, 3)
         panes.setSizes([640, 600])
         top = header(_("Skills"), self.summary, STRETCH, self.agents, self.hosts, again, self.new)
@@ -73,8 +81,10 @@ class SkillsView(View):
         self.setLayout(column(top, self.outage, self.problems, (body, 1), gap=0))
         self.setFocusProxy(self.table)
         self.new.setEnabled(False)
-        QShortcut(QKeySequence.StandardKey.Find, self, self.search.setFocus)
-        QShortcut(QKeySequence.StandardKey.New, self, self._create)
+        for part in (top, listing):  # In the editor, the key finds in the text.
+            find = QShortcut(QKeySequence.StandardKey.Find, part, self.search.setFocus)
+            find.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self.search.returnPressed.connect(self.table.setFocus)
         self.follow(runtime.hosts.states, self._hosts_changed)
         self.follow(runtime.follower.revision, lambda _revision: self._recount())
         self.follow(runtime.follower.is_caught_up, lambda _is_caught_up: self._recount())
@@ -108,9 +118,7 @@ class SkillsView(View):
             ),
             Column(_("Uses"), _uses, lambda s: -1 if s.uses is None else s.uses, 72, True),
             Column(_("Last use"), last_use, attrgetter("last_used_ms"), 100, True),
-            Column(
-                _("Read by"), _readers, _reader_names, 140, is_optional=True, hint=_reader_names
-            ),
+            Column(_("Read by"), _readers, _reader_names, 140, hint=_reader_names),
             Column(
                 _("Where"),
                 lambda s: Span(place_words(s), "mute", "small"),
@@ -266,7 +274,7 @@ class SkillsView(View):
             self.runtime.background.start(self._ask(CopyDialog(self, self._service, stocks, skill)))
 
     async def _ask(self, dialog: PlaceDialog) -> None:
-        if await answer(dialog):
+        if await answer(dialog) and isValid(self):
             self._wanted = dialog.made
             self._look_at(dialog.made[0])
             self._refresh()
