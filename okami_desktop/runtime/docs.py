@@ -6,7 +6,6 @@ import re
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -17,7 +16,6 @@ from msgspec import Struct
 
 from okami_desktop.domain.conversation import gist
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
-from okami_desktop.domain.files import InvalidTextError
 from okami_desktop.domain.files_masks import TOKEN, Masks
 from okami_desktop.domain.files_text import CODEC, editable, storable
 from okami_desktop.domain.periods import DAY_MS, now_ms
@@ -33,6 +31,7 @@ LARGEST_BYTES = 2_000_000
 LONGEST_NAME_BYTES = 200
 TRASH_KEPT_MS = 30 * DAY_MS
 SUFFIXES = (".md", ".markdown")
+_HEADING = re.compile(r"# (.*)\s*")
 _SALT = os.urandom(16).hex()
 # What some file system refuses in a name, and what would be taken for such an escape.
 _ESCAPED = re.compile(r'[\\/:*?"<>|\x00-\x1f]|^\.|%(?=[0-9A-Fa-f]{2})')
@@ -50,17 +49,16 @@ class Document:
 
     def __init__(self, name: str, stored: str) -> None:
         self.name, self.stored = name, stored
-        self._masks = Masks(_SALT)
-        self.text = self._masks.hide(editable(stored), ())
-        self.is_saved = True
+        masks = Masks(_SALT)
+        self.text = masks.hide(editable(stored), ())
+        self.secrets = {token: masks.reveal(token) for token in TOKEN.findall(self.text)}
+        self.is_saved, self.is_backed_up = True, False
 
-    def to_store(self) -> str:
-        def secret(found: re.Match[str]) -> str:
-            with suppress(InvalidTextError):  # Autosave refuses nothing: a stray mask is text.
-                return self._masks.reveal(found[0])
-            return found[0]
-
-        return storable(TOKEN.sub(secret, self.text), self.stored)
+    def to_store(self, others: dict[str, str]) -> str:
+        """A mask may come from another document. Autosave refuses nothing: a stray one is text."""
+        secrets = others | self.secrets
+        text = TOKEN.sub(lambda found: secrets.get(found[0], found[0]), self.text)
+        return storable(text, self.stored)
 
 
 def title_of(name: str) -> str:
@@ -72,6 +70,8 @@ class Library:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._trash = folder, folder / ".trash"
+        self._earlier = folder / ".earlier"
+        self._secrets: dict[str, str] = {}  # By mask, of all that have been opened.
         self._host = LocalHost({})
         self._worker = ThreadPoolExecutor(1, "docs")
         self._unsaved: dict[str, Document] = {}  # What the disk has refused so far.
@@ -90,15 +90,20 @@ class Library:
                 changed_ms, text = self._searchable(path)
             except OkamiError as error:
                 changed_ms, text = 0, str(error)
-            folded, title = fold(text), fold(title_of(path.name))
+            folded, title = fold(text) if words else "", fold(title_of(path.name))
             if all(word in title or word in folded for word in words):
                 hit = min((folded.find(word) for word in words if word in folded), default=0)
                 start = max(text.rfind("\n", 0, hit) + 1, text.rfind(" ", 0, max(hit - 20, 0)) + 1)
+                heading = _HEADING.match(text)
+                if heading and not start and fold(heading[1].strip()) == title:
+                    start = heading.end()  # The row has the title already.
                 found.append(Summary(path.name, changed_ms, gist(text[start:]), bool(changed_ms)))
         return sorted(found, key=lambda each: fold(title_of(each.name)))
 
     def open(self, name: str) -> Document:
-        return self._unsaved.get(name) or Document(name, self.read(name).decode(*CODEC))
+        document = self._unsaved.get(name) or Document(name, self.read(name).decode(*CODEC))
+        self._secrets |= document.secrets
+        return document
 
     def read(self, name: str) -> bytes:
         return _read(self._path(name))
@@ -116,10 +121,11 @@ class Library:
         name, path = document.name, self._path(document.name)
         document.text, document.is_saved = text, False
         self._unsaved[name] = document
-        stored = document.to_store()
+        stored = document.to_store(self._secrets)
         with explained(_("Cannot save {path}: {cause}"), name):
             is_ours = not path.exists() or path.read_bytes() == document.stored.encode(*CODEC)
             if is_ours:
+                self._back_up(document)
                 self._host.write(str(path), stored.encode(*CODEC))
             else:
                 title = _("{title} (my copy)").format(title=title_of(name)[:40])
@@ -149,13 +155,24 @@ class Library:
 
     def trash(self) -> list[str]:
         """Newest first. Those past their time go for good."""
+        return self._unexpired(self._trash)
+
+    def _back_up(self, document: Document) -> None:
+        """As it was when opened, since the editor's undo ends when another one is."""
+        if not document.is_backed_up:
+            self._unexpired(self._earlier)
+            path = self._earlier / f"{now_ms()}-{document.name}"
+            self._host.write(str(path), document.stored.encode(*CODEC))
+            document.is_backed_up = True
+
+    def _unexpired(self, folder: Path) -> list[str]:
         kept = []
-        for name in sorted(self._host.names(str(self._trash)), reverse=True):
+        for name in sorted(self._host.names(str(folder)), reverse=True):
             if found := re.match(r"([0-9]{13})-", name):
                 if now_ms() - int(found[1]) < TRASH_KEPT_MS:
                     kept.append(name)
                 else:
-                    (self._trash / name).unlink(missing_ok=True)
+                    (folder / name).unlink(missing_ok=True)
         return kept
 
     def restore(self, deleted: str) -> str:

@@ -58,6 +58,19 @@ def test_an_imported_file_keeps_its_bytes_and_its_secret(folder, tmp_path):
     assert [each.is_readable for each in docs.find()] == [True, False, True, True]
 
 
+def test_a_secret_moves_between_documents_and_the_earlier_text_is_kept(folder):
+    (folder / "Alpha.md").write_text(f"# Alpha\n\n{SECRET}\n")
+    docs = Library(folder)
+    assert docs.find()[0].snippet == "ghp_••••••"
+    alpha = docs.open("Alpha.md")
+    cut = alpha.text
+    docs.save(alpha, "")
+    docs.save(alpha, "x")
+    docs.save(docs.open("Beta.md"), cut)
+    [earlier] = folder.glob(".earlier/*-Alpha.md")
+    assert (folder / "Beta.md").read_text() == earlier.read_text() == f"# Alpha\n\n{SECRET}\n"
+
+
 def test_text_that_the_disk_refuses_is_held(folder):
     docs = Library(folder)
     document = docs.open("Alpha.md")
@@ -80,9 +93,9 @@ async def test_typing_is_saved_on_switching_a_theme_change_and_quitting(driver, 
     driver.window.switch_theme()
     view = driver.window.view
     await until(lambda: view.page.editor.text() == "2Deploy the café\n")
-    type_in(view, "3")
+    QTest.keyClicks(driver.window.focusWidget(), "3")
     await driver.close()
-    await until(lambda: (folder / "Beta.md").read_text() == "32Deploy the café\n")
+    await until(lambda: (folder / "Beta.md").read_text() == "23Deploy the café\n")
 
 
 async def test_a_change_made_outside_search_and_undo(driver, folder):

@@ -68,6 +68,12 @@ class Page(View):
         self.editor.set_read_only(True)
         self.ask(lambda: self.docs.open(name) if name else None, show, fail)
 
+    def write_at(self, line: int, position: int) -> None:
+        self.editor.go_to_line(line)
+        cursor = self.editor.code.textCursor()
+        cursor.setPosition(cursor.position() + min(position, cursor.block().length() - 1))
+        self.editor.code.setTextCursor(cursor)
+
     def look_again(self) -> None:
         """Takes in what another program has written, unless something is typed meanwhile."""
         shown, edits = self.document, self._edits

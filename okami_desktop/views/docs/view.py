@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
+from weakref import WeakKeyDictionary
 
-from PySide6.QtCore import QEvent
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QStackedLayout
 from shiboken6 import isValid
 
@@ -12,6 +13,7 @@ from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.search import fold
 from okami_desktop.domain.tasks import Attachment
 from okami_desktop.i18n import _
+from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.docs import Document, Summary, title_of
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button, SearchField
@@ -26,6 +28,8 @@ from okami_desktop.views.docs.attaching import START_BOX, add_to_draft, copy_of
 from okami_desktop.views.docs.page import Page
 
 MOST_IN_A_MENU = 15
+# The document, line and column where typing goes on after a change of theme.
+_CURSORS: WeakKeyDictionary[Runtime, tuple[str, int, int]] = WeakKeyDictionary()
 
 
 class DocsView(View):
@@ -72,9 +76,13 @@ class DocsView(View):
         self.list.chosen.connect(lambda summary: self._open(summary.name))
         self.page.changed.connect(self._page_changed)
         self.follow(self.runtime.minute, lambda _minute: self.list.viewport().update())
+        find = QShortcut(QKeySequence.StandardKey.Find, listing, self.search.setFocus)
+        find.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        if cursor := _CURSORS.pop(self.runtime, None):
+            self._open(cursor[0], partial(self.page.write_at, *cursor[1:]))
 
     def go_to(self, place: Place) -> None:
-        if isinstance(place, ItemPlace) and place.key:
+        if isinstance(place, ItemPlace) and place.key not in ("", self._wanted):
             self._open(place.key)
 
     def place(self) -> Place:
@@ -84,7 +92,7 @@ class DocsView(View):
         self._is_stale = self._is_finding
         if not self._is_finding:
             self._is_finding = True
-            self.page.ask(partial(self.docs.find, self.search.text()), self._show)
+            self.page.ask(partial(self.docs.find, self.search.text()), self._show, self._fail)
 
     def attach(self, key: str) -> None:
         """To the draft of a task, or of the box that starts one."""
@@ -109,6 +117,14 @@ class DocsView(View):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._look_again()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        _CURSORS.pop(self.runtime, None)
+        if (document := self.page.document) and self.page.editor.mode == "text":
+            cursor = self.page.editor.code.textCursor()
+            line, position = cursor.blockNumber() + 1, cursor.positionInBlock()
+            _CURSORS[self.runtime] = document.name, line, position
 
     def event(self, event: QEvent) -> bool:
         if event.type() is QEvent.Type.WindowActivate and self.isVisible():
@@ -152,6 +168,10 @@ class DocsView(View):
         self.list.select(self._wanted, reveal=False)
         if self._is_stale:
             self.refresh()
+
+    def _fail(self, cause: str) -> None:
+        self._is_finding = False
+        self.shell.toast(cause, "danger")
 
     def _row(self, summary: Summary) -> Row:
         def marked(span: Span) -> Span:
@@ -221,7 +241,7 @@ class DocsView(View):
         old = title_of(document.name)
         if title := await ask_text(self, _("Rename document"), _("Title"), old, _("Rename")):
             rename = partial(self.docs.rename, document, title)
-            self.page.ask(rename, lambda _none: self._open(document.name))
+            self.page.ask(rename, lambda _none: self._page_changed())
 
     async def _import(self) -> None:
         for path in await choose_files(self, _("Import documents"), ""):
