@@ -164,6 +164,35 @@ async def test_a_card_outlives_its_host_and_can_be_deleted(here, rig, server):
     assert (worktree / "a.txt").exists()
 
 
+@pytest.mark.parametrize("hook", ["pre-commit", "post-merge"])
+async def test_a_merge_that_is_cut_off_is_settled_once_the_host_is_back(here, rig, server, hook):
+    Checkout(rig.project, rig.environ).commit("a.txt", "a\n", "Begin")
+    script, began = rig.project / ".git/hooks" / hook, rig.box.home / "began"
+    script.parent.mkdir(exist_ok=True)
+    script.write_text("#!/bin/sh\ntouch ~/began; while [ -e ~/began ]; do sleep 0.02; done\n")
+    script.chmod(0o755)
+    async with on_box(here, rig) as owner:
+        tasks, review = owner.tasks, owner.tasks.review
+        task_id = owner.add("Hello", host="box", isolates=True, start=False)
+        Path(await tasks.workplace.prepare(task_id, print), "b.txt").write_text("b\n")
+        changes = await asyncio.to_thread(review.changes, tasks.book[task_id].task)
+        merging = asyncio.ensure_future(review.merge(task_id, "Add b", changes.stamp))
+        await eventually(began.exists)
+        server.relay.close()
+        with pytest.raises(HostDownError, match="may have gone through"):
+            await merging
+        began.unlink()
+        server.relay.open()
+        owner.runtime.hosts.reconnect("box")
+        if hook == "post-merge":
+            await owner.until(task_id, lambda card: card.task.worktree is None)
+            assert review.setback(task_id) is None
+        else:
+            await eventually(lambda: "may have" not in str(review.setback(task_id).error))
+        is_merged = bool(tasks.book[task_id].task.merged_into)
+        assert is_merged == (rig.project / "b.txt").exists() == (hook == "post-merge")
+
+
 def test_okami_run_on_a_host(here, rig, server):
     done = here.run("run", "--host", "box", "--agent", "claude", say("From afar"))
     assert (done.returncode, done.stdout.strip()) == (0, "From afar"), done.stderr

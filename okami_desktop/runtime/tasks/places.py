@@ -48,6 +48,16 @@ async def connected(hosts: Hosts, name: str) -> Host:
     return reach(hosts, name)
 
 
+async def comeback(hosts: Hosts, name: str) -> None:
+    """Returns once the host is connected, however long that takes."""
+    is_up = asyncio.Event()
+    with ExitStack() as stack:
+        stack.callback(
+            hosts.states.subscribe(lambda _states: is_up.set() if _current(hosts, name) else None)
+        )
+        await is_up.wait()
+
+
 def is_lost(hosts: Hosts, host: Host) -> bool:
     """Whether that connection has ended, and with it all that it ran."""
     return _current(hosts, host.name) is not host

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,16 +10,20 @@ from msgspec.structs import replace
 
 from okami_desktop.domain.changes import Changes, Leftovers, Worktree
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.tasks import Column, Prompt, Task, TaskBusyError, new_id
 from okami_desktop.i18n import _
+from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.observable import Event
+from okami_desktop.runtime.tasks.places import comeback
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.tasks.service import Tasks
     from okami_desktop.runtime.worktrees.service import Worktrees
 
+RETRY_AFTER_S = 1
 RESOLVE = (
     "The branch {base} was merged into this worktree, and these files have conflicts:\n{files}\n\n"
     "Resolve them so that the work of both sides is kept, and remove every conflict marker."
@@ -49,8 +53,8 @@ def works_in_place(task: Task) -> bool:
 
 
 class Review:
-    def __init__(self, tasks: "Tasks") -> None:
-        self._tasks, self._book = tasks, tasks.book
+    def __init__(self, tasks: "Tasks", background: Background) -> None:
+        self._tasks, self._book, self._background = tasks, tasks.book, background
         self._setbacks: dict[str, Setback] = {}
         self.jobs: dict[str, Job] = {}  # Under way, by task.
         self.changed: Event[str] = Event()  # A task's job began or ended, or its setback went.
@@ -94,17 +98,14 @@ class Review:
         """The stamp is that of the changes that the user has read. May raise MergeConflictError."""
         with self._hold(task_id, Job.MERGE):
             worktree = self._worktree(task_id)
-            await asyncio.to_thread(self._git_of(task_id).merge, worktree, message, stamp)
-            self._book.note(task_id, _("Merged into {branch}.").format(branch=worktree.base))
-            self._book.change(task_id, comments=(), merged_into=worktree.base)
-            self._take_over_waits(task_id)
-            self._tasks.move(task_id, Column.DONE)
-            self.jobs[task_id] = Job.REMOVE
+            git = self._git_of(task_id)
             try:
-                await self._remove(task_id, Leftovers())
-            except OkamiError as error:
-                kept = _("The work is merged, but its worktree stays. {cause}")
-                raise OkamiError(kept.format(cause=error)) from error
+                await asyncio.to_thread(git.merge, worktree, message, stamp)
+            except HostDownError as error:  # Git runs to its end there, unheard.
+                self._background.start(self._settle_merge(self._book[task_id].task, stamp))
+                unknown = _("The merge may have gone through. Okami checks when the host is back.")
+                raise HostDownError(f"{error} {unknown}") from error
+            await self._close_merge(task_id, worktree)
 
     async def resolve_conflicts(self, task_id: str) -> tuple[str, ...]:
         """Bring the base branch into the worktree. The agent settles the files that clash."""
@@ -216,6 +217,36 @@ class Review:
             self._book.change(loser.id, contest="", is_archived=True, is_seen=True)
         self._book.change(task_id, contest="")
         self._tasks.crew.dispatch()
+
+    async def _settle_merge(self, task: Task, stamp: str) -> None:
+        assert task.worktree
+        while True:
+            await comeback(self._tasks.hosts, task.host)
+            try:
+                is_merged = await asyncio.to_thread(self._git(task).is_merged, task.worktree, stamp)
+                break
+            except HostDownError:
+                await asyncio.sleep(RETRY_AFTER_S)
+        card = self._book.cards.get(task.id)
+        if card and card.task.worktree == task.worktree:
+            # Busy again, or the setback tells it.
+            with suppress(OkamiError), self._hold(task.id, Job.MERGE):
+                if not is_merged:
+                    lost = _("The connection to {host} was lost.")
+                    raise HostDownError(lost.format(host=task.host))
+                await self._close_merge(task.id, task.worktree)
+
+    async def _close_merge(self, task_id: str, worktree: Worktree) -> None:
+        self._book.note(task_id, _("Merged into {branch}.").format(branch=worktree.base))
+        self._book.change(task_id, comments=(), merged_into=worktree.base)
+        self._take_over_waits(task_id)
+        self._tasks.move(task_id, Column.DONE)
+        self.jobs[task_id] = Job.REMOVE
+        try:
+            await self._remove(task_id, Leftovers())
+        except OkamiError as error:
+            kept = _("The work is merged, but its worktree stays. {cause}")
+            raise OkamiError(kept.format(cause=error)) from error
 
     def _take_over_waits(self, task_id: str) -> None:
         """Cards that wait for another attempt at the same card wait for this one instead."""

@@ -91,7 +91,7 @@ class Tasks:
     def review(self) -> "Review":
         from okami_desktop.runtime.tasks.review import Review
 
-        return Review(self)
+        return Review(self, self._background)
 
     async def open(self) -> None:
         """Call it under the owner's lock."""

@@ -75,6 +75,13 @@ class Worktrees:
             with self._holding(git.shared_folder()):
                 merging.merge_into_base(git, worktree, head, message)
 
+    def is_merged(self, worktree: Worktree, stamp: str) -> bool:
+        """Whether the base has the commit that holds what was reviewed."""
+        with self._holding(worktree.path):
+            git = self._main(worktree)
+            head, tip = git.tip(worktree.branch), git.tip(worktree.base)
+            return bool(head and tip) and git.tree(head) == stamp and git.is_ancestor(head, tip)
+
     def update(self, worktree: Worktree) -> tuple[str, ...]:
         """Merge the base into the worktree. The files in conflict are left for the agent."""
         with self._holding(worktree.path):
