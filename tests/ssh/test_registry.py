@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.hosts import HostDownError, Link
-from okami_desktop.runtime.hosts.ssh import keeping
+from okami_desktop.runtime.hosts.ssh import bundle, keeping
 from tests.sandbox import OKAMI, eventually
 from tests.ssh.passwords import PASSWORD, password_server
 from tests.ssh.server import SshServer
@@ -70,6 +70,14 @@ def test_a_silent_host_is_down_in_time(registry, sandbox, server):
     server.relay.freeze()
     local, box = registry().connect_all(0.1)
     assert (local.link, box.link, box.seen_ms) == (Link.UP, Link.DOWN, 0)
+
+
+def test_hosts_that_connect_together_pack_the_helper_once(registry, sandbox, server):
+    for name in "abc":
+        server.add_to(sandbox, name)
+    bundle.script.cache_clear()
+    assert {state.link for state in registry().connect_all(20)} == {Link.UP}
+    assert bundle.script.cache_info().misses == 1
 
 
 def test_names(registry, sandbox, server):

@@ -1,6 +1,7 @@
 """Follows the history and the agents of each connected SSH host, apart from all the others."""
 
 import asyncio
+import time
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -21,6 +22,7 @@ from okami_desktop.runtime.status.monitor import Monitor
 T = TypeVar("T")
 IN_PROCESS_BYTES = 500_000  # Lower than for this machine, since many hosts may come up at once.
 REST_S = 0.2
+APART_S = 0.15  # A look at a host takes many threads, and ten at once would crowd out the window.
 
 
 class Fleet:
@@ -35,6 +37,7 @@ class Fleet:
         self.history, self.follower, self.monitor = history, follower, monitor
         self._syncs, self._background = syncs, background
         self._outposts: dict[str, Outpost] = {}
+        self._next_start = 0.0
 
     def follow(self, states: tuple[HostState, ...]) -> None:
         up = {}
@@ -47,8 +50,10 @@ class Fleet:
                 self._outposts.pop(name).stop()
                 self.monitor.learn(name, None)
         for name in up.keys() - self._outposts.keys():
+            wait_s = max(self._next_start - time.monotonic(), 0)
+            self._next_start = time.monotonic() + wait_s + APART_S
             self._outposts[name] = Outpost(self, up[name])
-            self._background.start(self._outposts[name].run())
+            self._background.start(self._outposts[name].attend(wait_s))
         self.publish()
 
     def look_again(self) -> None:
@@ -56,8 +61,8 @@ class Fleet:
             outpost.notice()
 
     def tick(self) -> None:
-        for outpost in self._outposts.values():
-            outpost.agents_due.set()
+        for number, outpost in enumerate(self._outposts.values()):
+            asyncio.get_running_loop().call_later(number * APART_S, outpost.agents_due.set)
 
     def publish(self) -> None:
         self._syncs.set({name: outpost.sync for name, outpost in self._outposts.items()})
@@ -88,11 +93,11 @@ class Outpost(Follower):
     def stop(self) -> None:
         self._stopped.set()
 
-    async def run(self) -> None:
+    async def attend(self, wait_s: float) -> None:
         self.rereads.subscribe(self._fleet.follower.rereads.emit)
         for source in (self.progress, self.failure, self.is_caught_up):
             source.subscribe(lambda _value: self._fleet.publish())
-        work = asyncio.ensure_future(self._follow())
+        work = asyncio.ensure_future(self._follow(wait_s))
         try:
             await self._stopped.wait()
         finally:
@@ -102,7 +107,8 @@ class Outpost(Follower):
                 self._threads.submit(self._watch.close)
             self._threads.shutdown(wait=False)
 
-    async def _follow(self) -> None:
+    async def _follow(self, wait_s: float) -> None:
+        await asyncio.sleep(wait_s)
         loop = asyncio.get_running_loop()
         # Watching comes before the first scan, so that nothing falls between the two.
         while not await self._attempt(partial(self._place_watch, loop)):

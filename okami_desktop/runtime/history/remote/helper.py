@@ -1,5 +1,6 @@
 """Has another process read a large backlog. The window only passes bytes on, over its one login."""
 
+import os
 import signal
 import threading
 from collections.abc import Callable
@@ -24,7 +25,8 @@ from okami_desktop.runtime.store.history_schema import STEPS
 if TYPE_CHECKING:
     from okami_desktop.runtime.history.service import History
 
-# A process has full priority during its imports, so many at once would stall the window.
+NICENESS = 15
+# Many processes that start at once would stall the window.
 _starting = threading.Lock()
 
 
@@ -37,6 +39,9 @@ def read_elsewhere(
     process = context.Process(target=_work, args=(theirs,), daemon=True)
     with _starting:
         process.start()
+        if process.pid and hasattr(os, "setpriority"):  # It can do so only after its imports.
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, process.pid, NICENESS)
         theirs.close()
         pipe.poll(None)
     try:

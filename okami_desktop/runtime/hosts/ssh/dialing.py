@@ -54,9 +54,9 @@ class Dial:
 
     def connect(self) -> SshHost:
         """Blocks. Raises TrialError."""
-        route, script = self._find_route(), bundle.script()
-        with _starting:
-            loop = _loop()
+        route = self._find_route()
+        with _starting:  # Or hosts that connect together would each make their own.
+            loop, script = _loop(), bundle.script()
         self._future = asyncio.run_coroutine_threadsafe(self._open(route, script), loop)
         try:
             return self._greet(self._future.result())
