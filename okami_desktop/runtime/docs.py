@@ -20,18 +20,18 @@ from okami_desktop.domain.files_masks import TOKEN, Masks
 from okami_desktop.domain.files_text import CODEC, editable, storable
 from okami_desktop.domain.periods import DAY_MS, now_ms
 from okami_desktop.domain.search import fold
-from okami_desktop.domain.secrets import mask
+from okami_desktop.domain.secrets import MASK
 from okami_desktop.i18n import _
-from okami_desktop.runtime.exports import write_export
 from okami_desktop.runtime.files.safe_edit import explained
 from okami_desktop.runtime.hosts.local import LocalHost
 
 T = TypeVar("T")
 LARGEST_BYTES = 2_000_000
 LONGEST_NAME_BYTES = 200
+START_LENGTH = 20_000  # Enough for a snippet.
 TRASH_KEPT_MS = 30 * DAY_MS
 SUFFIXES = (".md", ".markdown")
-_HEADING = re.compile(r"# (.*)\s*")
+_HEADING = re.compile(r"# .*\s*")
 _SALT = os.urandom(16).hex()
 # What some file system refuses in a name, and what would be taken for such an escape.
 _ESCAPED = re.compile(r'[\\/:*?"<>|\x00-\x1f]|^\.|%(?=[0-9A-Fa-f]{2})')
@@ -87,7 +87,7 @@ class Library:
         self._texts = {path: self._texts[path] for path in paths if path in self._texts}
         for path in paths:
             try:
-                changed_ms, text = self._searchable(path)
+                changed_ms, text = self._searchable(path, None if words else START_LENGTH)
             except OkamiError as error:
                 changed_ms, text = 0, str(error)
             folded, title = fold(text) if words else "", fold(title_of(path.name))
@@ -95,8 +95,8 @@ class Library:
                 hit = min((folded.find(word) for word in words if word in folded), default=0)
                 start = max(text.rfind("\n", 0, hit) + 1, text.rfind(" ", 0, max(hit - 20, 0)) + 1)
                 heading = _HEADING.match(text)
-                if heading and not start and fold(heading[1].strip()) == title:
-                    start = heading.end()  # The row has the title already.
+                if heading and not words and heading.end() < len(text):
+                    start = heading.end()  # The row has a title already.
                 found.append(Summary(path.name, changed_ms, gist(text[start:]), bool(changed_ms)))
         return sorted(found, key=lambda each: fold(title_of(each.name)))
 
@@ -186,8 +186,10 @@ class Library:
 
     def export(self, name: str, path: str) -> bool:
         """Whether secrets were masked."""
-        text = self.read(name).decode(errors="replace")
-        write_export(path, [masked := mask(text)])
+        text = self.read(name).decode(*CODEC)
+        masked = storable(_masked(editable(text)), text)
+        with explained(_("Cannot save {path}: {cause}"), path):
+            self._host.write(path, masked.encode(*CODEC))
         return masked != text
 
     def _names(self) -> list[str]:
@@ -202,12 +204,12 @@ class Library:
         names = (f"{stem} {number}.md" if number > 1 else f"{stem}.md" for number in count(1))
         return next(name for name in names if name.casefold() not in taken)
 
-    def _searchable(self, path: Path) -> tuple[int, str]:
+    def _searchable(self, path: Path, length: int | None) -> tuple[int, str]:
         with explained(_("Cannot read {path}: {cause}."), path.name):
             status = path.stat()
-        stamp = status.st_mtime_ns, status.st_size, status.st_ino
+        stamp = status.st_mtime_ns, status.st_size, status.st_ino, length
         if self._texts.get(path, (None,))[0] != stamp:
-            self._texts[path] = stamp, mask(_read(path).decode("utf-8-sig", "replace"))
+            self._texts[path] = stamp, _masked(_read(path).decode("utf-8-sig", "replace")[:length])
         return max(status.st_mtime_ns // 1_000_000, 1), self._texts[path][1]
 
 
@@ -215,6 +217,17 @@ class Library:
 def library(data_folder: str) -> Library:
     """One for each folder, so that a view that is rebuilt reads after its forerunner has saved."""
     return Library(Path(data_folder, "docs"))
+
+
+def _masked(text: str) -> str:
+    """For good, and wherever the editor masks, which is also where a secret is repeated."""
+    masks = Masks(_SALT)
+
+    def plain(found: re.Match[str]) -> str:
+        hidden = masks.reveal(found[0])
+        return MASK if hidden.strip("•") else hidden
+
+    return TOKEN.sub(plain, masks.hide(text, ()))
 
 
 def _file_name(title: str) -> str:

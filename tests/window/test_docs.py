@@ -45,7 +45,7 @@ def test_titles_stay_text_and_inside_the_folder(folder):
 
 
 def test_an_imported_file_keeps_its_bytes_and_its_secret(folder, tmp_path):
-    data = f"\ufeffone\r\n{SECRET}\r\n".encode() + b"caf\xe9"
+    data = "\ufeffone\r\nDB_PASSWORD=planted99\r\nType planted99 ••\r\n".encode() + b"caf\xe9"
     (tmp_path / "Notes.txt").write_bytes(data)
     docs = Library(folder)
     document = docs.open(name := docs.import_file(str(tmp_path / "Notes.txt")))
@@ -53,7 +53,8 @@ def test_an_imported_file_keeps_its_bytes_and_its_secret(folder, tmp_path):
     docs.save(document, "zero\n" + document.text)
     assert (folder / name).read_bytes() == data.replace(b"one", b"zero\r\none")
     assert docs.export(name, str(tmp_path / "out.md"))
-    assert b"planted" not in (tmp_path / "out.md").read_bytes()
+    expected = (folder / name).read_bytes().replace(b"planted99", "••••••".encode())
+    assert (tmp_path / "out.md").read_bytes() == expected
     (folder / "Bad.md").write_text("x", "utf-16")
     assert [each.is_readable for each in docs.find()] == [True, False, True, True]
 
