@@ -85,7 +85,7 @@ class CardDetail(Struct, frozen=True):
 
 class Draft(Struct, frozen=True):
     title: str
-    key: str  # The same key never makes a second card.
+    key: str  # The same draft, sent again, never makes a second card.
     body: str = ""
     column: Column = Column.TODO
     assignee: str = ""

@@ -6,11 +6,15 @@ import pytest
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.hermes_boards import ARCHIVED, ConsentError, Draft, plan_move
+from okami_desktop.domain.settings import Settings
 from okami_desktop.domain.tasks import Column, column_label
 from okami_desktop.runtime.demo.hermes_board import write_hermes_board
 from okami_desktop.runtime.hermes.board_edits import BoardEditor
 from okami_desktop.runtime.hermes.boards import list_boards, read_board, read_detail
+from okami_desktop.runtime.hermes.open_board import OpenBoard
 from okami_desktop.runtime.hosts.local import LocalHost
+from okami_desktop.runtime.hosts.registry import Hosts
+from okami_desktop.runtime.observable import Observable
 from tests.hermes.conftest import EXPECTED, change
 from tests.real_clis.rig import HERMES_PROGRAM
 
@@ -93,19 +97,25 @@ def test_a_card_does_not_move_while_its_worker_cannot_be_stopped(host, hermes, t
     assert (tmp_path / "ran").read_text() == "reclaim\n"
 
 
-def test_boards_are_read_where_hermes_writes_them(sandbox, tmp_path):
+def test_a_retry_keeps_its_edits_on_a_board_outside_the_root(sandbox, tmp_path):
     host = LocalHost(sandbox.environ | {"HERMES_KANBAN_HOME": str(tmp_path / "boards")})
     editor = BoardEditor(host, str(HERMES_PROGRAM), "default")
-    assert editor.create(Draft("Elsewhere", "key")).status == "ready"
+    first, again, edited = (editor.create(Draft(title, "key")) for title in ("A", "A", "B"))
+    assert (again, edited.title) == (first, "B")
     assert (tmp_path / "boards" / "kanban.db").exists()
 
 
-def test_the_demo_has_a_board(sandbox):
+async def test_the_demo_has_a_board_and_runs_no_hermes(sandbox):
     write_hermes_board(str(sandbox.home))
     host = LocalHost(sandbox.environ)
     cards = read_board(host, "default").cards.values()
     assert {card.column for card in cards} == set(Column) - {Column.REVIEW}
     assert all(read_detail(host, "default", card.id).body for card in cards)
+    settings = Observable(Settings())
+    hosts = Hosts(sandbox.folder, host, settings)
+    board = OpenBoard(hosts, settings, list_boards(host)[0], is_demo=True)
+    with pytest.raises(OkamiError, match="demo does not run"):
+        await board.change(lambda editor: editor.create(Draft("Any", "key")))
 
 
 def test_a_refusal_is_one_even_with_exit_status_0(host):

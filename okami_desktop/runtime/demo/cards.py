@@ -108,6 +108,8 @@ def _worked(history: History, host: Host) -> Iterator[tuple[str, Task]]:
         session = next(each for each in sessions if each.title == story.title)
         last = history.sessions.transcript(session.id).steps[-1].entry
         task = replace(_after(session, story), column=column, owner=owner, estimate_hours=hours)
+        if session.agent == "hermes" and more.get("choices") == PLAN:  # It has no plan mode.
+            more = more | {"choices": Choices()}
         if last.role is Role.ANSWER:
             summary = gist(story.steps[-1].body)
             task = replace(task, outcome=Outcome.COMPLETED, summary=summary)

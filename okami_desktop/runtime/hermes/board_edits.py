@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from zlib import crc32
 
 from msgspec import json
 
@@ -34,7 +35,9 @@ class BoardEditor:
         board = read_board(self._host, self._slug)
         _check_profile(board, draft.assignee)
         _need(rules.draft_cost(board, draft), agreed)
-        options = ["--json", f"--idempotency-key={draft.key}", f"--priority={draft.priority}"]
+        # For a key that it knows, Hermes gives back the old card, which would drop any edits.
+        key = f"{draft.key}-{crc32(repr(draft).encode()):x}"
+        options = ["--json", f"--idempotency-key={key}", f"--priority={draft.priority}"]
         options += [f"--body={draft.body}"] * bool(draft.body)
         options += ["--triage"] * (draft.column is Column.TRIAGE)
         output, card_id = self._run("create", *options, "--", draft.title), ""

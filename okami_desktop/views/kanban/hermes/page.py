@@ -1,6 +1,7 @@
 """A Hermes board: its filter, its columns and the open card."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
@@ -207,9 +208,20 @@ class HermesPage(View):
             title = one_line(moved.title, 60)
             self.shell.toast(words.format(title=title, column=column_label(moved.column)))
 
+    @contextmanager
+    def _busy(self) -> Iterator[None]:
+        """Each of Hermes' commands takes a second or more."""
+        self.setCursor(Qt.CursorShape.BusyCursor)
+        try:
+            yield
+        finally:
+            if isValid(self):
+                self.unsetCursor()
+
     async def _change(self, edit: Edit, agreed: str = "") -> HermesCard | None:
         try:
-            card = await self._source.change(lambda editor: edit(editor, agreed))
+            with self._busy():
+                card = await self._source.change(lambda editor: edit(editor, agreed))
         except ConsentError as warning:
             if isValid(self) and await confirm(self, _("Go ahead?"), str(warning), _("Go ahead")):
                 return await self._change(edit, str(warning))

@@ -77,7 +77,9 @@ def _write_detail(cursor: QTextCursor, card: HermesCard, detail: CardDetail, zon
     for heading, remarks in lists:
         if remarks:
             _write(cursor, f"\n{heading}", "strong", "text")
-        for remark in remarks:
+        for number, remark in enumerate(remarks):
+            if number:
+                _write(cursor, "", "small", "mute")
             when = formats.moment(remark.at_ms, zone) if remark.at_ms else ""
             _write(cursor, " · ".join(filter(None, [remark.heading, when])), "small", "mute")
             if remark.text:
