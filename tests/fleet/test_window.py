@@ -6,15 +6,19 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+from msgspec.structs import replace
+
 from okami_desktop.app.launch import QUERY_THREADS
 from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.periods import HOUR_MS, MINUTE_MS, now_ms
 from okami_desktop.domain.status import Need, Status
+from okami_desktop.domain.tasks import Phase
 from okami_desktop.domain.usage import Grouping
 from okami_desktop.runtime import core
 from okami_desktop.runtime.hosts.ssh import session
 from okami_desktop.runtime.status.board import FIRST_START, read_board
 from okami_desktop.runtime.status.evidence import clock_ahead_ms, gather
+from okami_desktop.views.office.start_page import StartPage
 from tests.sandbox import eventually as until
 from tests.tasks.owner import configure, owning
 from tests.transcripts import Claude, put
@@ -91,6 +95,35 @@ async def test_a_frozen_host_holds_up_neither_local_work_nor_quitting(server, sa
         assert not any(each.done() for each in stuck)
     ends = await asyncio.gather(*stuck, return_exceptions=True)
     assert {type(each) for each in ends} == {HostDownError}
+
+
+async def test_removing_a_host_during_a_run_says_so(server, sandbox):
+    configure(sandbox)
+    server.add_to(sandbox)
+    async with owning(sandbox.environ) as owner:
+        runtime, task_id = owner.runtime, owner.add("wait", host="box", project="~")
+        await owner.until(task_id, lambda card: card.live.phase is Phase.WORKING)
+        await runtime.change_settings(replace(runtime.settings.value, hosts={}))
+        assert "box was removed" in (await owner.settled(task_id)).failure.cause
+
+
+async def test_office_starts_here_while_a_start_on_a_frozen_host_waits(server, sandbox, driver):
+    configure(sandbox, '[tasks]\ndefault_agent = "scripted"')
+    server.add_to(sandbox)
+    await driver.open("office")
+    tasks, page = driver.runtime.tasks, driver.window.view.findChild(StartPage)
+    await until(lambda: tasks.is_open.value and driver.runtime.syncs.value)
+    server.relay.freeze()
+    for host in ("box", "local"):
+        page.folder.choose_host(host)
+        page.folder.field.setText(str(sandbox.home))
+        page.box.editor.setPlainText("Hello")
+        click(page.start)
+        await asyncio.sleep(0)
+    await until(lambda: tasks.cards)
+    server.relay.thaw()
+    await until(lambda: not page._checking)
+    assert [card.task.host for card in tasks.cards.values()] == ["local"]
 
 
 def test_a_clock_that_is_off_makes_no_agent_stale_or_fresh(server, history, tmp_path):

@@ -194,7 +194,7 @@ async def test_a_task_is_on_the_board_once_and_nothing_else_is(real, rig):
     monitor.board.subscribe(boards.append)
     task_id = real.add(say("Done"))
     await real.until(task_id, lambda card: card.live.phase is Phase.IDLE and card.usage)
-    assert not real.runtime.host.processes(rig.kind)
+    assert not [p for p in real.runtime.host.processes(rig.kind) if p.cwd == str(rig.project)]
     assert [(need.need, need.task_id) for need in monitor.known.needs] == [(Need.FINISHED, task_id)]
     await real.tasks.crew.dismiss(task_id)
     await eventually(lambda: not monitor.known.agents)

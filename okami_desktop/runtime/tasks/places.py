@@ -58,6 +58,12 @@ async def comeback(hosts: Hosts, name: str) -> None:
         await is_up.wait()
 
 
+def why_lost(hosts: Hosts, name: str) -> str:
+    if name not in hosts.names:
+        return str(_removed(name))
+    return _("The connection to {host} was lost, which ends the agent there.").format(host=name)
+
+
 def is_lost(hosts: Hosts, host: Host) -> bool:
     """Whether that connection has ended, and with it all that it ran."""
     return _current(hosts, host.name) is not host

@@ -37,7 +37,7 @@ from okami_desktop.runtime.tasks.attachments import Attachments
 from okami_desktop.runtime.tasks.book import Book
 from okami_desktop.runtime.tasks.checks import check_effort
 from okami_desktop.runtime.tasks.endings import close_run
-from okami_desktop.runtime.tasks.places import connected, is_lost
+from okami_desktop.runtime.tasks.places import connected, is_lost, why_lost
 from okami_desktop.runtime.tasks.recap import with_recap
 from okami_desktop.runtime.tasks.runners import Runners
 from okami_desktop.runtime.tasks.scribe import Scribe, clip
@@ -247,8 +247,7 @@ class Worker:
             cause = mask(clip(ended.cause, LONGEST_CAUSE))
             failure = Failure(ended.fault or recognise(cause), cause)
             if self._host and is_lost(self._with.hosts, self._host):
-                lost = _("The connection to {host} was lost, which ends the agent there.")
-                failure = Failure(Fault.HOST, lost.format(host=self._host.name))
+                failure = Failure(Fault.HOST, why_lost(self._with.hosts, self._host.name))
         self._run = self._starting = self._stopped_for = None
         if failure and failure.fault is Fault.LOGIN:
             self.dismiss()  # It would not notice a new login.

@@ -25,7 +25,8 @@ class StartPage(View):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._tasks, self._is_starting = self.runtime.tasks, False
+        self._tasks = self.runtime.tasks
+        self._checking: set[str] = set()  # Hosts. One that is frozen must not hold up another.
         self.folder = FolderField(context)
         self.isolates = QCheckBox(_("Own worktree"))
         self.isolates.setChecked(True)
@@ -71,21 +72,25 @@ class StartPage(View):
             self.note.set_tone("mute")
 
     def _submit(self) -> None:
-        if self.box.prompt and self._tasks.is_open.value and not self._is_starting:
-            self._is_starting = True
-            self.runtime.background.start(self._start())
+        host = self.folder.host
+        if self.box.prompt and self._tasks.is_open.value and host not in self._checking:
+            self._checking.add(host)
+            self.runtime.background.start(self._start(host))
 
-    async def _start(self) -> None:
+    async def _start(self, host: str) -> None:
         """A bad folder or a missing agent is named here, with the prompt still in place."""
         folder, switches = self.folder.folder, self.box.switches
-        agent, choices, host = switches.agent, switches.choices, self.folder.host
+        agent, choices = switches.agent, switches.choices
         try:
             await asyncio.to_thread(self._check, host, folder, agent)
         except OkamiError as error:
-            self.box.refuse(str(error))
+            if self.folder.host == host:
+                self.box.refuse(str(error))
             return
         finally:
-            self._is_starting = False
+            self._checking.remove(host)
+        if self.folder.host != host or not self.box.prompt:
+            return
         isolates = self.isolates.isChecked()
         task = Task(
             agent=agent,
