@@ -38,7 +38,7 @@ class Tray(QSystemTrayIcon):
         self._told_inside: list[Alert] = []  # Requests that the desktop has not heard of.
         self._away = QTimer(self, singleShot=True, interval=AWAY_MS)
         self._away.timeout.connect(self._remind)
-        window.windowHandle().activeChanged.connect(self._away.start)
+        window.left.connect(self._away.start)
         self._has_dot: bool | None = None
         self.menu = QMenu()
         self.menu.aboutToShow.connect(self._fill_menu)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 from msgspec.structs import replace
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QHideEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from okami_desktop.app.appearance import Appearance
@@ -82,6 +82,8 @@ def _report(banner: Banner, title: str, cause: str) -> None:
 
 
 class MainWindow(QWidget):
+    left = Signal()  # For another window, or for the tray.
+
     def __init__(
         self,
         runtime: Runtime,
@@ -206,6 +208,13 @@ class MainWindow(QWidget):
         elif not self.closes_to_tray():
             event.setAccepted(not self.runtime.running_tasks)
             self.ask_to_quit(is_closing=True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.left.emit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() is QEvent.Type.ActivationChange and not self.isActiveWindow():
+            self.left.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toasts.arrange()

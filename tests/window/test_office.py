@@ -11,9 +11,12 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel, QPushButton
 
+from okami_desktop.app.tray import Tray
 from okami_desktop.domain.driving import Choices, Mode
 from okami_desktop.domain.status import Need
 from okami_desktop.domain.tasks import Column, Prompt, Task
+from okami_desktop.runtime.notifications import DesktopNotifier
+from okami_desktop.runtime.store.tasks import Batch, TaskStore
 from okami_desktop.ui.controls import MoneyField
 from okami_desktop.views.base import SessionPlace, TaskPlace
 from okami_desktop.views.task.requests import RequestPanel
@@ -370,3 +373,30 @@ async def test_a_cap_is_read_with_either_decimal_mark(driver, typed, usd):
     await driver.open()
     QTest.keyClicks(field := MoneyField("Cap", None), typed)
     assert field.usd == usd
+
+
+async def test_an_unanswered_request_follows_the_user_out_of_the_window(driver, desk, monkeypatch):
+    bodies = []
+
+    async def notify(_notifier, title, body, *actions):
+        bodies.append(body)
+        return 1
+
+    monkeypatch.setattr(DesktopNotifier, "notify", notify)
+    await desk.open()
+    with closing(Tray(driver.runtime, desk.window)):
+        await desk.start(bash("touch later"))
+        await desk.request()
+        await until(lambda: driver.runtime.monitor.known.needs)
+        assert bodies == []
+        desk.window.hide()
+        await until(lambda: bodies)
+        assert bodies[0].endswith("Bash: touch later")
+
+
+async def test_the_last_folder_is_offered_when_the_app_opens_on_office(driver, desk):
+    project = str(desk.rig.project)
+    with closing(TaskStore(desk.rig.box.folder.state)) as store:
+        store.write(Batch({"1": Task(id="1", agent="claude", project=project, title="Earlier")}))
+    await desk.open()
+    await until(lambda: desk.office.start_page.folder.folder == project)

@@ -3,7 +3,6 @@
 from itertools import islice
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
 
 from okami_desktop.domain.hosts import LOCAL, HostState, Link, host_label
 from okami_desktop.i18n import _
@@ -32,6 +31,7 @@ class FolderField(View):
         self.setLayout(row(self.hosts, (self.field, 1), self.browse, gap=4))
         self._list_hosts(self.runtime.hosts.states.value)
         self.follow(self.runtime.hosts.states, self._list_hosts)
+        self.follow(self.runtime.tasks.is_open, lambda _is_open: self._look_for_folders())
         self.setFocusProxy(self.field)
 
     @property
@@ -45,10 +45,6 @@ class FolderField(View):
             self._list_hosts(self.runtime.hosts.states.value)
             self._look_for_folders()
             self.host_changed.emit(host)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        super().showEvent(event)
-        self._look_for_folders()
 
     def _list_hosts(self, states: tuple[HostState, ...]) -> None:
         """A host that was removed stays the choice, so that no task moves unasked."""
