@@ -44,6 +44,11 @@ _RULES = (
         r"(\bcurl [^\n]{0,300}?(?:-u|--user)[ =]?[\"']?[^\s:\"']{1,100}:)(?![$/])[^\s\"']+",
     ),
     (("mysql", "mariadb"), r"(\b(?:mysql|mariadb)\w* [^\n]{0,200}?(?<= )-p[\"']?)(?!\$)[^\s\"']+"),
+    (
+        ("sshpass", "docker login"),
+        r"(\b(?:sshpass|docker login[^\n|;&]{0,200}?) +-p *[\"']?)(?!\$)[^\s\"']+",
+    ),
+    (("redis-cli",), r"(\bredis-cli [^\n|;&]{0,200}?(?<= )-a +[\"']?)(?!\$)[^\s\"']+"),
     (("passw",), r"(?m)^([ -]*\w{0,60}(?:_PASSWORD|_PASSWD): +)(?![$<{\"'])\S{4,}$"),
     (("passw",), r"(?i)(passw(?:or)?d[\"']? *= *[\"'])(?![$<{])[^\n\"']{6,200}(?=[\"'])"),
     # NAME=value, as `env` and .env files print it.
