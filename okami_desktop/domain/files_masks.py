@@ -11,8 +11,11 @@ from okami_desktop.i18n import _
 Stretch = tuple[int, int]
 TOKEN = re.compile(r"•••[0-9a-f]{6}•••")
 _PART = 20_000
+_FEW_SECRETS = 100  # Up to here, a search for each beats a look at every character.
 _BULLETS = re.compile(rf"{TOKEN.pattern}|••+")
-_REMAINS = re.compile(rf"{TOKEN.pattern}|••|•[0-9a-f]{{6}}\b|\b[0-9a-f]{{6}}•")
+# Every choice starts with a bullet, so that the search can skip to the next one.
+_REMAINS = re.compile(rf"{TOKEN.pattern}|••|•[0-9a-f]{{6}}\b|•(?<=\b[0-9a-f]{{6}}•)")
+_MASKS = re.compile(f"(?:{MASK})+")
 _LINE = re.compile(r"\S(?:.*\S)?")
 _UNMASKED = re.compile(rf"{TOKEN.pattern}|•+|([^•]+)")
 
@@ -65,7 +68,10 @@ class Masks:
                 self._by_start[start] = self._by_start.get(start, frozenset()) | {line}
 
     def _repeats(self, text: str) -> Iterator[Stretch]:
-        for at in range(len(text) - SHORTEST_SECRET + 1 if self._by_start else 0):
+        places: Iterable[int] = range(len(text) - SHORTEST_SECRET + 1)
+        if len(self._by_start) <= _FEW_SECRETS:
+            places = (at for start in list(self._by_start) for at in _places(start, text))
+        for at in places:
             for secret in self._by_start.get(text[at : at + SHORTEST_SECRET], ()):
                 if text.startswith(secret, at):
                     yield at, at + len(secret)
@@ -82,6 +88,12 @@ class Masks:
                 return token
 
 
+def _places(wanted: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(wanted, at + 1)) >= 0:
+        yield at
+
+
 def _by_pattern(whole: str) -> Iterator[Stretch]:
     """Where `mask` takes something out. In parts, as a long search holds up every thread."""
     offset = 0
@@ -92,7 +104,7 @@ def _by_pattern(whole: str) -> Iterator[Stretch]:
         ):
             cut = whole.find("\n", cut + _PART) + 1 or len(whole)
         text = whole[offset:cut].replace("•", "·")
-        first, *kept = re.split(f"(?:{MASK})+", mask(text))
+        first, *kept = _MASKS.split(mask(text))
         start = len(first)
         for count, piece in enumerate(kept, start=1):
             end = len(text) - len(piece) if count == len(kept) else text.find(piece, start + 1)

@@ -35,6 +35,12 @@ _SPREAD = re.compile(
     r"(?m)^[ \t]*(?:export )?([\w.-]{1,100})[ \t]*=[ \t]*(\"{3}|'{3}|[\"'])((?s:.{0,9999}?))\2"
 )
 _OPTION = re.compile(r"""(--[\w-]{1,60})(?:["']\s*,\s*|["']?\n\s*- +)["']?([^"'\n]+)""")
+# From the last word of a variable's name, since a search for "_" is fast.
+_VARIABLE = re.compile(
+    rb"""_(?<!PUBLIC_)(?!(?:IDS?|SHA|HASH|COMMIT|PATH|DIR|FILE|NAME)\b)([A-Z0-9]{1,40})"""
+    rb"""["']?[ \t]*[:=][ \t]*["']?([^\s"'\\,]{16,2000})"""
+)
+_RANDOM = re.compile(r"(?<![^\W_])(?=[^\W_]*\d)(?=[^\W_]*[A-Za-z])[^\W_]{16,}")
 _LEAD = re.compile(r"\s*(?:(?:#+|//) ?)?\s*")
 
 
@@ -45,7 +51,7 @@ def is_secret(keys: Sequence[str | int], value: str, before: object = None) -> b
         names += [] if value.startswith("--") else [_words(before)]
     if _SECRET_IN_URL.search(value):
         return True
-    if not names or _NO_VALUE.fullmatch(value):
+    if not any(map(_holds_secrets, names)) or _NO_VALUE.fullmatch(value):
         return False
     if _SECRET_KEY.search(names[-1]):
         return not (_NUMBER.fullmatch(value) and names[-1].endswith("tokens"))
@@ -89,6 +95,16 @@ def guess_secrets(text: str, *above: str) -> Iterator[Stretch]:
             yield start + bare.start(), start + bare.end()
 
 
+def random_variables(data: bytes) -> Iterator[str]:
+    """Values that look generated, whatever their variable is called. Of a URL, that part."""
+    for found in _VARIABLE.finditer(data):
+        name, value = found[1].decode(), found[2].decode(errors="replace")
+        if "://" in value:
+            yield from _RANDOM.findall(value.split("/", 3)[-1]) * is_secret([name], value)
+        elif _RANDOM.search(value) and is_secret(["env", name], value):
+            yield value
+
+
 def _is_prose(pair: re.Match[str]) -> bool:
     """Such as "Get one at: https://example.com", in a comment."""
     if pair[0].partition(pair[1])[2].lstrip("\"' \t").startswith("=") or not pair[4]:
@@ -97,6 +113,7 @@ def _is_prose(pair: re.Match[str]) -> bool:
     return is_sentence or not (_SECRET_KEY.search(_words(pair[1])) or pair[1].isupper())
 
 
+@lru_cache(maxsize=4096)
 def _holds_secrets(name: str) -> bool:
     return bool(_SECRET_GROUP.search(name) or _SECRET_KEY.search(name))
 

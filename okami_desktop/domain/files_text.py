@@ -17,7 +17,7 @@ _FRAGILE = re.compile(f"[\udc80-\udcff\u2029\ufdd0\ufdd1\ufeff\ufffe\uffff{_STAN
 
 
 def editable(stored: str) -> str:
-    text = _LINE_END.sub("\n", stored.removeprefix(_BOM))
+    text = stored.removeprefix(_BOM).replace("\r\n", "\n").replace("\r", "\n")
     return _FRAGILE.sub(
         lambda found: "".join(chr(_FIRST_STAND_IN + byte) for byte in found[0].encode(*CODEC)), text
     )

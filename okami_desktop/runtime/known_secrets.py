@@ -9,6 +9,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from okami_desktop.domain.files_secrecy import random_variables
 from okami_desktop.domain.hosts import LOCAL, HostDownError
 from okami_desktop.domain.secrets import learn
 from okami_desktop.domain.secrets_finding import is_secret_name, secret_values
@@ -49,7 +50,9 @@ def learn_host(host: Host, settings: Settings | None = None, *, again: bool = Fa
 def learn_file(host: Host, path: str) -> None:
     try:
         if (found := host.stat(path)) and 0 < found.size <= MOST_BYTES:
-            learn(secret_values(host.read(path), is_auth_file=path.endswith(AUTH_FILES)))
+            data = host.read(path)
+            learn(secret_values(data, is_auth_file=path.endswith(AUTH_FILES)))
+            learn(random_variables(data))
     except HostDownError:
         raise
     except OSError:

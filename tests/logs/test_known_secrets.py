@@ -44,6 +44,19 @@ def test_learned_from_each_kind_of_file(sandbox, name, text):
     assert mask("?k=plum7-orchard%2F42%2Bkite") == f"?k={MASK}"
 
 
+def test_a_generated_value_is_learned_whatever_its_variable_is_called(sandbox):
+    secret = ["lynxAmber31fjord", "ibisCobalt88dune-x", "Zq81mmPo02LkeeRt77"]
+    plain = ["claude-sonnet-4-5-20250929", "0a1b2c3d4e5f60718", "/nix/store/0a1b2c3d4e5f6g7h8/bin"]
+    append(sandbox.home / ".claude/settings.json", json.dumps({"env": {"ACME_LOGIN": secret[1]}}))
+    append(
+        sandbox.home / ".hermes/.env",
+        f"ACME_SIGNING={secret[0]}\nHOOK_URL=https://a.example/services/T1/{secret[2]}\n"
+        f"SMALL_ONE={plain[0]}\nCLIENT_ID={plain[1]}\nTOOL_BIN={plain[2]}\n",
+    )
+    known_secrets.learn_host(LocalHost(sandbox.environ))
+    assert list(map(mask, secret + plain)) == [MASK] * 3 + plain
+
+
 def test_short_and_harmless_values_stay():
     harmless = ["abc123", "changeme", "not-needed", "OPENAI_API_KEY", "${MY_TOKEN}", "~/.ssh/id_1"]
     learn([*harmless, "/run/secrets/db", "https://example.com/v1", "xxxxxxxxxxxxxx"])

@@ -1,10 +1,13 @@
 """Profiles and Config, and the editor in them."""
 
+import json
+
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 
 from okami_desktop.domain.files_masks import TOKEN
+from okami_desktop.domain.secrets import learn
 from okami_desktop.ui.diff.view import DiffView
 from okami_desktop.views.base import ItemPlace
 from tests.files.samples import SAMPLES, leaks, put
@@ -99,6 +102,19 @@ async def test_unsaved_text_survives_everything_and_its_draft_holds_no_secret(dr
     await until(lambda: not draft.exists())
 
 
+async def test_a_field_that_is_being_typed_survives_quitting(driver):
+    path = put(driver.sandbox.home / ".claude/settings.json", '{"😀": 1, "model": "a"}')
+    await opened(driver, "config", path)
+    rows = driver.window.view.form.rows
+    await until(lambda: rows.records)
+    click_value(rows, "model  a")
+    QTest.keyClicks(rows.input, "half")
+    await driver.close()
+    await until(lambda: [*(driver.sandbox.data / "drafts").glob("[!.]*")])
+    panel = await opened(driver, "config", path)
+    assert panel.editor.text() == '{"😀": 1, "model": "half"}'
+
+
 async def test_a_change_meanwhile_is_shown_and_the_users_text_is_kept(driver):
     path = put(driver.sandbox.home / ".claude/CLAUDE.md", "old")
     panel = await opened(driver, "profiles", path)
@@ -154,6 +170,20 @@ async def test_fields_change_the_text_and_invalid_text_is_refused(driver):
     await opened(driver, "config", path.with_name(".env"))
     await until(lambda: panel.drafts.has("local", str(path)))
     assert "turns: 7\n" in (await opened(driver, "config", path)).editor.text()
+
+
+async def test_fields_fold_and_filter_and_an_unchanged_file_is_not_parsed_again(driver):
+    data = {"many": [[0]] * 41, "a": {"b": {"hit": [1]}, "c": 2}, "d": "hit"}
+    path = put(driver.sandbox.home / ".claude/settings.json", json.dumps(data))
+    panel = await opened(driver, "config", path)
+    form, document = driver.window.view.form, panel.document
+    await until(lambda: form.rows.records)
+    assert [each.name for each in form.rows.records] == ["many", "a", "b", "hit", "1", "c", "d"]
+    form.filter.setText("HIT")
+    assert [each.name for each in form.rows.records] == ["a", "b", "hit", "1", "d"]
+    assert panel.files.open("local", str(path), document.masks, document) is document
+    learn(["orchard-77-plum"])
+    assert panel.files.open("local", str(path), document.masks, document) is not document
 
 
 async def test_a_projects_missing_file_is_created(driver):

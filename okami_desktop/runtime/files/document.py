@@ -8,6 +8,7 @@ from okami_desktop.domain.files import InvalidTextError, Syntax, difference, end
 from okami_desktop.domain.files_masks import Masks, Stretch
 from okami_desktop.domain.files_secrecy import guess_secrets, is_secret
 from okami_desktop.domain.files_text import CODEC, editable
+from okami_desktop.domain.secrets import known
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.files.formats import parse
@@ -36,12 +37,18 @@ class Document:
             self.syntax = _JSON_OF.get(scoped.agent, "jsonc") if scoped.is_config else "jsonc"
         self.size = len((stored or "").encode(*CODEC))
         self.limit = 0  # In characters, where the agent has one.
-        self.version = version_of(stored)
+        self.version, self._known = version_of(stored), known()
+        self._last_tree: Tree | None = None  # Fields and checks ask for the same text in turn.
         real = editable(stored if stored is not None else "{}\n" * self.syntax.startswith("json"))
         tree = self._tree(real)
         # A runtime or a skill may have a dialect that we cannot read, and must still be saved.
         self._is_checked = tree is not None or (scoped.is_config and scoped.agent in KINDS)
         self.text = masks.hide(real, self._secrets(real, tree))
+
+    def is_same(self, scoped: Scoped, stored: str | None, masks: Masks) -> bool:
+        """Whether reading it anew would give this again."""
+        now = scoped.path, scoped.real_path, version_of(stored), masks, known()
+        return now == (self.path, self.real_path, self.version, self.masks, self._known)
 
     def hide(self, text: str, *, is_masked: bool = False) -> str:
         """With `is_masked`, for text from the editor, in which more secrets may have been typed."""
@@ -55,7 +62,7 @@ class Document:
     def parse(self, text: str) -> Tree:
         """The real values of edited text. Raises InvalidTextError."""
         try:
-            return parse(self.masks.reveal(text), self.syntax)
+            return self._parse(self.masks.reveal(text))
         except InvalidTextError as error:
             raise InvalidTextError(error.line, self.masks.hide(error.cause, ())) from None
 
@@ -74,11 +81,18 @@ class Document:
 
     def _tree(self, text: str) -> Tree | None:
         with suppress(InvalidTextError):
-            return parse(text, self.syntax) if self.syntax else None
+            return self._parse(text) if self.syntax else None
         return None
 
+    def _parse(self, text: str) -> Tree:
+        tree = self._last_tree
+        if tree is None or tree.text != text:
+            tree = self._last_tree = parse(text, self.syntax)
+        return tree
+
     def _secrets(self, text: str, tree: Tree | None) -> list[Stretch]:
-        guessed = guess_secrets(text, *["env"] * (self.syntax == "env")) if self.syntax else ()
+        guesses = self.syntax and (tree is None or tree.may_have_comments)
+        guessed = guess_secrets(text, *["env"] * (self.syntax == "env")) if guesses else ()
         if tree is None:
             return list(guessed)
         values = [node for node in tree.nodes if not isinstance(node.value, dict | list)]

@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
 Path = Sequence[str | int]
+# A path, its value, where its key starts, and where the value starts and ends.
+Placed = tuple[tuple[str | int, ...], Any, int, int, int]
 
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\r\n]*|/\*[\s\S]*?\*/')
 _STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\\n]|\\.)*"|[\[{]\s*,)|,(?=\s*[\]}])')
@@ -31,13 +33,9 @@ class JsonText:
         self._bare = _STRING_OR_LAST_COMMA.sub(_blank, bare) if allows_last_comma else bare
         self.value = json.loads(self._bare)
 
-    def walk(self) -> Iterator[tuple[tuple[str | int, ...], Any, int, int, int]]:
-        """Every value with its path, where its key starts, and where it starts and ends."""
-        pending: list[tuple[tuple[str | int, ...], _Item]] = [((), self._find(()))]
-        for path, item in pending:
-            yield path, _decode(self._bare, item.value)[0], item.start, item.value, item.end
-            if self._bare[item.value] in "[{":
-                pending += (((*path, each.key), each) for each in self._items(item))
+    def walk(self) -> Iterator[Placed]:
+        """Every value, after those that it holds."""
+        return self._walk((), self._next(0), self._next(0))
 
     def line_of(self, path: Path) -> int:
         return self.text.count("\n", 0, self._find(path).value) + 1
@@ -89,6 +87,10 @@ class JsonText:
         return not self.text[box.value + 1 : box.end - 1].strip()
 
     @property
+    def has_comments(self) -> bool:
+        return self._uncommented[1:] != self.text[1:]  # The first may be a BOM.
+
+    @property
     def _line_end(self) -> str:
         return "\r\n" if "\r\n" in self.text else "\n"
 
@@ -116,6 +118,27 @@ class JsonText:
         for key in path:  # Of a key that is given twice, the last counts.
             found = [item for item in self._items(found) if item.key == key][-1]
         return found
+
+    def _walk(
+        self, path: tuple[str | int, ...], start: int, first: int
+    ) -> Generator[Placed, None, tuple[Any, int]]:
+        """In one pass: `_items` would decode each value once for every level above it."""
+        bare = self._bare
+        value: Any
+        if bare[first] in "[{":
+            value, end = [] if bare[first] == "[" else {}, first + 1
+            while bare[at := self._next(end)] not in "]}":
+                if isinstance(value, list):
+                    item, end = yield from self._walk((*path, len(value)), at, at)
+                    value.append(item)
+                else:
+                    key, end = _decode(bare, at)
+                    value[key], end = yield from self._walk((*path, key), at, self._next(end))
+            end = at + 1
+        else:
+            value, end = _decode(bare, first)
+        yield path, value, start, first, end
+        return value, end
 
     def _items(self, box: _Item) -> Iterator[_Item]:
         at, index = box.value + 1, 0

@@ -55,11 +55,18 @@ class Files:
             return self.check_scope(host, path).project
         return ""
 
-    def open(self, host: str, path: str, masks: Masks | None = None) -> Document:
-        """A missing file opens empty. Give the masks of text that is still being edited."""
+    def open(
+        self, host: str, path: str, masks: Masks | None = None, earlier: Document | None = None
+    ) -> Document:
+        """A missing file opens empty. Give the masks of text that is still being edited.
+
+        The earlier document is given back if nothing has changed.
+        """
         scoped = self.check_scope(host, path)
         stored = self._read(host, scoped).text
-        document = Document(host, scoped, stored, masks or Masks(token_hex(16)))
+        document, masks = earlier, masks or Masks(token_hex(16))
+        if not (document and document.is_same(scoped, stored, masks)):
+            document = Document(host, scoped, stored, masks)
         document.limit = memory_limit(self._hosts.get(host), scoped)
         return document
 

@@ -1,9 +1,11 @@
 """The text area: line numbers, colours for the lines in sight, and masks that go as a whole."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from PySide6.QtCore import QRect, Qt, QTimer, Signal
 from PySide6.QtGui import (
+    QFont,
     QKeyEvent,
     QKeySequence,
     QPainter,
@@ -49,13 +51,16 @@ class Code(QPlainTextEdit):
         self.language, self._is_locked = "", False
         self._coming, self._is_quiet = "", False  # What is still to be put in.
         self._place, self._line, self._revision = (0, 0), 0, 0
+        self._text: str | None = None  # Kept, as a large one is slow to get from Qt.
         self._gutter = Gutter(self)
         self._colourer = Loader(self, background, lambda cause: None)
         self._filling = QTimer(self, singleShot=True, interval=1)
         self._filling.timeout.connect(self._fill)
         self.setObjectName("bare")
         self.setAccessibleName(_("Text"))
-        self.setFont(theme.font("mono"))
+        font = QFont(theme.font("mono"))
+        font.setStyleStrategy(QFont.StyleStrategy.PreferNoShaping)  # Shaping slows long lines.
+        self.setFont(font)
         self.setTabStopDistance(4 * theme.metrics("mono").horizontalAdvance(" "))
         self.document().setDocumentMargin(8)
         self.document().contentsChange.connect(self._count_change)
@@ -75,21 +80,23 @@ class Code(QPlainTextEdit):
         self._fill()
 
     def text(self) -> str:
-        # toPlainText would turn no-break spaces into plain ones.
-        return self.document().toRawText().replace("\u2029", "\n") + self._coming
+        if self._text is None:  # toPlainText would turn no-break spaces into plain ones.
+            self._text = self.document().toRawText().replace("\u2029", "\n")
+        return self._text + self._coming
 
     def replace_text(self, text: str) -> None:
-        """As one step that can be undone, touching only the lines that differ."""
+        """As one step that can be undone, touching only what differs."""
         while self._coming:
             self._fill()
-        old, new = self.text().split("\n"), text.split("\n")
-        most = min(len(old), len(new)) - 1
-        head = next((i for i in range(most) if old[i] != new[i]), most)
-        tail = next((i for i in range(most - head) if old[~i] != new[~i]), most - head)
-        last = self.document().findBlockByNumber(len(old) - tail - 1)
-        cursor = QTextCursor(self.document().findBlockByNumber(head))
-        cursor.setPosition(last.position() + last.length() - 1, QTextCursor.MoveMode.KeepAnchor)
-        cursor.insertText("\n".join(new[head : len(new) - tail]))
+        old = self.text()
+        head = _shared_length(old, text)
+        tail = _shared_length(old[head:][::-1], text[head:][::-1])
+        cursor = QTextCursor(self.document())
+        cursor.setPosition(units(old[:head]))
+        cursor.setPosition(units(old[: len(old) - tail]), QTextCursor.MoveMode.KeepAnchor)
+        cursor.beginEditBlock()  # Or Qt would join it to the typing before it.
+        cursor.insertText(text[head : len(text) - tail])
+        cursor.endEditBlock()
 
     def lock(self, is_locked: bool) -> None:
         self._is_locked = is_locked
@@ -172,6 +179,7 @@ class Code(QPlainTextEdit):
         self._revision += bool(removed or added)
 
     def _changed(self) -> None:
+        self._text = None
         digits = max(len(str(self.blockCount())), 3)
         width = theme.metrics("mono").horizontalAdvance("0" * digits) + 22
         if width != self.viewportMargins().left():
@@ -202,6 +210,8 @@ class Code(QPlainTextEdit):
         stamp = hash((block.text(), *runs)) & 0x7FFFFFFF
         if not block.isValid() or block.userState() == stamp:
             return
+        if not runs and not block.layout().formats():  # Spare a long line its second layout.
+            return
         ranges = []
         for start, length, tone in runs:
             made = QTextLayout.FormatRange()
@@ -211,3 +221,7 @@ class Code(QPlainTextEdit):
         block.setUserState(stamp)
         block.layout().setFormats(ranges)
         self.document().markContentsDirty(block.position(), block.length())
+
+
+def _shared_length(old: str, new: str) -> int:
+    return bisect_left(range(len(old)), True, key=lambda last: not new.startswith(old[: last + 1]))

@@ -59,6 +59,7 @@ class Browser(View):
             _("Files"), lambda e: e.key, self._describe, 28, ruled=False
         )
         self.rows.keeps_selection = True
+        self.rows.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._lister = Loader(self, self.runtime.background, self._show_failure)
         self._watcher = Watcher(self, self.runtime, self._list)
         search = column(self.filter, margins=(14, 0, 14, 8))
@@ -77,6 +78,8 @@ class Browser(View):
         self.panel.saved.connect(self._list)
         self.panel.changed.connect(self.rows.viewport().update)
         self.panel.show_message(None)
+        # The projects come from the history, which a first start is still reading.
+        self.follow(self.runtime.follower.is_caught_up, lambda _is_caught_up: self._list())
 
     def go_to(self, place: Place) -> None:
         if isinstance(place, ItemPlace):

@@ -70,7 +70,7 @@ class Form(QWidget):
             self._flipped.clear()
             self._reader.drop()
             self.filter.clear()
-            self.rows.show_records([], Message(""))
+            self.rows.show_records([], Message(_("Loading…"), "", "hourglass"))
             editor.offer_fields(self if document.syntax else None)
         if self.isVisible() and (text := editor.text()) != self._shown[2]:
             self._shown = document.host, document.path, text
@@ -88,15 +88,16 @@ class Form(QWidget):
         words, shown = self.filter.text().lower().strip(), []
         folded: set[Keys] = set()
         if words:
-            hits = {f.keys for f in self._fields if words in f"{f.name} {f.text}".lower()}
-            above = {keys[:count] for keys in hits for count in range(len(keys))}
-            shown = [f for f in self._fields if f.keys in above or _is_within(f.keys, hits)]
+            shown = _matching(self._fields, words)
         else:
+            depth = 0  # Of the folded group that this field is in, if any.
             for field in self._fields:
-                if field.keys[:-1] not in folded:
-                    shown.append(field)
+                if depth and len(field.keys) > depth:
+                    continue
+                shown.append(field)
                 is_large = field.kind in ("group", "list") and int(field.text) > LARGEST_OPEN_GROUP
-                if field.keys[:-1] in folded or is_large != (field.keys in self._flipped):
+                depth = len(field.keys) * (is_large != (field.keys in self._flipped))
+                if depth:
                     folded.add(field.keys)
         empty = Message(_("No settings yet"), _("Add the first one."), "sliders-horizontal")
         if self._fault:
@@ -150,8 +151,12 @@ class Form(QWidget):
                         panel.put_text(document, new)
                         return
 
-        if document := self._document:
+        if not (document := self._document):
+            return
+        if not self.window().isHidden():
             self._background.start(apply(document, panel.editor.text()))
+        else:  # The app may be quitting, which would cancel a task and lose what was typed.
+            panel.attempt(lambda: panel.put_text(document, edited(document, panel.editor.text())))
 
     async def _ask(self) -> None:
         document, current = self._panel.document, self.rows.current
@@ -197,5 +202,20 @@ class Form(QWidget):
             self._change(lambda fields: fields.add(*entry))
 
 
-def _is_within(keys: Keys, groups: set[Keys]) -> bool:
-    return any(keys[: count + 1] in groups for count in range(len(keys)))
+def _matching(fields: list[ConfigField], words: str) -> list[ConfigField]:
+    """Each hit, with the groups above it and all that it holds."""
+    shown: list[ConfigField] = []
+    above: list[ConfigField] = []  # Not shown so far.
+    depth = 0  # Of the hit that this field is in, if any.
+    for field in fields:
+        if depth and len(field.keys) > depth:
+            shown.append(field)
+            continue
+        while above and len(above[-1].keys) >= len(field.keys):
+            above.pop()
+        above.append(field)
+        depth = len(field.keys) * (words in f"{field.name} {field.text}".lower())
+        if depth:
+            shown += above
+            above.clear()
+    return shown

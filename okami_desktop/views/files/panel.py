@@ -108,7 +108,7 @@ class FilePanel(View):
         def read() -> Opened:
             draft = self.drafts.get(host, path)
             masks: Masks | None = draft.masks if draft else known.masks if known else None
-            return Opened(self.files.open(host, path, masks), draft)
+            return Opened(self.files.open(host, path, masks, known), draft)
 
         if path and not self.is_busy:
             self._reader.load(read, self._show, drop_earlier=True)

@@ -21,7 +21,7 @@ from okami_desktop.ui.text import SWATCH, Span, TextLine, paint_line
 from okami_desktop.ui.vocabulary import agent_tone
 
 ROW_HEIGHT = 24
-TIME_WIDTH, LEVEL_WIDTH, SOURCE_WIDTH = 112, 80, 130
+TIME_WIDTH, LEVEL_WIDTH, SOURCE_WIDTH, HOST_WIDTH = 112, 80, 130, 56
 LEVEL_LOOKS = {
     Level.ERROR: (N_("Error"), "circle-alert", "danger"),
     Level.WARNING: (N_("Warning"), "triangle-alert", "warning"),
@@ -57,7 +57,7 @@ class LogList(RecordView[LogLine]):
         super().__init__(_("Log lines"), [_("Log lines")], attrgetter("key"), ROW_HEIGHT)
         self._zone = zone
         self.words: list[str] = []
-        self.keeps_selection = True
+        self.keeps_selection, self.has_remote_hosts = True, False
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def put_at_top(self, key: int) -> None:
@@ -76,7 +76,8 @@ class LogList(RecordView[LogLine]):
             painter.fillRect(area, theme.fill("danger", 0.07))
         time, level, source, message, notes = self._cells(record)
         x, y, height = area.x() + 20, area.y(), area.height()
-        for spans, width in ((time, TIME_WIDTH), (level, LEVEL_WIDTH), (source, SOURCE_WIDTH)):
+        source_width = SOURCE_WIDTH + HOST_WIDTH * self.has_remote_hosts
+        for spans, width in ((time, TIME_WIDTH), (level, LEVEL_WIDTH), (source, source_width)):
             paint_line(painter, QRect(x, y, width - 10, height), spans)
             x += width
         paint_line(painter, QRect(x, y, area.width() - x - 14, height), message, notes)

@@ -214,6 +214,7 @@ class LogsView(View):
 
     def _show_hosts(self, states: tuple[HostState, ...]) -> None:
         self.filters.show_hosts([state.name for state in states])
+        self.list.has_remote_hosts = len(states) > 1
         outages = [words for s in states if (words := outage_words(s, self.runtime.zone))[0]]
         titles, causes = ([words[part] for words in outages] for part in (0, 1))
         self.outage.say(" · ".join(titles), "\n".join(causes))

@@ -16,6 +16,7 @@ class JsonTree(Tree):
         except ValueError as error:
             line, cause = getattr(error, "lineno", 1), getattr(error, "msg", str(error))
             raise InvalidTextError(line, cause) from None
+        self.may_have_comments = self._json.has_comments
         self.nodes = [Node(*each) for each in self._json.walk()]
         for node in self.nodes:  # Python takes these, and no agent does.
             if isinstance(node.value, float) and self.text[node.end - 1] in "Ny":

@@ -6,14 +6,16 @@ from collections.abc import Callable
 from copy import deepcopy
 from functools import reduce
 from operator import getitem
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.files import InvalidTextError, Keys, Syntax
 from okami_desktop.i18n import _
 
 
-class Node(NamedTuple):
+class Node(Struct, frozen=True, gc=False):
     keys: Keys
     value: Any
     entry: int  # Where its key starts, if it has one.
@@ -23,6 +25,8 @@ class Node(NamedTuple):
 
 class Tree(ABC):
     """Each edit returns the new text."""
+
+    may_have_comments = True
 
     def __init__(self, text: str, syntax: Syntax) -> None:
         self.text, self.syntax = text, syntax
