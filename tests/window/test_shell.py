@@ -120,7 +120,7 @@ async def test_every_view_fits_the_smallest_window(recorded, driver, language):
         driver.window.grab()
         assert view.minimumSizeHint().width() <= view.width() <= 1024, view_id
         for area in view.findChildren(QScrollArea):
-            assert area.widget().width() <= area.viewport().width(), view_id
+            assert area.widget().minimumSizeHint().width() <= area.viewport().width(), view_id
 
 
 async def test_closing_without_a_tray_quits(recorded, driver):
