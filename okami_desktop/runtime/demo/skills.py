@@ -55,12 +55,13 @@ def write_skills(home: str) -> None:
         {
             "type": "user",
             "sessionId": session_id,
-            "cwd": "/home/demo",
+            "cwd": "/home/demo/infra",
             "timestamp": (now - timedelta(hours=ago)).isoformat(),
             "message": {"content": f"<command-name>/{name}</command-name>"},
         }
         for ago, name in sorted(calls, reverse=True)
     )
-    path = Path(home, ".claude", "projects", "-home-demo", f"{session_id}.jsonl")
+    title = {"type": "custom-title", "sessionId": session_id, "customTitle": "Release chores"}
+    path = Path(home, ".claude", "projects", "-home-demo-infra", f"{session_id}.jsonl")
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(json.dumps(record) + "\n" for record in records), "utf-8")
+    path.write_text("".join(json.dumps(record) + "\n" for record in (*records, title)), "utf-8")
