@@ -215,5 +215,6 @@ async def test_a_remote_file_follows_its_host_and_outlives_it(driver, tmp_path):
         server.stop()
         await until(driver.window.view.picker.outage.isVisible)
         await save(driver, panel)
-        await until(panel.problem.isVisible)
+        await until(lambda: not panel._reader.is_busy)
+        assert panel.problem.isVisible() and panel.problem.text().startswith("Not saved")
         assert (panel.editor.text(), path.read_text()) == ("three mine", "three")

@@ -41,6 +41,22 @@ async def test_filter_unfold_copy_and_export(driver, tmp_path):
     assert exported.count("refused") == 2 and KEY not in exported and "line 1" not in exported
 
 
+async def test_the_arrow_keys_start_at_the_newest_line_and_keep_it_in_sight(driver):
+    append(driver.sandbox.home / ".claude/debug/a.txt", "".join(map(line, range(100))))
+    await driver.open("logs")
+    view = driver.window.view
+    bar = view.list.verticalScrollBar()
+    await until(lambda: last(view) == "line 99" and driver.window.isActiveWindow())
+    for start in (view.filters.search, view.list):
+        start.setFocus()
+        QTest.keyClick(start, Qt.Key.Key_Up)
+        assert view.detail.text.toPlainText() == "line 99" and view.detail.isVisible()
+        await until(lambda: view.list.geometry().height() < view.height() - view.detail.height())
+        assert bar.value() == bar.maximum()
+        QTest.keyClick(view.list, Qt.Key.Key_Escape)
+        assert not view.detail.isVisible()
+
+
 async def test_follows_holds_still_searches_and_rests(driver, monkeypatch):
     monkeypatch.setattr(service, "REST_S", 0.005)
     log = append(driver.sandbox.home / ".claude/debug/a.txt", "".join(map(line, range(9000))))

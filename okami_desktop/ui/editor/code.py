@@ -58,9 +58,7 @@ class Code(QPlainTextEdit):
         self._filling.timeout.connect(self._fill)
         self.setObjectName("bare")
         self.setAccessibleName(_("Text"))
-        font = QFont(theme.font("mono"))
-        font.setStyleStrategy(QFont.StyleStrategy.PreferNoShaping)  # Shaping slows long lines.
-        self.setFont(font)
+        self.setFont(theme.font("mono"))
         self.setTabStopDistance(4 * theme.metrics("mono").horizontalAdvance(" "))
         self.document().setDocumentMargin(8)
         self.document().contentsChange.connect(self._count_change)
@@ -76,6 +74,7 @@ class Code(QPlainTextEdit):
         wraps, modes = language in ("markdown", ""), QPlainTextEdit.LineWrapMode
         self.setUndoRedoEnabled(False)
         self.clear()
+        self.setFont(theme.font("mono"))
         self.setLineWrapMode(modes.WidgetWidth if wraps else modes.NoWrap)
         self._fill()
 
@@ -154,6 +153,8 @@ class Code(QPlainTextEdit):
     def _fill(self) -> None:
         cut = self._coming.find("\n", PIECE) + 1 or len(self._coming)
         piece, self._coming = self._coming[:cut], self._coming[cut:]
+        if len(piece) > 2 * PIECE:
+            self.setFont(_unshaped_font())
         cursor, own = QTextCursor(self.document()), self.textCursor()
         position = own.position()
         cursor.movePosition(QTextCursor.MoveOperation.End)
@@ -221,6 +222,14 @@ class Code(QPlainTextEdit):
         block.setUserState(stamp)
         block.layout().setFormats(ranges)
         self.document().markContentsDirty(block.position(), block.length())
+
+
+def _unshaped_font() -> QFont:
+    """For a very long line, which Qt would shape anew, whole, at every key."""
+    font = QFont(theme.font("mono"))
+    font.clearFeatures()
+    font.setStyleStrategy(QFont.StyleStrategy.PreferNoShaping)
+    return font
 
 
 def _shared_length(old: str, new: str) -> int:

@@ -192,7 +192,8 @@ class FilePanel(View):
     def _show_failure(self, cause: str) -> None:
         if self.document:
             self._is_cut_off = True
-            self.problem.say(_("Cannot read this file"), cause)
+            if not self.problem.text().startswith(_("Not saved")):  # That matters more.
+                self.problem.say(_("Cannot read this file"), cause)
         else:
             self._show_blank(Message(_("Cannot open this file"), cause, "circle-alert", "danger"))
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
 from okami_desktop.domain.hosts import LOCAL, host_label
@@ -63,6 +63,30 @@ class LogList(RecordView[LogLine]):
     def put_at_top(self, key: int) -> None:
         row = next((row for row, line in enumerate(self.records) if line.key == key), 0)
         self.verticalScrollBar().setValue(row * ROW_HEIGHT)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if event.reason() is not Qt.FocusReason.MouseFocusReason:
+            self._start_in_sight()
+        super().focusInEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down) and self._start_in_sight():
+            self.chosen.emit(self.current)
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.current and event.size().height() < event.oldSize().height():
+            self.scrollTo(self.currentIndex())  # Or the unfolded line's pane would cover it.
+
+    def _start_in_sight(self) -> bool:
+        """With nothing selected, Qt would go to the oldest line."""
+        if self.current or not self.records:
+            return False
+        last = self.rowAt(self.viewport().height() - ROW_HEIGHT // 2)
+        self.select(self.records[last].key, reveal=False)
+        return True
 
     def text_at(self, row: int, column: int = 0) -> str:
         cells = self._cells(self.records[row])

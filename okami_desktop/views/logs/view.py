@@ -84,6 +84,8 @@ class LogsView(View):
             self._fold() if self.detail.isVisible() else self.filters.search.clear()
         elif event.key() in (Qt.Key.Key_Down, Qt.Key.Key_Up):
             self.list.setFocus()
+            if line := self.list.current:
+                self._unfold(line)
         else:
             event.ignore()
 
