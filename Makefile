@@ -8,7 +8,7 @@ run: .venv/.app
 	$(BIN)/okami $(ARGS)
 
 test: lint .agents/.installed .agents/hermes/.installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -120,8 +120,8 @@ async def test_memory_is_bounded_both_ways_and_a_quiet_file_keeps_its_lines(sand
     append(sandbox.home / ".codex/log/quiet.log", line(0, "quiet"))
     async with following(sandbox) as logs:
         append(sandbox.home / ".claude/debug/a.txt", "".join(map(line, range(1, 30_000))))
-        await eventually(lambda: texts(logs)[-1] == "line 29999")
-        assert texts(logs)[0] == "quiet" and len(texts(logs)) <= 2000
+        await eventually(lambda: texts(logs)[-1] == "line 29999" and len(texts(logs)) <= 2000)
+        assert texts(logs)[0] == "quiet"
         oldest = texts(logs)[1]
         await logs.load_older(ALL)
         assert len(texts(logs)) <= 2000 and texts(logs)[1] < oldest
