@@ -165,7 +165,8 @@ def _conclude(news: News) -> int:
     failure, command = news.ending.failure, _again(news.cursor.task_id)
     if news.branch:
         message = _("The work is in {path}, on the branch {branch}.")
-        warn(message.format(path=news.cwd, branch=news.branch))
+        path = news.cwd if news.host == LOCAL else f"{news.host}:{news.cwd}"
+        warn(message.format(path=path, branch=news.branch))
     if failure:
         warn(f"{fault_label(failure.fault)}: {failure.cause}")
         if step := next_step(failure.fault, news.agent_name):

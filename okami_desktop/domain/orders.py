@@ -57,6 +57,7 @@ class News(Struct, frozen=True):
     trouble: str  # Why messages cannot be stored just now.
     ending: Ending | None
     agent_name: str
+    host: str
     cwd: str
     branch: str  # Of its worktree.
 

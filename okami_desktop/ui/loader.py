@@ -1,7 +1,7 @@
 """Runs a view's queries off the UI thread."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject
@@ -10,6 +10,7 @@ from shiboken6 import isValid
 from okami_desktop.runtime.background import Background, explain
 
 T = TypeVar("T")
+PATIENCE_S = 0.3  # With a dropped query, which may be stuck on a frozen host.
 
 
 class Loader:
@@ -23,39 +24,52 @@ class Loader:
     ) -> None:
         self._owner, self._background, self._on_error = owner, background, on_error
         self._next: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
+        self._running: asyncio.Future[Any] | None = None
         self._is_wanted = False
-        self.is_busy = False
+
+    @property
+    def is_busy(self) -> bool:
+        return self._running is not None
 
     def load(
         self, query: Callable[[], T], show: Callable[[T], object], *, drop_earlier: bool = False
     ) -> None:
+        if drop_earlier:
+            self.drop()
         self._next = query, show
-        self._is_wanted &= not drop_earlier
         if not self.is_busy:
-            self.is_busy = True
             self._background.start(self._deliver(*self._start(query, show)))
 
     def drop(self) -> None:
+        if self._running and self._is_wanted:
+            self._running.get_loop().call_later(PATIENCE_S, self._running.cancel)
         self._next, self._is_wanted = None, False
 
     def _start(
         self, query: Callable[[], Any], show: Callable[[Any], object]
-    ) -> tuple[Awaitable[Any], Callable[[Any], object]]:
+    ) -> tuple[asyncio.Future[Any], Callable[[Any], object]]:
         """At once, so that the query runs while the caller is still building widgets."""
         self._next, self._is_wanted = None, True
-        return asyncio.get_running_loop().run_in_executor(None, query), show
+        self._running = asyncio.get_running_loop().run_in_executor(None, query)
+        return self._running, show
 
-    async def _deliver(self, running: Awaitable[Any], show: Callable[[Any], object]) -> None:
+    async def _deliver(self, running: asyncio.Future[Any], show: Callable[[Any], object]) -> None:
         try:
             while True:
-                try:
-                    result = await running
-                except Exception as error:
-                    result, show = explain(error), self._on_error
-                if self._is_wanted and isValid(self._owner):
-                    show(result)
+                await asyncio.wait([running])
+                if not running.cancelled():
+                    self._hand_over(running, show)
                 if self._next is None or not isValid(self._owner):
                     return
                 running, show = self._start(*self._next)
         finally:
-            self.is_busy = False
+            running.cancel()
+            self._running = None
+
+    def _hand_over(self, done: asyncio.Future[Any], show: Callable[[Any], object]) -> None:
+        try:
+            result = done.result()
+        except Exception as error:
+            result, show = explain(error), self._on_error
+        if self._is_wanted and isValid(self._owner):
+            show(result)

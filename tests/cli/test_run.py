@@ -310,6 +310,6 @@ def test_an_answer_is_masked_however_it_was_cut(text, step):
     with redirect_stdout(out):
         for end in range(step, len(text) + step, step):
             entries = [Entry(Role.ANSWER, 0, 0, text[:end], "ref")]
-            narrator.tell(News(Cursor("", "", 0), entries, (), False, "", None, "", "", ""))
+            narrator.tell(News(Cursor("", "", 0), entries, (), False, "", None, "", "", "", ""))
         narrator.end_answer()
     assert out.getvalue().rstrip("\n") == mask(printable(text)).rstrip("\n")

@@ -36,8 +36,14 @@ async def test_a_task_starts_on_a_host_and_is_deleted_while_that_is_down(driver,
         (card,) = await until(
             lambda: [c for c in runtime.tasks.cards.values() if c.task.column is Column.REVIEW]
         )
+        inspector = driver.window.view.inspector
+        click(inspector.tabs.buttons["changes"])
+        diff = inspector.changes.diff
+        await until(lambda: diff.changes is not None)
         await asyncio.to_thread(server.stop)
     await until(lambda: runtime.hosts.states.value[1].link is Link.DOWN)
+    await until(lambda: "box" in diff.failure)
+    assert not inspector.changes.notice.isVisible()  # An outage is no reason to restore it.
     runtime.background.start(delete_task(driver.window.view, card.id))
     press(await driver.dialog(), "Delete")
     await until(lambda: not runtime.tasks.cards)

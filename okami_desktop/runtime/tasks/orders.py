@@ -175,6 +175,7 @@ async def _look(tasks: "Tasks", cursor: Cursor) -> News:
         trouble,
         ending,
         agent_name(task.agent),
+        task.host,
         task.cwd,
         task.worktree.branch if task.worktree else "",
     )

@@ -8,6 +8,7 @@ from okami_desktop.ui.transcript.markup import LONGEST_HIGHLIGHTED_LINE, lexer, 
 Run = tuple[int, int, str]  # Start, length and tone, in UTF-16 units as Qt counts them.
 _PROSE_TONES = {"Heading": "orange", "Subheading": "orange", "Strong": "warning", "Emph": "violet"}
 _LONG_LINE = re.compile(rf"^.{{{LONGEST_HIGHLIGHTED_LINE * 4},}}", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"(---\n.*?\n---)\n", re.DOTALL)
 
 
 def units(text: str) -> int:
@@ -16,6 +17,12 @@ def units(text: str) -> int:
 
 def colour(text: str, language: str) -> list[list[Run]]:
     """For each line."""
+    if language == "markdown" and (top := _FRONT_MATTER.match(text)):
+        return colour(top[1], "yaml") + _colour(text[top.end() :], language)
+    return _colour(text, language)
+
+
+def _colour(text: str, language: str) -> list[list[Run]]:
     text = _LONG_LINE.sub("", text)
     found, at = lexer(language), 0
     lines: list[list[Run]] = [[]]

@@ -11,6 +11,7 @@ from shiboken6 import isValid
 from okami_desktop.domain.changes import MergeConflictError, NothingToMergeError, StaleReviewError
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.faults import AgentError
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.tasks import Card, Column, Task
 from okami_desktop.i18n import N_, _, ngettext
 from okami_desktop.runtime.tasks.places import project_key
@@ -125,7 +126,7 @@ class ChangesPanel(View):
             advice = _("The diff follows its edits. Merge once it has finished, or stop it.")
             message = Message(_("The agent is still at work"), advice, "circle-dot", "success")
             return Saying(message, [(_("Stop"), self._stop)])
-        if task.worktree and self.diff.failure:
+        if task.worktree and self.diff.failure and self.diff.is_host_up:
             advice = _("If its folder was deleted, git can bring back what was committed.")
             restore = _("Restore it"), self._do(ChangesPanel._restore)
             return Saying(Message(_("The worktree cannot be read"), advice), [restore])
@@ -143,6 +144,8 @@ class ChangesPanel(View):
             case MergeConflictError():
                 advice = _("Nothing was merged. The base branch has changed the same lines in:")
                 return self._conflict(advice, error.files)
+            case HostDownError():  # Whether the work was done there is not known.
+                return message._replace(title=_("The connection was lost"), tone="warning"), []
             case StaleReviewError():
                 return message._replace(tone="warning"), []
             case NothingToMergeError():

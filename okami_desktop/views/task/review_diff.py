@@ -7,6 +7,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 
 from okami_desktop.domain.changes import Changes, Comment
 from okami_desktop.domain.conversation import Role
+from okami_desktop.domain.hosts import HostState, Link
 from okami_desktop.domain.tasks import Card, Column, Task
 from okami_desktop.i18n import _
 from okami_desktop.runtime.tasks.review import works_in_place
@@ -35,6 +36,7 @@ class TaskDiff(View):
         self._run: tuple[object, ...] = ()
         self._run_shown: tuple[object, ...] = ()
         self._was_at_tool = False
+        self._hosts_up: set[str] = set()
         self._soon = QTimer(self, singleShot=True, interval=AFTER_TOOL_MS)
         self._soon.timeout.connect(self.refresh)
         self.setLayout(column(self.view))
@@ -43,6 +45,7 @@ class TaskDiff(View):
         self.follow(self._tasks.changed, self._cards_changed)
         self.follow(self._tasks.spoke, self._spoke)
         self.follow(self._tasks.review.changed, self._job_changed)
+        self.follow(self.runtime.hosts.states, self._hosts_changed)
 
     @property
     def card(self) -> Card | None:
@@ -53,6 +56,10 @@ class TaskDiff(View):
     def is_current(self) -> bool:
         """Whether the changes were read since the last run began or ended."""
         return self.changes is not None and self._run_shown == self._run
+
+    @property
+    def is_host_up(self) -> bool:
+        return self.card is not None and self.card.task.host in self._hosts_up
 
     def show_task(self, task_id: str) -> None:
         if task_id != self.task_id:
@@ -113,6 +120,12 @@ class TaskDiff(View):
             if (is_at_tool or self._was_at_tool) and not self._soon.isActive():
                 self._soon.start()
             self._was_at_tool = is_at_tool
+
+    def _hosts_changed(self, states: tuple[HostState, ...]) -> None:
+        was_up = self.is_host_up
+        self._hosts_up = {state.name for state in states if state.link is Link.UP}
+        if self.is_loaded and self.is_host_up != was_up:
+            self.refresh()
 
     def _job_changed(self, task_id: str) -> None:
         if task_id == self.task_id:
