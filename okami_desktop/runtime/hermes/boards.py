@@ -20,7 +20,8 @@ from okami_desktop.domain.hermes_boards import (
 from okami_desktop.domain.secrets import mask
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents.hermes import homes
-from okami_desktop.runtime.agents.hermes.processes import record_in, text_in
+from okami_desktop.runtime.agents.hermes.homes import text_in
+from okami_desktop.runtime.agents.hermes.processes import record_in
 from okami_desktop.runtime.agents.hermes.storage import Row, Tables, millis
 from okami_desktop.runtime.agents.records import BAD_RECORD
 from okami_desktop.runtime.hosts.base import Host

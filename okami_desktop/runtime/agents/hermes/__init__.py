@@ -38,6 +38,8 @@ class Hermes(AgentKind):
         return [*homes.databases(host), host.join(homes.root(host), homes.PROFILES, "*")]
 
     def sources(self, host: Host, path: str) -> Iterator[FileInfo]:
+        if not host.is_folder(homes.root(host)):  # Spares most people the imports.
+            return
         from okami_desktop.runtime.agents.hermes.storage import list_sessions
 
         for database in homes.databases(host):

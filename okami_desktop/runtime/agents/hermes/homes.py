@@ -2,7 +2,6 @@
 
 import re
 
-from okami_desktop.runtime.agents.hermes.processes import text_in
 from okami_desktop.runtime.hosts.base import Host
 
 DEFAULT = "default"
@@ -27,6 +26,15 @@ def profiles(host: Host) -> dict[str, str]:
     names = sorted(host.names(host.join(top, PROFILES)))
     named = (name for name in names if re.fullmatch(_NAME, name) and name != DEFAULT)
     return {DEFAULT: top} | {name: host.join(top, PROFILES, name) for name in named}
+
+
+def text_in(host: Host, path: str) -> str:
+    try:
+        return host.read(path).decode("utf-8-sig", "replace")
+    except ConnectionError:
+        raise
+    except OSError:
+        return ""
 
 
 def chosen(host: Host) -> str:

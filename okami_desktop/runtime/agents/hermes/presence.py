@@ -21,7 +21,7 @@ def presences(host: Host) -> list[Presence]:
     if not held:
         return []
     has_choice = "active_profile" in held
-    chosen = processes.text_in(host, host.join(top, "active_profile")) if has_choice else ""
+    chosen = homes.text_in(host, host.join(top, "active_profile")) if has_choice else ""
     profiles = homes.profiles(host)
     running: dict[str, dict[int, Process]] = {name: {} for name in profiles}
     unplaced = host.processes("hermes")

@@ -5,19 +5,11 @@ from typing import Any
 
 from msgspec import json
 
+from okami_desktop.runtime.agents.hermes.homes import text_in
 from okami_desktop.runtime.agents.records import BAD_RECORD
 from okami_desktop.runtime.hosts.base import Host, Process
 
 CLOCK_SLACK_MS = 2_000
-
-
-def text_in(host: Host, path: str) -> str:
-    try:
-        return host.read(path).decode("utf-8-sig", "replace")
-    except ConnectionError:
-        raise
-    except OSError:
-        return ""
 
 
 def record_in(host: Host, path: str) -> dict[str, Any]:
