@@ -1,25 +1,16 @@
 """The Logs view on a 1 GB log, and in a flood."""
 
-import asyncio
 import shutil
 import statistics
-import subprocess
-import sys
-import time
 from collections import defaultdict
-from functools import partial
 from pathlib import Path
 
-import psutil
-
 from benchmarks import report
+from benchmarks.log_probe import LOG, block
 from benchmarks.measure import Command, probe_environ
-from benchmarks.probe import Stalls, say, until
 from tools.virtual_display import virtual_display
 
-LOG = ".claude/debug/big.txt"
 SIZE = 1_000_000_000
-FLOOD_S = 5
 FIGURES = {
     "shown": ("First visit to lines on screen", "ms"),
     "append": ("Appended line to visible (median)", "ms"),
@@ -35,15 +26,6 @@ FIGURES = {
 }
 
 
-def block(count: int) -> str:
-    now = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime())
-    return "".join(
-        f"{now}.{n * 1000 // count:03}Z [{'ERROR' if n % 40 == 0 else 'DEBUG'}] tool call {n}"
-        f" of session 7c330fe6 completed in {n % 977}ms\n" + "  at run (cli.js)\n" * (n % 40 == 0)
-        for n in range(count)
-    )
-
-
 def compare(work: Path, python: Path) -> None:
     folder = work / "logs"
     shutil.rmtree(folder, ignore_errors=True)
@@ -57,7 +39,7 @@ def compare(work: Path, python: Path) -> None:
         with virtual_display() as display:
             environ = {"HOME": str(folder / "home"), "OKAMI_DATA_DIR": str(folder / "data")}
             environ |= {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"} | probe_environ(work, display)
-            output = (Command([python], environ) + "-P -m benchmarks.probe logs.use").run()[1]
+            output = (Command([python], environ) + "-P -m benchmarks.probe log_probe.use").run()[1]
     finally:
         log.unlink()
     for name, value in map(str.split, output.splitlines()):
@@ -66,64 +48,3 @@ def compare(work: Path, python: Path) -> None:
         raise SystemExit(f"The scenario did not finish after:\n{output}")
     for name, (what, unit) in FIGURES.items():
         report.line(what, unit, statistics.median(figures[name]))
-
-
-async def use(window) -> None:
-    from PySide6.QtTest import QTest
-
-    await until(lambda: window.runtime.follower.is_caught_up.value)
-    await asyncio.sleep(1)
-    stalls = Stalls()
-
-    async def timed(name: str, action, condition) -> float:
-        await stalls.during("rest")
-        started = time.perf_counter()
-        action()
-        await until(condition)
-        elapsed_s = time.perf_counter() - started
-        await asyncio.sleep(0.3)
-        say(name, stalls._longest_s * 1000)
-        return elapsed_s
-
-    def ends_with(word: str) -> bool:
-        return any(word in line.text for line in window.view.list.records[-1:])
-
-    def append(text: str) -> None:
-        with (Path.home() / LOG).open("a") as file:
-            file.write(time.strftime(f"%Y-%m-%dT%H:%M:%S.999Z [INFO] {text}\n", time.gmtime()))
-
-    visit = partial(window.open_view, "logs")
-    say("shown", 1000 * await timed("open", visit, partial(ends_with, "tool")))
-    view = window.view
-    for word in (f"marker{number}" for number in range(5)):
-        say("append", 1000 * await timed("rest", partial(append, word), partial(ends_with, word)))
-    await stalls.during("older", *[view.load_older] * 20, view.follow_end, rest_s=0.3)
-    search = view.filters.search
-    keys = [partial(QTest.keyClicks, search, key) for key in "the lighthouse"]
-    await stalls.during("keystroke", *keys, rest_s=0.08)
-    say("searched", await timed("search", view.search_files, partial(ends_with, "lighthouse")))
-    search.clear()
-    await timed("rest", lambda: None, partial(ends_with, "marker"))
-    await timed("rest", partial(append, "huge " * 10_000), partial(ends_with, "huge"))
-    await stalls.during("unfold", partial(view.list.step, len(view.list.records)), view.follow_end)
-    flood = await asyncio.to_thread(
-        subprocess.Popen, [sys.executable, "-P", "-m", "benchmarks.logs"]
-    )
-    await timed("flood", lambda: None, lambda: flood.poll() is not None)
-    await timed("rest", partial(append, "the end"), partial(ends_with, "the end"))
-    say("memory", psutil.Process().memory_info().rss / 1e6)
-
-
-def flood() -> None:
-    """Up to 100,000 lines a second."""
-    end, written = time.monotonic() + FLOOD_S, 0
-    with (Path.home() / LOG).open("a") as file:
-        while time.monotonic() < end:
-            written += file.write(block(1000))
-            file.flush()
-            time.sleep(0.01)
-    say("flooded", written / 1e6)
-
-
-if __name__ == "__main__":
-    flood()

@@ -1,6 +1,6 @@
 """Runs the real app and acts on it from inside, printing one figure a line.
 
-python -m benchmarks.probe launch|use|index|agent_probe.turns|agent_probe.crowd
+python -m benchmarks.probe SCENARIO, one from here or MODULE.NAME such as agent_probe.crowd
 """
 
 import asyncio
