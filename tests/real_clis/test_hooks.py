@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from contextlib import suppress
 
 import psutil
@@ -26,8 +27,21 @@ def install(rig):
 
 
 def press(rig, keys, once_shown):
+    """Codex drops keys that come just as a question appears, so press until it reacts."""
     rig.wait_for(lambda _: once_shown in rig.output)
-    os.write(rig._screen, keys.encode())
+    time.sleep(0.5)
+    before, again_at = rig.output, 0
+
+    def has_reacted(_board):
+        nonlocal again_at
+        if again_at and rig.output != before:
+            return True
+        if time.monotonic() > again_at:
+            os.write(rig._screen, keys.encode())
+            again_at = time.monotonic() + 5
+        return False
+
+    rig.wait_for(has_reacted)
 
 
 def asked(rig, text):

@@ -119,7 +119,7 @@ async def test_a_change_meanwhile_is_shown_and_the_users_text_is_kept(driver):
     path = put(driver.sandbox.home / ".claude/CLAUDE.md", "old")
     panel = await opened(driver, "profiles", path)
     type_at_end(panel, " mine")
-    put(path, "theirs")
+    put(path.with_name("new"), "theirs").replace(path)  # In one step, or it may be seen empty.
     await until(panel.conflict.isVisible)
     assert await save(driver, panel, None) == ["-theirs", "+old mine"]
     press(panel.conflict, "Reload")
