@@ -19,7 +19,7 @@ from okami_desktop.cli.reaching import Call, hand_in
 from okami_desktop.domain.driving import Mode, Outcome
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.domain.faults import Fault, fault_label, next_step
-from okami_desktop.domain.hosts import LOCAL
+from okami_desktop.domain.hosts import LOCAL, path_on
 from okami_desktop.domain.orders import Accepted, Answer, Cursor, News, Order
 from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _, ngettext
@@ -165,8 +165,7 @@ def _conclude(news: News) -> int:
     failure, command = news.ending.failure, _again(news.cursor.task_id)
     if news.branch:
         message = _("The work is in {path}, on the branch {branch}.")
-        path = news.cwd if news.host == LOCAL else f"{news.host}:{news.cwd}"
-        warn(message.format(path=path, branch=news.branch))
+        warn(message.format(path=path_on(news.host, news.cwd), branch=news.branch))
     if failure:
         warn(f"{fault_label(failure.fault)}: {failure.cause}")
         if step := next_step(failure.fault, news.agent_name):

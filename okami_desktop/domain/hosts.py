@@ -71,3 +71,8 @@ class TrialError(OkamiError):
 
 def host_label(name: str) -> str:
     return _("This computer") if name == LOCAL else name
+
+
+def path_on(host: str, path: str) -> str:
+    """How a path is shown, and how the settings name a repository."""
+    return path if host == LOCAL else f"{host}:{path}"

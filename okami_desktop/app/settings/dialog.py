@@ -9,11 +9,11 @@ from okami_desktop.app.settings.pages import AlertsPage, GeneralPage, PricesPage
 from okami_desktop.app.settings.parts import Page
 from okami_desktop.app.settings.task_pages import ProjectsPage, TasksPage, check_repositories
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.hosts import path_on
 from okami_desktop.domain.settings import Settings
 from okami_desktop.domain.usage import Grouping, UsageFilter
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
-from okami_desktop.runtime.tasks.places import project_key
 from okami_desktop.ui.controls import Button, Segments
 from okami_desktop.ui.dialogs import Dialog, answer
 from okami_desktop.ui.layout import Scrolling, column
@@ -30,9 +30,7 @@ class SettingsDialog(Dialog):
         self.general = GeneralPage(settings, zones, runtime.folder.path)
         self.alerts, self.spending = AlertsPage(settings), SpendingPage(settings)
         self.prices = PricesPage(settings, unpriced)
-        used = {
-            project_key(card.task.host, card.task.project) for card in runtime.tasks.cards.values()
-        }
+        used = {path_on(card.task.host, card.task.project) for card in runtime.tasks.cards.values()}
         self.tasks, self.projects = TasksPage(settings), ProjectsPage(settings, sorted(used))
         self._pages: dict[str, Page] = {
             "general": self.general,

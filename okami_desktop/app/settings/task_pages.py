@@ -8,13 +8,14 @@ from PySide6.QtGui import QIntValidator
 
 from okami_desktop.app.settings.parts import Editors, Page, advice, labelled
 from okami_desktop.domain.errors import InvalidInputError
+from okami_desktop.domain.hosts import path_on
 from okami_desktop.domain.settings import Project, Settings, Work
 from okami_desktop.i18n import _
 from okami_desktop.runtime import system
 from okami_desktop.runtime.agents import KINDS, agent_name
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.settings import check_agent_names
-from okami_desktop.runtime.tasks.places import project_key, split_project_key
+from okami_desktop.runtime.tasks.places import split_project_key
 from okami_desktop.ui import theme
 from okami_desktop.ui.controls import Field, Select
 from okami_desktop.ui.layout import STRETCH, Surface, column, row
@@ -148,4 +149,4 @@ def check_repositories(runtime: Runtime, folders: Iterable[str]) -> None:
             raise InvalidInputError(_("{path} is not a git repository.").format(path=folder))
         if host.real_path(top) != path:
             message = _("{path} is inside a repository. Name its top folder, {top}.")
-            raise InvalidInputError(message.format(path=folder, top=project_key(name, top)))
+            raise InvalidInputError(message.format(path=folder, top=path_on(name, top)))

@@ -76,11 +76,6 @@ def plain_folder(hosts: Hosts, name: str, folder: str) -> str:
     return posixpath.normpath(folder)
 
 
-def project_key(host: str, folder: str) -> str:
-    """How the settings name a repository."""
-    return folder if host == LOCAL else f"{host}:{folder}"
-
-
 def split_project_key(settings: Settings, key: str) -> tuple[str, str]:
     host, _colon, folder = key.partition(":")
     return (host, folder) if folder and host in settings.hosts else (LOCAL, key)

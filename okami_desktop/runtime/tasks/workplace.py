@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from okami_desktop.domain.conversation import Action, Entry, Role, printable
 from okami_desktop.domain.errors import OkamiError
-from okami_desktop.domain.hosts import LOCAL
+from okami_desktop.domain.hosts import LOCAL, path_on
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.settings import Project, Settings
 from okami_desktop.domain.tasks import Task, new_id
@@ -20,7 +20,7 @@ from okami_desktop.runtime.hosts.registry import Hosts
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.private_folder import make_private, private_path
 from okami_desktop.runtime.tasks.book import Book
-from okami_desktop.runtime.tasks.places import project_key, reach, split_project_key
+from okami_desktop.runtime.tasks.places import reach, split_project_key
 from okami_desktop.runtime.tasks.runners import Runners
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Workplace:
         host = reach(self._hosts, name)
         if not host.is_folder(folder := host.resolve(folder)):
             message = _("The folder {path} does not exist. Create it, or choose another.")
-            raise OkamiError(message.format(path=project_key(name, folder)))
+            raise OkamiError(message.format(path=path_on(name, folder)))
         return folder
 
     def files(self, folder: str, name: str = LOCAL) -> list[str]:

@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 
+from okami_desktop.domain.hosts import path_on
 from okami_desktop.domain.sessions import base_name
 from okami_desktop.domain.tasks import Task
 from okami_desktop.i18n import _
-from okami_desktop.runtime.tasks.places import project_key
 from okami_desktop.ui.controls import Field
 from okami_desktop.ui.layout import Surface, column
 from okami_desktop.ui.text import Span, TextLine
@@ -42,7 +42,7 @@ class QuickAdd(Surface):
         self._folder.show_spans(
             [
                 Span(
-                    project_key(template.host, base_name(template.project)),
+                    path_on(template.host, base_name(template.project)),
                     "mute",
                     "small",
                     "folder",

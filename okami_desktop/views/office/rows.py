@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from okami_desktop.domain.alerts import need_label
 from okami_desktop.domain.driving import Progress
+from okami_desktop.domain.hosts import path_on
 from okami_desktop.domain.periods import Zone
 from okami_desktop.domain.search import fold
 from okami_desktop.domain.sessions import Session
@@ -13,7 +14,6 @@ from okami_desktop.domain.status import Board, LiveAgent
 from okami_desktop.domain.tasks import Card, Task
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
-from okami_desktop.runtime.tasks.places import project_key
 from okami_desktop.runtime.tasks.runners import unasked
 from okami_desktop.ui import formats
 from okami_desktop.ui.row_list import Line, Row
@@ -87,7 +87,7 @@ def holds(task: Task, words: Sequence[str]) -> bool:
                 task.title,
                 brief,
                 task.summary,
-                project_key(task.host, task.project),
+                path_on(task.host, task.project),
                 agent_name(task.agent),
             )
         )

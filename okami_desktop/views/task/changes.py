@@ -11,10 +11,9 @@ from shiboken6 import isValid
 from okami_desktop.domain.changes import MergeConflictError, NothingToMergeError, StaleReviewError
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.faults import AgentError
-from okami_desktop.domain.hosts import HostDownError
+from okami_desktop.domain.hosts import HostDownError, path_on
 from okami_desktop.domain.tasks import Card, Column, Task
 from okami_desktop.i18n import N_, _, ngettext
-from okami_desktop.runtime.tasks.places import project_key
 from okami_desktop.runtime.tasks.review import Job, Setback, works_in_place
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.layout import STRETCH, Surface, column, row
@@ -84,7 +83,7 @@ class ChangesPanel(View):
 
     def _show_head(self, task: Task) -> None:
         folder = Span(
-            project_key(task.host, task.project), "soft", "mono", "folder", "mute", is_path=True
+            path_on(task.host, task.project), "soft", "mono", "folder", "mute", is_path=True
         )
         self.where.show_spans(branch_spans(task.worktree) if task.worktree else [folder])
         self.where.setToolTip(tooltip(task.cwd))
