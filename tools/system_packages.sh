@@ -16,9 +16,11 @@ if [ "$1" = app ]; then
     "$2" -c 'import ensurepip' 2>/dev/null ||
         wanted="$wanted $("$2" -c 'import sys; print("python3.%d-venv" % sys.version_info[1])')"
 else
-    wanted="git gh xvfb xdotool dbus dunst openssh-server openssh-client fish tcsh procps"
+    wanted="git gh xvfb xdotool dbus dunst openssh-server openssh-client fish tcsh procps
+        tmux curl"
     # Only this build has a crontab that keeps to a folder of our choice.
     command -v busybox >/dev/null || wanted="$wanted busybox-static"
+    [ -x /usr/sbin/nginx ] || wanted="$wanted nginx-light"
     command -v npm >/dev/null || wanted="$wanted nodejs npm"
 fi
 

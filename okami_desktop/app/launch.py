@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import AsyncExitStack, suppress
 from importlib import import_module
 from typing import NamedTuple
 
@@ -92,18 +92,17 @@ async def _run(app: _Application, runtime: Runtime, choices: Choices) -> None:
 
 async def _serve(runtime: Runtime, window: MainWindow, quitting: asyncio.Event) -> None:
     """What the first screen can do without."""
-    await asyncio.to_thread(import_module, "okami_desktop.runtime.api.handlers")
+    await asyncio.to_thread(import_module, "okami_desktop.runtime.api.owning")
     from okami_desktop.app.tray import Tray
-    from okami_desktop.runtime.api.control import ControlServer
-    from okami_desktop.runtime.api.handlers import handlers
+    from okami_desktop.runtime.api.owning import owning
 
     loop = asyncio.get_running_loop()
 
     def show_window(view_id: str) -> None:
         loop.call_soon_threadsafe(window.present, view_id)
 
-    server = ControlServer(runtime.folder, handlers(runtime, show_window))
-    with closing(server), closing(Tray(runtime, window)):
+    async with owning(runtime, show_window), AsyncExitStack() as stack:
+        stack.callback(Tray(runtime, window).close)
         runtime.tasks.is_open.subscribe(lambda _is_open: _prepare_task_views(runtime))
         gc.freeze()  # What start-up made stays, and a full collection over it would be a stall.
         await quitting.wait()

@@ -25,6 +25,7 @@ GROUPINGS = (
 VIEWS = (
     "overview",
     "office",
+    "pixel",
     "kanban",
     "usage",
     "sessions",
@@ -179,6 +180,11 @@ def _parser() -> argparse.ArgumentParser:
 
     index = add("index", "read all new history now, at low priority")
     index.add_argument("--json", action="store_true", help="print progress as JSON lines")
+
+    serve = add("serve", "run the agents, the scheduler and the HTTP API without a window")
+    serve.add_argument("--port", type=_count, metavar="N", help="default: OKAMI_API_PORT, or 3001")
+    serve.add_argument("--host", metavar="ADDRESS", help="where to listen; default: 127.0.0.1")
+    add("mcp", "Okami's tools for agents, over stdio")
 
     hook = commands.add_parser("hook")  # Not listed: installed hooks run it.
     hook.add_argument("kind")

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from okami_desktop.domain.changes import Changes, DiffLine, FileChange, Hunk
-from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.errors import ConflictError, InvalidInputError
 from okami_desktop.i18n import _
 
 Topic = Literal["instructions", "configs"]
@@ -37,11 +37,11 @@ class ConfigField(Struct, frozen=True, gc=False):
     line: int
 
 
-class OutOfScopeError(OkamiError):
+class OutOfScopeError(InvalidInputError):
     """Not an agent's file, or a link that leads away from them."""
 
 
-class ChangedMeanwhileError(OkamiError):
+class ChangedMeanwhileError(ConflictError):
     """The file is no longer what was read."""
 
 

@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 from okami_desktop.domain.pricing import Dollars, Rates
 
 Percent = Annotated[int, Meta(ge=1, le=100)]
+Count = Annotated[int, Meta(ge=1, le=1000)]
+Seconds = Annotated[int, Meta(ge=1, le=86_400)]
 
 
 class Notifications(Struct, frozen=True):
@@ -62,10 +64,52 @@ class OtherRuntime(Struct, frozen=True):
     configs: tuple[str, ...] = ()  # From its home, unless absolute.
 
 
+class Api(Struct, frozen=True):
+    enabled: bool = False
+    host: str = "127.0.0.1"  # The address to listen on.
+    port: Annotated[int, Meta(ge=0, le=65535)] = 3001  # Zero is any free port.
+    allowed_origins: tuple[str, ...] = ()  # Web pages that may call it.
+    allowed_hosts: tuple[str, ...] = ()  # Names that it is reached by, such as a proxy's.
+
+
+class Backend(Struct, frozen=True):
+    """A server that speaks the state contract. Its token is in the vault."""
+
+    url: str
+
+
+class HealthRules(Struct, frozen=True):
+    idle_warning: Seconds = 15  # A terminal that is quiet for longer is idle.
+    idle_critical: Seconds = 300  # An agent that is silent for longer in mid-turn is stuck.
+    error_patterns: tuple[str, ...] = ("error", "failed", "rate limit", "exception")
+
+
+class AgentDefaults(Struct, frozen=True):
+    """For a team member that is started without saying these."""
+
+    default_command: str = ""
+    default_workdir: str = ""
+
+
+class TeamCaps(Struct, frozen=True):
+    max_depth: Count = 3
+    max_children: Count = 5
+    max_agents: Count = 12
+    max_spend_usd: Dollars = 20.0  # Zero is no cap.
+
+
+class Slack(Struct, frozen=True):
+    """Its tokens are in the vault."""
+
+    enabled: bool = False
+    allowed_users: tuple[str, ...] = ()  # Member ids. None means nobody.
+
+
 class Settings(Struct, frozen=True):
     theme: Literal["dark", "light", "system"] = "dark"
     language: Literal["en", "pt"] = "en"
     timezone: str = ""
+    reduced_motion: bool = False
     notifications: Notifications = Notifications()
     budgets: Budgets = Budgets()
     plans: tuple[Plan, ...] = ()
@@ -76,6 +120,12 @@ class Settings(Struct, frozen=True):
     acp_agents: dict[str, str] = {}  # A name, and the command line that speaks ACP.
     hosts: dict[str, Remote] = {}
     runtimes: dict[str, OtherRuntime] = {}
+    backends: dict[str, Backend] = {}
+    api: Api = Api()
+    health: HealthRules = HealthRules()
+    agent: AgentDefaults = AgentDefaults()
+    team: TeamCaps = TeamCaps()
+    slack: Slack = Slack()
 
     def commands_on(self, host: str) -> dict[str, str]:
         return self.hosts[host].commands if host in self.hosts else self.commands

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from okami_desktop.domain.changes import Comment, Worktree
 from okami_desktop.domain.conversation import Step, one_line
 from okami_desktop.domain.driving import Choices, Measured, Outcome, Request, Todo
-from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.errors import ConflictError, NotFoundError
 from okami_desktop.domain.faults import Fault
 from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.secrets import mask
@@ -22,12 +22,14 @@ TITLE_CHARACTERS = 64
 MAIN_BOARD = ""
 
 
-class UnknownTaskError(OkamiError):
-    """It was deleted, or never was."""
+class UnknownTaskError(NotFoundError):
+    api_code = "TASK_NOT_FOUND"
 
 
-class TaskBusyError(OkamiError):
+class TaskBusyError(ConflictError):
     """The run has to end first."""
+
+    api_code = "TASK_BUSY"
 
 
 class Column(StrEnum):
@@ -102,6 +104,9 @@ class Task(Struct, frozen=True, omit_defaults=True, kw_only=True):
     updated_ms: int = 0
     contest: str = ""  # Shared by the attempts of several agents at one card.
     guest: str = ""  # The mark of an `okami run` that has it, outside the owning process.
+
+    name: str = ""  # What its team calls it. Empty outside a team.
+    parent: str = ""  # The task that it works for.
 
     is_briefed: bool = False
     is_due: bool = False  # Its next prompt goes out as soon as it may.

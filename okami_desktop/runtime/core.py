@@ -2,10 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.health import Sync
@@ -23,13 +23,15 @@ from okami_desktop.runtime.history.prices import Prices
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.hosts.base import Host, Watch
 from okami_desktop.runtime.hosts.registry import PARTING_SILENCE_S, Hosts
-from okami_desktop.runtime.observable import Observable
+from okami_desktop.runtime.observable import Observable, first_of
 from okami_desktop.runtime.settings import load_settings, save_settings
 from okami_desktop.runtime.status.monitor import Monitor
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.status.fleet import Fleet
     from okami_desktop.runtime.tasks.service import Tasks
+
+T = TypeVar("T")
 
 
 class Runtime:
@@ -52,6 +54,7 @@ class Runtime:
         self.syncs = Observable[dict[str, Sync]]({})  # Of the SSH hosts that are up.
         self.minute = Observable(0)  # Ages, "today" and stale evidence all move with the clock.
         self.tasks_failure = Observable("")
+        self._services: dict[object, object] = {}
         self._fleet: Fleet | None = None
         self._watch: Watch | None = None
         self._presence_paths: list[str] = []
@@ -69,6 +72,19 @@ class Runtime:
         from okami_desktop.runtime.tasks.service import Tasks
 
         return Tasks(self.folder, self.hosts, self.settings, self.background, is_demo=self.is_demo)
+
+    def service(self, make: "Callable[[Runtime], T]") -> T:
+        """The one instance that the views and the API share, made on first use."""
+        if make not in self._services:
+            self._services[make] = make(self)
+        return cast(T, self._services[make])
+
+    async def open_tasks(self) -> "Tasks":
+        """Waits until the tasks are read, and raises if they cannot be."""
+        await first_of(self.tasks.is_open, self.tasks_failure)
+        if not self.tasks.is_open.value:
+            raise OkamiError(self.tasks_failure.value)
+        return self.tasks
 
     @property
     def running_tasks(self) -> int:
@@ -192,14 +208,7 @@ class Runtime:
 
     async def first_board(self) -> None:
         """Returns once live status is known, which matters more than new history."""
-        ready = asyncio.Event()
-        undo = [
-            source.subscribe(lambda value: ready.set() if value else None)
-            for source in (self.monitor.outlook, self.monitor.failure)
-        ]
-        await ready.wait()
-        for unsubscribe in undo:
-            unsubscribe()
+        await first_of(self.monitor.outlook, self.monitor.failure)
 
     def _place_watches(self, watch: Watch) -> None:
         kinds, host = KINDS.values(), self.host

@@ -1,8 +1,10 @@
 """How services tell views of changes. Use these on the event loop's thread only."""
 
+import asyncio
 import logging
-from collections.abc import Callable
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, Generic, TypeVar
 
 log = logging.getLogger(__name__)
 
@@ -41,3 +43,22 @@ class Observable(Event[T]):
         if value != self.value:
             self.value = value
             self.emit(value)
+
+
+async def first_of(*sources: Event[Any]) -> None:
+    """Returns once one of them gives a value that is true."""
+    with ExitStack() as stack:
+        ready = asyncio.Event()
+        for source in sources:
+            stack.callback(source.subscribe(lambda value: ready.set() if value else None))
+        await ready.wait()
+
+
+@contextmanager
+def changes_of(*sources: Event[Any]) -> Iterator[asyncio.Event]:
+    """An event that each change sets. However many come, a slow reader sees them as one."""
+    with ExitStack() as stack:
+        changed = asyncio.Event()
+        for source in sources:
+            stack.callback(source.subscribe(lambda _value: changed.set()))
+        yield changed

@@ -24,6 +24,7 @@ VIEWS = {
         N_("Overview"), "layout-dashboard", "orange", "overview.view", "OverviewView"
     ),
     "office": ViewEntry(N_("Office"), "building-2", "violet", "office.view", "OfficeView"),
+    "pixel": ViewEntry(N_("Pixel"), "gamepad-2", "orange", "pixel.view", "PixelView"),
     "kanban": ViewEntry(N_("Kanban"), "kanban", "warning", "kanban.view", "KanbanView"),
     "usage": ViewEntry(N_("Usage"), "chart-column", "cyan", "usage.view", "UsageView"),
     "sessions": ViewEntry(
@@ -43,5 +44,7 @@ FIRST_OF_GROUP = "overview", "cli", "profiles", "apps"
 
 
 def view_keys(view_id: str) -> str:
-    number = list(VIEWS).index(view_id) + 1
+    if view_id == "pixel":
+        return "Ctrl+0"
+    number = [each for each in VIEWS if each != "pixel"].index(view_id) + 1
     return f"Ctrl+{number}" if number < 10 else ""

@@ -10,7 +10,7 @@ from msgspec import convert
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.orders import Answer, Cursor, Order
 from okami_desktop.i18n import _
-from okami_desktop.runtime.observable import Observable
+from okami_desktop.runtime.observable import Observable, first_of
 from okami_desktop.runtime.tasks import orders
 
 if TYPE_CHECKING:
@@ -48,14 +48,7 @@ def task_handlers(
 
 
 async def _opened(tasks: "Tasks", failure: Observable[str]) -> "Tasks":
-    settled = asyncio.Event()
-    sources = tasks.is_open, failure
-    undo = [each.subscribe(lambda value: settled.set() if value else None) for each in sources]
-    try:
-        await settled.wait()
-    finally:
-        for unsubscribe in undo:
-            unsubscribe()
+    await first_of(tasks.is_open, failure)
     if not tasks.is_open.value:
         raise OkamiError(failure.value)
     return tasks

@@ -1,0 +1,3 @@
+from okami_desktop.runtime.api.tooling import Tools
+
+TOOLS = Tools()

@@ -1,0 +1,34 @@
+"""What only the owner of a data folder runs, with a window or without."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
+from importlib import import_module
+
+from okami_desktop.runtime.api.control import ControlServer
+from okami_desktop.runtime.api.handlers import handlers
+from okami_desktop.runtime.background import Background
+from okami_desktop.runtime.core import Runtime
+
+# Each has a small module `standing`, whose `run` lasts until it is cancelled, and imports the
+# rest of its package only once the user has a use for it.
+STANDING = ("api", "teams", "scheduler", "terminals", "backends", "slack", "desktop_control")
+
+
+@asynccontextmanager
+async def owning(runtime: Runtime, show_window: Callable[[str], None]) -> AsyncIterator[None]:
+    """Leave it before the runtime stops, so that nothing takes the agents' end for news."""
+    standing = Background()
+    standing.failures.subscribe(runtime.background.failures.emit)
+    with closing(ControlServer(runtime.folder, handlers(runtime, show_window))):
+        for package in STANDING:
+            standing.start(_stand(runtime, package))
+        try:
+            yield
+        finally:
+            await standing.stop()
+
+
+async def _stand(runtime: Runtime, package: str) -> None:
+    module = await asyncio.to_thread(import_module, f"okami_desktop.runtime.{package}.standing")
+    await module.run(runtime)

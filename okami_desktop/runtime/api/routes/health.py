@@ -1,0 +1,3 @@
+from okami_desktop.runtime.api.routing import Routes
+
+ROUTES = Routes("Health")

@@ -1,0 +1,1 @@
+"""Other servers whose state fills our views."""

@@ -1,0 +1,1 @@
+"""The screen, mouse and keyboard, lent to one agent at a time."""

@@ -1,0 +1,1 @@
+"""Stored events that message an agent or start a task."""

@@ -1,0 +1,1 @@
+"""The assistant, and the tasks that work for it."""

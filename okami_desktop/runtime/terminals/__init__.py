@@ -1,0 +1,1 @@
+"""Commands that run in tmux and outlive the app."""

@@ -1,0 +1,5 @@
+from okami_desktop.views.base import View
+
+
+class PixelView(View):
+    pass
