@@ -106,6 +106,7 @@ class Task(Struct, frozen=True, omit_defaults=True, kw_only=True):
     guest: str = ""  # The mark of an `okami run` that has it, outside the owning process.
 
     name: str = ""  # What its team calls it. Empty outside a team.
+    label: str = ""  # What a caller of the API calls its project.
     parent: str = ""  # The task that it works for.
 
     is_briefed: bool = False
