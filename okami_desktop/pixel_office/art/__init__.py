@@ -1,0 +1,1 @@
+"""The office's pictures and floor plan, made from the sources in resources/pixel."""
