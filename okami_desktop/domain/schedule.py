@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, tzinfo
 from enum import StrEnum
 from itertools import count, islice
 
@@ -23,6 +24,8 @@ from okami_desktop.i18n import _
 
 NEXT_RUNS = 5
 LONGEST_SCHEDULE = 500
+LONGEST_WAIT_MS = 3650 * DAY_MS
+SHORTEST_REPEAT_MS = 10_000
 DELAYS = ("OnActiveSec", "OnBootSec", "OnStartupSec", "OnUnitActiveSec", "OnUnitInactiveSec")
 _UNITS_MS = {
     name: length_ms
@@ -43,10 +46,16 @@ _HERMES_LENGTH = re.compile(
 )
 
 
+class TooOftenError(InvalidInputError):
+    def __init__(self) -> None:
+        super().__init__(_("An event can repeat every 10 seconds at most."))
+
+
 class Dialect(StrEnum):
     CRON = "cron"
     TIMER = "timer"  # Triggers with semicolons between them.
     HERMES = "hermes"
+    EVENT = "event"  # Okami's own.
 
 
 class Cron(Struct, frozen=True):
@@ -77,6 +86,23 @@ class Once(Struct, frozen=True):
 Trigger = Cron | Calendar | Delay | Interval | Once
 
 
+class _SystemZone(tzinfo):
+    """cronsim knows of daylight saving only in a time that has a zone."""
+
+    def utcoffset(self, at: datetime | None) -> timedelta | None:
+        return at and at.replace(tzinfo=None).astimezone().utcoffset()
+
+    def fromutc(self, at: datetime) -> datetime:
+        wall = datetime.fromtimestamp(at.replace(tzinfo=UTC).timestamp(), None)  # noqa: DTZ006
+        return wall.replace(tzinfo=self)
+
+    def dst(self, at: datetime | None) -> None:
+        return None
+
+    def tzname(self, at: datetime | None) -> None:
+        return None
+
+
 def read_schedule(dialect: Dialect, text: str) -> list[Trigger]:
     """Raises InvalidInputError, which says what to change."""
     text = " ".join(text.split())
@@ -88,6 +114,8 @@ def read_schedule(dialect: Dialect, text: str) -> list[Trigger]:
         return [_timer_trigger(setting) for setting in timer_settings(text)]
     if dialect is Dialect.HERMES:
         return [_hermes_trigger(text)]
+    if dialect is Dialect.EVENT:
+        return [_event_trigger(text)]
     if text.lower() == "@reboot":
         return [Delay("OnBootSec", 0)]
     return [Cron(cron_fields(text), read_cron(text))]
@@ -104,15 +132,16 @@ def next_runs(triggers: Iterable[Trigger], zone: Zone, now_ms: int, due_ms: int 
     runs = {
         run
         for trigger in triggers
-        for run in islice(_runs(trigger, zone, now_ms, due_ms), NEXT_RUNS)
+        for run in islice(runs_after(trigger, zone, now_ms, due_ms), NEXT_RUNS)
     }
     return sorted(runs)[:NEXT_RUNS]
 
 
-def _runs(trigger: Trigger, zone: Zone, now_ms: int, due_ms: int) -> Iterator[int]:
+def runs_after(trigger: Trigger, zone: Zone, now_ms: int, due_ms: int = 0) -> Iterator[int]:
     now = local(now_ms, zone)
     match trigger:
         case Cron(text):
+            now = local(now_ms, zone or _SystemZone())
             yield from (run for run in map(_ms, CronSim(text, now)) if run > now_ms)
         case Calendar(pattern):
             yield from (run for run in map(_ms, calendar_runs(pattern, now)) if run > now_ms)
@@ -132,19 +161,53 @@ def _timer_trigger(setting: str) -> Trigger:
     name, _equals, value = (part.strip() for part in setting.partition("="))
     if name == "OnCalendar":
         return Calendar(read_calendar(value))
-    term = r"([0-9]{1,9}(?:\.[0-9]+)?)(?![0-9.]) ?([a-z]*) ?"
-    terms = re.findall(term, value)
-    is_length = terms and not re.sub(term, "", value) and all(t[1] in _UNITS_MS for t in terms)
-    if name not in DELAYS or not is_length:
+    if name not in DELAYS or (length_ms := read_length(value)) is None:
         message = _("“{text}” is not a timer's trigger. For example: OnBootSec=15min")
         raise InvalidInputError(message.format(text=setting))
-    return Delay(name, round(sum(float(amount) * _UNITS_MS[unit] for amount, unit in terms)))
+    return Delay(name, length_ms)
+
+
+def read_length(text: str) -> int | None:
+    """Such as 90s or 1h 30min, in milliseconds."""
+    term = r"([0-9]{1,9}(?:\.[0-9]+)?)(?![0-9.]) ?([a-z]*) ?"
+    terms = re.findall(term, text)
+    if not terms or re.sub(term, "", text) or any(unit not in _UNITS_MS for _n, unit in terms):
+        return None
+    return round(sum(float(amount) * _UNITS_MS[unit] for amount, unit in terms))
+
+
+def _event_trigger(text: str) -> Trigger:
+    found = re.fullmatch(r"(every |in )?([0-9][0-9a-z. ]*[a-z]|[a-z]+)", text.lower())
+    if found and (length_ms := read_length(re.sub("^(?=[a-z])", "1", found[2]))) is not None:
+        if length_ms > LONGEST_WAIT_MS:
+            raise InvalidInputError(_("An event can wait for ten years at most."))
+        if found[1] != "every ":
+            return Once(after_ms=length_ms)
+        if length_ms < SHORTEST_REPEAT_MS:
+            raise TooOftenError
+        return Interval(length_ms)
+    if once := _once(text):
+        return once
+    if text.startswith(("@", "*")) or (text.count(" ") > 1 and text[0].isdigit()):
+        # At the end of a range, Sunday is the seventh day.
+        text = re.sub(r"(?i)-(?:sun|0)\b(?=\S*$)", "-7", text)
+        return Cron(cron_fields(text), read_cron(text))
+    raise InvalidInputError(
+        _("Write five cron fields, “every 15m”, “in 2h”, or a date such as 2027-04-01 09:00.")
+    )
+
+
+def _once(text: str) -> Once | None:
+    with suppress(ValueError):
+        if re.match(r"\d{4}-", text) and (at := datetime.fromisoformat(text)).year > 1970:
+            return Once(at) if at.year <= LAST_YEAR else None
+    return None
 
 
 def _hermes_trigger(text: str) -> Trigger:
     if found := _HERMES_LENGTH.fullmatch(text):
         length_ms = int(found[2]) * _UNITS_MS[found[3][0].lower()]
-        if 0 < length_ms <= 3650 * DAY_MS:
+        if 0 < length_ms <= LONGEST_WAIT_MS:
             return Interval(length_ms) if found[1] else Once(after_ms=length_ms)
     elif re.fullmatch(r"[0-9*,/ -]+", text) and text.count(" ") > 1:
         read_cron(text)
@@ -153,14 +216,8 @@ def _hermes_trigger(text: str) -> Trigger:
         text = f"{minute} {hour} {day.replace('*/', '1-31/')} {month} "
         text += weekday.replace("*/", "0-6/")
         return Cron(text, read_cron(text))
-    elif re.match(r"\d{4}-", text):
-        try:
-            at = datetime.fromisoformat(text)
-        except ValueError:
-            pass
-        else:
-            if 1970 < at.year <= LAST_YEAR:
-                return Once(at)
+    elif once := _once(text):
+        return once
     raise InvalidInputError(
         _("Hermes takes five cron fields in numbers, “every 6h”, or a date and time to run once.")
     )

@@ -42,6 +42,13 @@ _CRON_FIELDS = {
     "month": N_("The month, “{text}”, must be from 1 to 12, or a name such as jan."),
     "day-of-week": N_("The weekday, “{text}”, must be from 0 to 7, or a name such as mon."),
 }
+_CRON_VALUES: dict[str, tuple[range, list[str]]] = {
+    "minute": (range(60), []),
+    "hour": (range(24), []),
+    "day-of-month": (range(1, 32), []),
+    "month": (range(1, 13), re.findall("...", "janfebmaraprmayjunjulaugsepoctnovdec")),
+    "day-of-week": (range(8), [day[:3] for day in (WEEKDAYS[-1], *WEEKDAYS[:-1])]),
+}
 # cronsim also takes L, W, # and 5/10, which cron refuses or reads in another way.
 _VALUE = r"(?:[0-9]+|(?!lw|[0-9]*l\b)[a-z]{3})"
 _TERM = rf"(?:(?:\*|{_VALUE}-{_VALUE})(?:/[0-9]+)?|{_VALUE})"
@@ -97,6 +104,7 @@ def read_cron(text: str) -> Pattern:
         cron = CronSim(" ".join(fields), datetime.now(UTC))
     except CronSimError as error:
         name = str(error).split()[-1]
+        _refuse_backward_range(name, by_name[name])
         raise InvalidInputError(_(_CRON_FIELDS[name]).format(text=by_name[name])) from error
     days = _unless_all(cron.days, 31)
     weekdays = _unless_all({(day - 1) % 7 for day in cron.weekdays if isinstance(day, int)}, 7)
@@ -105,6 +113,23 @@ def read_cron(text: str) -> Pattern:
     minutes, hours = tuple(sorted(cron.minutes)), tuple(sorted(cron.hours))
     months = _unless_all(cron.months, 12)
     return Pattern((0,), minutes, hours, days, months, weekdays, (), not cron.day_and)
+
+
+def _refuse_backward_range(name: str, field: str) -> None:
+    """Such as sat-sun: to cron, Sunday is day 0."""
+    values, names = _CRON_VALUES[name]
+    for first, last in re.findall(r"(\w+)-(\w+)", field.lower()):
+        start, end = (
+            int(each) if each.isdigit() else values[names.index(each)] if each in names else -1
+            for each in (first, last)
+        )
+        if start in values and end in values and start > end:
+            right = f"{start}-{values[-1]},{values[0]}-{end}"
+            if name == "day-of-week":
+                right = f"{start}-7" + f",1-{end}" * bool(end)
+            message = _("Cron cannot count from {first} round to {last}. Write {right} instead.")
+            right = re.sub(r"\b(\d+)-\1\b", r"\1", right)
+            raise InvalidInputError(message.format(first=first, last=last, right=right))
 
 
 def read_calendar(text: str) -> Pattern:
