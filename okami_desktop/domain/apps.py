@@ -45,8 +45,9 @@ class Provider(Struct, frozen=True):
     name: str
     url: str
     dialect: Dialect = "openai"
-    fingerprint: str = ""  # Of its key, which is in the vault.
+    fingerprint: str = ""  # Of its key, which is in the vault. Empty if it has none.
     checks: tuple[Check, ...] = ()
+    note: str = ""
 
 
 class Registry(Struct, frozen=True):

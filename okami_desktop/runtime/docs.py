@@ -24,6 +24,7 @@ from okami_desktop.domain.secrets import MASK
 from okami_desktop.i18n import _
 from okami_desktop.runtime.files.safe_edit import explained
 from okami_desktop.runtime.hosts.local import LocalHost
+from okami_desktop.runtime.notices import Notice
 
 T = TypeVar("T")
 LARGEST_BYTES = 2_000_000
@@ -71,6 +72,7 @@ class Library:
     def __init__(self, folder: Path) -> None:
         self.folder, self._trash = folder, folder / ".trash"
         self._earlier = folder / ".earlier"
+        self.changed = Notice()  # From outside the window, which knows of its own changes.
         self._secrets: dict[str, str] = {}  # By mask, of all that have been opened.
         self._host = LocalHost({})
         self._worker = ThreadPoolExecutor(1, "docs")

@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import DecodeError, json
 from msgspec.structs import replace
@@ -16,7 +16,11 @@ from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.i18n import _
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.hosts.local import LocalHost
+from okami_desktop.runtime.notices import Notice
 from okami_desktop.runtime.vault import Vault
+
+if TYPE_CHECKING:
+    from okami_desktop.runtime.core import Runtime
 
 Item = TypeVar("Item", bound=Endpoint | Provider)
 
@@ -26,7 +30,7 @@ _changing = threading.RLock()  # A rebuilt view has a new service while the old 
 class Apps:
     def __init__(self, folder: DataFolder, *, is_demo: bool = False) -> None:
         self.path, self.vault = os.path.join(folder.path, "apps.json"), Vault(folder)
-        self._is_demo = is_demo
+        self.changed, self._is_demo = Notice(), is_demo
 
     def read(self) -> Registry:
         """A damaged file raises, and so is never written over."""
@@ -47,6 +51,7 @@ class Apps:
             except OSError as error:
                 message = _("Cannot save {path}: {cause}")
                 raise OkamiError(message.format(path=self.path, cause=error.strerror)) from error
+        self.changed.post()
 
     def set_interval(self, minutes: int) -> None:
         self.change(lambda now: replace(now, interval_minutes=minutes))
@@ -56,7 +61,7 @@ class Apps:
         url = apps.clean_url(typed.url)
         apps.check_words(typed.name, url, typed.note)
         with _changing:
-            old = _find(self.read().endpoints, typed.id)
+            old = find(self.read().endpoints, typed.id)
             checks = old.checks if old and old.url == url else ()
             new = replace(typed, id=typed.id or _new_id(), name=typed.name.strip(), url=url)
             self.restore(new := replace(new, checks=checks))
@@ -80,9 +85,11 @@ class Apps:
         from okami_desktop.runtime.apps.checks import try_key
 
         self._refuse_in_demo()
-        url, old = apps.clean_base_url(typed.url), _find(self.read().providers, typed.id)
-        apps.check_words(typed.name, url)
+        url, old = apps.clean_base_url(typed.url), find(self.read().providers, typed.id)
+        apps.check_words(typed.name, url, typed.note)
         new = Provider(typed.id or _new_id(), typed.name.strip(), url, typed.dialect)
+        new = replace(new, note=typed.note or (old.note if old else ""))
+        old = old if old and old.fingerprint else None
         if old and not key.strip():
             if url != old.url:
                 raise InvalidInputError(_("The address changed. Enter the key again."))
@@ -97,10 +104,18 @@ class Apps:
             new = replace(new, checks=(check,))
         with _changing, self._new_key(new, key):
             salt = self.read().salt or os.urandom(16).hex()
-            new = replace(new, fingerprint=_fingerprint(key, salt))
+            new = replace(new, fingerprint=fingerprint(key, salt))
             self.change(lambda now: replace(now, providers=_with(now.providers, new), salt=salt))
         if old and old.url != url:
             self.vault.put(_vault_name(old), None)
+        return new
+
+    def list_provider(self, typed: Provider) -> Provider:
+        """One whose key, and maybe whose address, is still to come."""
+        url = typed.url and apps.clean_base_url(typed.url)
+        apps.check_words(typed.name, url, typed.note)
+        new = Provider(typed.id, typed.name.strip(), url, typed.dialect, note=typed.note)
+        self.change(lambda now: replace(now, providers=_with(now.providers, new)))
         return new
 
     def remove_provider(self, provider: Provider) -> None:
@@ -133,12 +148,17 @@ class Apps:
             raise OkamiError(_("The demo contacts nothing and stores no keys."))
 
 
+def shared_apps(runtime: "Runtime") -> Apps:
+    """For `runtime.service`."""
+    return Apps(runtime.folder, is_demo=runtime.is_demo)
+
+
 def _vault_name(provider: Provider) -> str:
     """With the address in it: however that changes, the key does not follow."""
     return f"provider:{provider.id}:{provider.url}"
 
 
-def _fingerprint(key: str, salt: str) -> str:
+def fingerprint(key: str, salt: str) -> str:
     """Salted and slow, so that it is no help in guessing a weak key."""
     return hashlib.pbkdf2_hmac("sha256", key.encode(), salt.encode(), 50_000, 6).hex(":", 2)
 
@@ -147,7 +167,7 @@ def _new_id() -> str:
     return os.urandom(6).hex()
 
 
-def _find(items: tuple[Item, ...], item_id: str) -> Item | None:
+def find(items: tuple[Item, ...], item_id: str) -> Item | None:
     return next((item for item in items if item.id == item_id), None)
 
 
@@ -162,7 +182,7 @@ def _with(items: tuple[Item, ...], new: Item) -> tuple[Item, ...]:
 
 def _checked(items: tuple[Item, ...], item: Item, check: Check) -> tuple[Item, ...]:
     """A result for something that was removed or pointed elsewhere meanwhile is dropped."""
-    now = _find(items, item.id)
+    now = find(items, item.id)
     if not now or now.url != item.url:
         return items
     return _with(items, replace(now, checks=(*now.checks, check)[-KEPT_CHECKS:]))
