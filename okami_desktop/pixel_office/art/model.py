@@ -30,7 +30,8 @@ class Pose(StrEnum):
     READ = "read"
     THINK = "think"
     WAVE = "wave"
-    REST = "rest"
+    REST = "rest"  # Dozing.
+    SLUMP = "slump"
     DRINK = "drink"
     TALK = "talk"
 
@@ -112,6 +113,7 @@ class Plan:
     ambient: list[Fixture]
     rooms: list[Room] = field(repr=False)
     props: list[Fixture] = field(repr=False)  # All that is baked, from back to front.
+    occluders: list[Fixture] = field(repr=False)  # The props that someone can be behind.
 
 
 def feet_at(tile: Tile) -> Point:
