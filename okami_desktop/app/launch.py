@@ -4,10 +4,8 @@ import asyncio
 import faulthandler
 import gc
 import os
-import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from importlib import import_module
 from typing import NamedTuple
 
@@ -21,11 +19,8 @@ from okami_desktop.app.window import MainWindow
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.logs.own import keep_log
+from okami_desktop.runtime.owner_loop import prepare_loop
 
-# How long a query's thread may keep Python from the UI thread. The default is 5 ms at each turn.
-THREAD_TURN_S = 0.0003
-# Made only as needed. A call to a frozen host holds one, and nothing may queue behind those.
-QUERY_THREADS = 1000
 FIRST_SCREEN_S = 0.1
 FIRST_PAINT_S = 0.01
 TASK_VIEWS = "kanban.view", "office.view", "task.inspector"
@@ -54,7 +49,6 @@ class _Application(QApplication):
 
 
 def run_app(runtime: Runtime, choices: Choices) -> None:
-    sys.setswitchinterval(THREAD_TURN_S)
     keep_log(runtime.folder.log)
     faulthandler.enable(os.open(runtime.folder.log, os.O_WRONLY | os.O_APPEND))  # A crash in Qt.
     app = _Application()
@@ -67,11 +61,8 @@ def run_app(runtime: Runtime, choices: Choices) -> None:
 
 
 async def _run(app: _Application, runtime: Runtime, choices: Choices) -> None:
-    loop, quitting = asyncio.get_running_loop(), app.quitting
-    loop.set_default_executor(ThreadPoolExecutor(QUERY_THREADS))
-    for number in (signal.SIGINT, signal.SIGTERM):
-        with suppress(NotImplementedError):  # On Windows.
-            loop.add_signal_handler(number, quitting.set)
+    quitting = app.quitting
+    prepare_loop(quitting.set)
     sys.excepthook = lambda _type, error, _trace: runtime.background.failures.emit(explain(error))
     window = MainWindow(
         runtime, Appearance(app, choices.theme, choices.language), quitting.set, choices.view

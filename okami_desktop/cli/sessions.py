@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Collection
-from typing import cast
 
 from okami_desktop.cli.opening import find_settings, open_history
 from okami_desktop.cli.output import print_json, print_table
@@ -32,11 +31,7 @@ def list_sessions(arguments: Namespace, where: SessionFilter) -> int:
         board = read_board(history, {}, remotes=remotes)
     heard = {LOCAL, *(remotes or ())}
     if arguments.json:
-        data = page_data(page, board, snippets=bool(where.text))
-        for fields in cast(list[dict[str, object]], data["sessions"]):
-            if fields["host"] not in heard:
-                fields["status_unknown"] = True
-        print_json(data)
+        print_json(page_data(page, board, heard, snippets=bool(where.text)))
     elif not page.total:
         empty = _("No sessions found. `okami doctor` shows where Okami looks.")
         print(_("No session matches. Tool output is not searched.") if where.text else empty)

@@ -6,7 +6,6 @@ from okami_desktop.cli.opening import find_settings, open_history
 from okami_desktop.cli.output import print_json, print_table
 from okami_desktop.domain import periods
 from okami_desktop.domain.conversation import printable
-from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.usage import Grouping, Usage, UsageFilter, UsageReport
 from okami_desktop.domain.usage_export import report_csv, report_data
 from okami_desktop.i18n import _
@@ -15,7 +14,7 @@ from okami_desktop.i18n import _
 def run(arguments: Namespace) -> int:
     folder, settings = find_settings(arguments)
     zone = periods.find_zone(arguments.timezone or settings.timezone)
-    where = _range(arguments.since, arguments.until, zone)
+    where = UsageFilter(*periods.parse_range(arguments.since, arguments.until, zone))
     with open_history(folder, settings, ["usage"]) as history:
         report = history.usage(where, Grouping(arguments.by), zone)
     if arguments.json:
@@ -25,18 +24,6 @@ def run(arguments: Namespace) -> int:
     else:
         _print_report(report)
     return 0
-
-
-def _range(since: str | None, until: str | None, zone: periods.Zone) -> UsageFilter:
-    today = periods.local(periods.now_ms(), zone).date()
-    first = None if since is None else periods.parse_day(since, today)
-    last = None if until is None else periods.parse_day(until, today)
-    if first and last and first > last:
-        raise InvalidInputError(_("--since is later than --until."))
-    return UsageFilter(
-        periods.day_start_ms(first, zone) if first else None,
-        periods.days_ms(last, last, zone)[1] if last else None,
-    )
 
 
 def _print_report(report: UsageReport) -> None:

@@ -77,6 +77,17 @@ def parse_day(text: str, today: date) -> date:
     raise InvalidInputError(message.format(text=text))
 
 
+def parse_range(since: str | None, until: str | None, zone: Zone) -> tuple[int | None, int | None]:
+    """From the start of one day to the end of another. None leaves that side open."""
+    today = local(now_ms(), zone).date()
+    first = None if since is None else parse_day(since, today)
+    last = None if until is None else parse_day(until, today)
+    if first and last and first > last:
+        raise InvalidInputError(_("--since is later than --until."))
+    start_ms = day_start_ms(first, zone) if first else None
+    return start_ms, days_ms(last, last, zone)[1] if last else None
+
+
 def day_start_ms(day: date, zone: Zone) -> int:
     day = min(max(day, date(1970, 1, 2)), date(2500, 1, 1))
     return round(datetime(day.year, day.month, day.day, tzinfo=zone).timestamp() * 1000)

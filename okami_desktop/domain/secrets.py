@@ -28,6 +28,7 @@ _RULES = (
     (("k_live_", "k_test_"), r"\b([sr]k_(?:live|test)_)\w{8,}"),
     (("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"), r"(gh[pousr]_|github_pat_)\w{8,}"),
     (("glpat-", "xox", "xapp-"), r"\b(glpat-|xox[abeprs]-|xapp-)[\w-]{8,}"),
+    (("okami_key_",), r"(okami_key_[\da-f-]{36}_)[\w-]{8,}"),
     (("hf_", "npm_"), r"\b(hf_|npm_)[A-Za-z0-9]{30,}"),
     (("akia", "asia"), r"\b(AKIA|ASIA)[A-Z0-9]{16,}"),
     (("aiza",), r"\b(AIza)[\w-]{16,}"),

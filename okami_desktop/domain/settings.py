@@ -109,7 +109,6 @@ class Settings(Struct, frozen=True):
     theme: Literal["dark", "light", "system"] = "dark"
     language: Literal["en", "pt"] = "en"
     timezone: str = ""
-    reduced_motion: bool = False
     notifications: Notifications = Notifications()
     budgets: Budgets = Budgets()
     plans: tuple[Plan, ...] = ()
@@ -126,6 +125,7 @@ class Settings(Struct, frozen=True):
     agent: AgentDefaults = AgentDefaults()
     team: TeamCaps = TeamCaps()
     slack: Slack = Slack()
+    reduced_motion: bool = False
 
     def commands_on(self, host: str) -> dict[str, str]:
         return self.hosts[host].commands if host in self.hosts else self.commands

@@ -4,20 +4,40 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from typing import TypedDict, cast
 
 from okami_desktop.domain.periods import iso
 from okami_desktop.domain.usage import Grouping, RequestRow, Usage, UsageReport
 
-FIELDS = ("input", "output", "cache_read", "cache_write", "cost_usd", "unpriced_tokens")
+
+class UsageData(TypedDict):
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+    cost_usd: float
+    unpriced_tokens: int
 
 
-def usage_fields(usage: Usage) -> dict[str, float]:
+class UsageRowData(UsageData):
+    key: str
+
+
+class ReportData(TypedDict):
+    totals: UsageData
+    rows: list[UsageRowData]
+
+
+FIELDS = tuple(UsageData.__annotations__)
+
+
+def usage_fields(usage: Usage) -> UsageData:
     # Rounding hides the order in which floats were added, which differs from run to run.
-    return {name: round(getattr(usage, name), 8) for name in FIELDS}
+    return cast(UsageData, {name: round(getattr(usage, name), 8) for name in FIELDS})
 
 
-def report_data(report: UsageReport) -> dict[str, object]:
-    rows = [{"key": row.key, **usage_fields(row.usage)} for row in report.rows]
+def report_data(report: UsageReport) -> ReportData:
+    rows: list[UsageRowData] = [{"key": row.key, **usage_fields(row.usage)} for row in report.rows]
     return {"totals": usage_fields(report.totals), "rows": rows}
 
 
@@ -38,7 +58,7 @@ def _csv(key: str, labels: Sequence[str], rows: Iterable[tuple[str, Usage, list[
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow((key, *FIELDS, *labels))
     for first, usage, last in rows:
-        figures = usage_fields(usage) | {"cost_usd": f"{usage.cost_usd:.8f}"}
+        figures = {**usage_fields(usage), "cost_usd": f"{usage.cost_usd:.8f}"}
         writer.writerow((_as_text(first), *figures.values(), *map(_as_text, last)))
     return out.getvalue()
 

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
-from okami_desktop.app.launch import QUERY_THREADS
 from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.periods import HOUR_MS, MINUTE_MS, now_ms
 from okami_desktop.domain.status import Need, Status
@@ -16,6 +15,7 @@ from okami_desktop.domain.tasks import Phase
 from okami_desktop.domain.usage import Grouping
 from okami_desktop.runtime import core
 from okami_desktop.runtime.hosts.ssh import session
+from okami_desktop.runtime.owner_loop import QUERY_THREADS
 from okami_desktop.runtime.status.board import FIRST_START, read_board
 from okami_desktop.runtime.status.evidence import clock_ahead_ms, gather
 from okami_desktop.views.office.start_page import StartPage

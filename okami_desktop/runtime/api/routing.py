@@ -5,13 +5,14 @@ there, `body` is the JSON body, and any other is a query parameter. What it retu
 JSON with every string masked; None is no body. Its docstring is its description.
 """
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from msgspec import json, to_builtins
 
 from okami_desktop.domain.access import Caller, Scope
-from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.domain.secrets import mask
 from okami_desktop.runtime.core import Runtime
 
@@ -87,6 +88,15 @@ class Routes:
             return handler
 
         return keep
+
+
+@contextmanager
+def naming(field: str) -> Iterator[None]:
+    """Says which field a service found fault with."""
+    try:
+        yield
+    except InvalidInputError as error:
+        raise InvalidInputError(f"`{field}`: {error}", code=f"INVALID_{field.upper()}") from error
 
 
 def masked(value: T) -> Encoded[T]:

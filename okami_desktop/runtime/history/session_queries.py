@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from msgspec import json
 from msgspec.structs import replace
 
-from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.errors import NotFoundError, OkamiError
 from okami_desktop.domain.sessions import Session, SessionFilter, Turn
 from okami_desktop.domain.usage import Usage
 from okami_desktop.i18n import _
@@ -81,7 +81,7 @@ def find_session(db: sqlite3.Connection, session_id: str) -> Session:
     )
     if not found or not wanted:
         message = _("No session has the id “{id}”. `okami sessions` lists them.")
-        raise OkamiError(message.format(id=session_id))
+        raise NotFoundError(message.format(id=session_id), code="SESSION_NOT_FOUND")
     if len({session.id for session in found}) > 1:
         message = _("{count} sessions begin with “{id}”. Give more of the id.")
         raise OkamiError(message.format(count=len(found), id=session_id))

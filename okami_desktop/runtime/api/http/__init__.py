@@ -1,0 +1,1 @@
+"""The HTTP server around the routes. It is imported only once it is switched on."""
