@@ -86,6 +86,8 @@ async def _serve(runtime: Runtime, window: MainWindow, quitting: asyncio.Event) 
     await asyncio.to_thread(import_module, "okami_desktop.runtime.api.owning")
     from okami_desktop.app.tray import Tray
     from okami_desktop.runtime.api.owning import owning
+    from okami_desktop.views.base import Context
+    from okami_desktop.views.integrations.watch import watch_desktop_control
 
     loop = asyncio.get_running_loop()
 
@@ -94,6 +96,7 @@ async def _serve(runtime: Runtime, window: MainWindow, quitting: asyncio.Event) 
 
     async with owning(runtime, show_window), AsyncExitStack() as stack:
         stack.callback(Tray(runtime, window).close)
+        stack.callback(watch_desktop_control(Context(runtime, window)))
         runtime.tasks.is_open.subscribe(lambda _is_open: _prepare_task_views(runtime))
         gc.freeze()  # What start-up made stays, and a full collection over it would be a stall.
         await quitting.wait()

@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from okami_desktop.domain.hosts import Link
 from okami_desktop.domain.status import Status
 from okami_desktop.i18n import _
+from okami_desktop.runtime.api.standing import Listener
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.observable import Event
 from okami_desktop.ui import formats, theme
@@ -47,6 +48,14 @@ def outage_span(runtime: Runtime) -> Span:
     return Span(words, "danger", "small", "circle-alert")
 
 
+def api_spans(listener: Listener) -> list[Span]:
+    """None while it is off."""
+    if listener.failure.value:
+        return [Span(_("The API is not running"), "danger", "small", "circle-alert")]
+    address = listener.url.value.partition("//")[2]
+    return [Span(f"API {address}", "mute", "small", "server")] if address else []
+
+
 class StatusBar(Follows):
     def __init__(self, runtime: Runtime) -> None:
         super().__init__()
@@ -55,6 +64,7 @@ class StatusBar(Follows):
         self.setLayout(row(self.line, margins=(14, 2, 20, 0)))
         self.setFixedHeight(28)
         follower, monitor = runtime.follower, runtime.monitor
+        self._listener = runtime.service(Listener)
         sources: list[Event[Any]] = [follower.progress, follower.failure, follower.is_caught_up]
         for source in (
             *sources,
@@ -62,6 +72,8 @@ class StatusBar(Follows):
             monitor.outlook,
             runtime.hosts.states,
             runtime.syncs,
+            self._listener.url,
+            self._listener.failure,
         ):
             self.follow(source, self._refresh)
 
@@ -118,7 +130,8 @@ class StatusBar(Follows):
             state = [Span(_("Up to date"), "mute", "small", "check", "success")]
         else:
             state = [Span(_("Checking for new history"), "mute", "small", "refresh-cw")]
-        self.line.show_spans([down] * bool(down.text) + state, summary(self._runtime))
+        right = api_spans(self._listener) + summary(self._runtime)
+        self.line.show_spans([down] * bool(down.text) + state, right)
         if share != self._share:
             self._share = share
             self.update()

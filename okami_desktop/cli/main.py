@@ -40,6 +40,7 @@ VIEWS = (
     "docs",
 )
 MODES = ("plan", "ask", "edit", "skip")
+SCOPES = ("read", "write", "kanban", "logs", "ssh", "tasks", "admin")
 
 
 def console() -> int:
@@ -184,6 +185,22 @@ def _parser() -> argparse.ArgumentParser:
     serve = add("serve", "run the agents, the scheduler and the HTTP API without a window")
     serve.add_argument("--port", type=_count, metavar="N", help="default: OKAMI_API_PORT, or 3001")
     serve.add_argument("--host", metavar="ADDRESS", help="where to listen; default: 127.0.0.1")
+    serve.add_argument(
+        "--desktop-control",
+        action="store_true",
+        help="let agents use this X11 display; each action is printed, and Ctrl+C ends it",
+    )
+    keys = add("keys", "make, list and revoke keys for the HTTP API")
+    keys.set_defaults(add=None, revoke=None, scope=[], json=False)
+    orders = keys.add_subparsers(metavar="ACTION")
+    new_key = orders.add_parser("add", help="print a new key, which is shown this once")
+    new_key.add_argument("add", metavar="NAME")
+    new_key.add_argument(
+        "--scope", action="append", default=[], choices=SCOPES, help="repeatable; default: read"
+    )
+    key_list = orders.add_parser("list", help="all keys, without their secrets")
+    key_list.add_argument("--json", action="store_true", help="print JSON")
+    orders.add_parser("revoke", help="end a key").add_argument("revoke", metavar="ID_OR_NAME")
     add("mcp", "Okami's tools for agents, over stdio")
 
     hook = commands.add_parser("hook")  # Not listed: installed hooks run it.

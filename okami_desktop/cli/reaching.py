@@ -24,7 +24,7 @@ def hand_in(
     stack: ExitStack, folder: DataFolder, settings: Settings, order: Order
 ) -> tuple[Call, Any]:
     """The way to the service, which lasts as long as the stack, and its reply."""
-    with _own_or_reach(folder) as is_owner, ExitStack() as until_claimed:
+    with own_or_reach(folder) as is_owner, ExitStack() as until_claimed:
         if not is_owner:
             call = partial(_ask_owner, folder)
             return call, call("task.begin", order=order)
@@ -39,7 +39,7 @@ def hand_in(
 
 
 @contextmanager
-def _own_or_reach(folder: DataFolder) -> Iterator[bool]:
+def own_or_reach(folder: DataFolder) -> Iterator[bool]:
     """True while we hold the owner's lock. False if its holder answers."""
     deadline = time.monotonic() + WAIT_FOR_OWNER_S
     while True:
@@ -72,6 +72,6 @@ def _ask_owner(folder: DataFolder, method: str, **params: Any) -> Any:
 
 def _hand_back(folder: DataFolder) -> None:
     """To a window that has opened meanwhile. Failing that, it looks for itself each minute."""
-    with suppress(OkamiError), _own_or_reach(folder) as is_free:
+    with suppress(OkamiError), own_or_reach(folder) as is_free:
         if not is_free:
             _ask_owner(folder, "task.take_over")

@@ -51,6 +51,10 @@ async def _serve(runtime: Runtime, arguments: Namespace) -> None:
     runtime.start()
     try:
         async with owning(runtime, _no_window):
+            if arguments.desktop_control:
+                from okami_desktop.runtime.desktop_control.console import grant_on_console
+
+                await grant_on_console(runtime, warn)
             print(_("Okami is listening on {url}").format(url=listener.url.value), flush=True)
             gc.freeze()
             await quitting.wait()

@@ -5,9 +5,11 @@ from zoneinfo import available_timezones
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from okami_desktop.app.settings.api_page import ApiPage
 from okami_desktop.app.settings.pages import AlertsPage, GeneralPage, PricesPage, SpendingPage
 from okami_desktop.app.settings.parts import Page
 from okami_desktop.app.settings.task_pages import ProjectsPage, TasksPage, check_repositories
+from okami_desktop.app.settings.team_page import TeamPage
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.hosts import path_on
 from okami_desktop.domain.settings import Settings
@@ -24,7 +26,7 @@ class SettingsDialog(Dialog):
     def __init__(
         self, parent: QWidget, runtime: Runtime, zones: list[str], unpriced: list[str]
     ) -> None:
-        super().__init__(parent, _("Settings"), 760)
+        super().__init__(parent, _("Settings"), 800)
         self._runtime = runtime
         settings = runtime.settings.value
         self.general = GeneralPage(settings, zones, runtime.folder.path)
@@ -32,13 +34,16 @@ class SettingsDialog(Dialog):
         self.prices = PricesPage(settings, unpriced)
         used = {path_on(card.task.host, card.task.project) for card in runtime.tasks.cards.values()}
         self.tasks, self.projects = TasksPage(settings), ProjectsPage(settings, sorted(used))
+        self.team, self.api = TeamPage(settings), ApiPage(runtime)
         self._pages: dict[str, Page] = {
             "general": self.general,
             "tasks": self.tasks,
+            "team": self.team,
             "projects": self.projects,
             "alerts": self.alerts,
             "spending": self.spending,
             "prices": self.prices,
+            "api": self.api,
         }
         self._tabs = Segments(
             [(name, page.title) for name, page in self._pages.items()], self.show_page

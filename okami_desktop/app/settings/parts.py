@@ -3,11 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QLayout, QWidget
 
+from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _
-from okami_desktop.ui.controls import Button
+from okami_desktop.ui.controls import Button, Field
 from okami_desktop.ui.layout import STRETCH, Item, Surface, column, row
 from okami_desktop.ui.text import Label
 
@@ -32,6 +35,22 @@ def labelled(title: str, *parts: Item) -> QLayout:
 
 def advice(text: str) -> Label:
     return Label(text, "small", "mute", wrap=True)
+
+
+class CountField(Field):
+    def __init__(self, name: str, count: int, least: int, most: int) -> None:
+        super().__init__(name, str(count), " ")
+        self._least, self._most = least, most
+        self.setValidator(QRegularExpressionValidator("[0-9]{0,6}", self))
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.setFixedWidth(70)
+
+    def count(self) -> int:
+        if not (self.text().isdecimal() and self._least <= int(self.text()) <= self._most):
+            message = _("{name} is a whole number from {least} to {most}.")
+            name = self.accessibleName()
+            raise InvalidInputError(message.format(name=name, least=self._least, most=self._most))
+        return int(self.text())
 
 
 class Editors(Surface, Generic[Editor]):

@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QIntValidator
 
-from okami_desktop.app.settings.parts import Editors, Page, advice, labelled
+from okami_desktop.app.settings.parts import CountField, Editors, Page, advice, labelled
 from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.hosts import path_on
 from okami_desktop.domain.settings import Project, Settings, Work
@@ -59,10 +57,7 @@ class TasksPage(Page):
         )
         self.agent.select(work.default_agent)
         self.agent.setFixedWidth(220)
-        self.runs = Field(_("Runs at once"), str(work.parallel_runs), " ")
-        self.runs.setValidator(QIntValidator(0, 999, self.runs))
-        self.runs.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.runs.setFixedWidth(56)
+        self.runs = CountField(_("Runs at once"), work.parallel_runs, 1, MOST_RUNS)
         self.editor = CommandField(_("Editor"), work.editor, _("The first that is found"))
         self.terminal = CommandField(_("Terminal"), work.terminal, _("The first that is found"))
         self.agents = Editors(
@@ -82,10 +77,7 @@ class TasksPage(Page):
         )
 
     def apply(self, settings: Settings) -> Settings:
-        runs = self.runs.text()
-        if not (runs.isdecimal() and 1 <= int(runs) <= MOST_RUNS):
-            message = _("Runs at once is a whole number from 1 to {count}.")
-            raise InvalidInputError(message.format(count=MOST_RUNS))
+        runs = self.runs.count()
         typed = [(each.name.text().strip(), each.command.line()) for each in self.agents.rows]
         agents = [pair for pair in typed if any(pair)]
         if not all(map(all, agents)):
@@ -93,7 +85,7 @@ class TasksPage(Page):
         check_agent_names([name for name, _line in agents])
         is_removed = self.agent.value in settings.acp_agents.keys() - dict(agents).keys()
         default = "" if is_removed else self.agent.value
-        work = Work(default, int(runs), self.editor.line(), self.terminal.line())
+        work = Work(default, runs, self.editor.line(), self.terminal.line())
         return replace(settings, tasks=work, acp_agents=dict(agents))
 
 

@@ -5,7 +5,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
 from importlib import import_module
 
-from okami_desktop.runtime.api.control import ControlServer
+from msgspec import convert
+
+from okami_desktop.runtime.api.control import ControlServer, Handler
 from okami_desktop.runtime.api.handlers import handlers
 from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.core import Runtime
@@ -20,13 +22,29 @@ async def owning(runtime: Runtime, show_window: Callable[[str], None]) -> AsyncI
     """Leave it before the runtime stops, so that nothing takes the agents' end for news."""
     standing = Background()
     standing.failures.subscribe(runtime.background.failures.emit)
-    with closing(ControlServer(runtime.folder, handlers(runtime, show_window))):
+    served = handlers(runtime, show_window) | {"keys": _key_handler(runtime)}
+    with closing(ControlServer(runtime.folder, served)):
         for package in STANDING:
             standing.start(_stand(runtime, package))
         try:
             yield
         finally:
             await standing.stop()
+
+
+def _key_handler(runtime: Runtime) -> Handler:
+    loop = asyncio.get_running_loop()
+
+    async def carry_out(order: object) -> object:
+        from okami_desktop.runtime.api import key_orders
+        from okami_desktop.runtime.api.keys import Keys
+
+        wanted = convert(order, key_orders.KeyOrder)
+        return await key_orders.carry_out(runtime.service(Keys), wanted)
+
+    return lambda params: asyncio.run_coroutine_threadsafe(
+        carry_out(params["order"]), loop
+    ).result()
 
 
 async def _stand(runtime: Runtime, package: str) -> None:

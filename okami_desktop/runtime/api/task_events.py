@@ -86,6 +86,8 @@ def is_busy(card: Card) -> bool:
 
 
 def parse_place(text: str) -> Place:
+    if text.strip() == "0":
+        return Place(0)
     if found := re.fullmatch(r"(\d{1,9})\.(\d)\.(\d{1,12})\.([\w-]*)", text.strip()):
         return Place(int(found[1]), int(found[2]), int(found[3]), found[4])
     message = "`Last-Event-ID` is not an id that this stream gave."
