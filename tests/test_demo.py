@@ -17,7 +17,7 @@ from okami_desktop.runtime.demo import feeder
 from okami_desktop.runtime.demo.feeder import DEMO_SETTINGS, Demo
 from okami_desktop.runtime.status.board import read_board
 
-STEPS_AN_HOUR = 1800
+STEPS_AN_HOUR = 3600
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_today_and_yesterday_have_work_at_any_hour(sandbox, start, monkeypatch, 
 def test_every_agent_kind_has_readable_conversations(sandbox, start):
     start()
     history, actions = sandbox.history, {}
-    for session in newest(history)[6:]:
+    for session in newest(history)[len(feeder.OPENING) + 1 :]:
         steps = history.sessions.transcript(session.id).steps
         assert (steps[0].entry.role, steps[-1].entry.role) == (Role.PROMPT, Role.ANSWER)
         calls = [step for step in steps if step.entry.role is Role.TOOL_CALL]
@@ -90,8 +90,8 @@ def test_the_opening_scene(sandbox, start):
     board = read_board(sandbox.history, {})
     assert [agent.status for agent in board.agents] == [
         Status.WAITING,
-        *[Status.WORKING] * 3,
-        Status.IDLE,
+        *[Status.WORKING] * 6,
+        *[Status.IDLE] * 2,
     ]
     assert sum(agent.busy_subagents for agent in board.agents) == 1
     permission, failure = board.needs
@@ -111,9 +111,9 @@ def test_an_hour_of_feeding_starts_new_sessions_and_takes_little_disk(sandbox, s
     for _ in range(STEPS_AN_HOUR):
         demo.step()
     history.catch_up()
-    assert size_of(sandbox.home) - size < 3_000_000
+    assert size_of(sandbox.home) - size < 6_000_000
     assert len(newest(history)) > count + 20
-    assert len(read_board(history, {}).agents) == 5
+    assert len(read_board(history, {}).agents) == len(feeder.OPENING)
     assert history.problems() == []
 
 

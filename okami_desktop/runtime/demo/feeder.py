@@ -19,8 +19,8 @@ DEMO_SETTINGS = Settings(
     plans=(Plan("Claude Max", "claude", 200.0), Plan("ChatGPT Plus", "codex", 20.0)),
 )
 SEED = 7
-PAUSE_S = (1.0, 3.0)
-REST_STEPS = {Status.WAITING: 150, Status.IDLE: 20}  # How long the imagined user takes.
+PAUSE_S = (0.5, 1.5)
+REST_STEPS = {Status.WAITING: 300, Status.IDLE: 40}  # How long the imagined user takes.
 FAILED_STORY = "ops/autoscale"
 # Each live agent's story, and the verb of the step that it is on at first.
 OPENING: tuple[tuple[type[Recorder], str, str, str], ...] = (
@@ -29,14 +29,22 @@ OPENING: tuple[tuple[type[Recorder], str, str, str], ...] = (
     (CodexRecorder, "gpt-5.5", "feat/partial-refunds", "run"),
     (ClaudeRecorder, "claude-sonnet-5", "fix/consumer-leak", "edit"),
     (CodexRecorder, "gpt-5.6-sol", "feat/offline-sync", "answer"),
+    (ClaudeRecorder, "claude-sonnet-5", "perf/tile-cache", "agent"),
+    (CodexRecorder, "gpt-5.5", "test/flaky-checkout", "edit"),
+    (CodexRecorder, "gpt-5.6-sol", "feat/backoff", "prompt"),
+    (ClaudeRecorder, "claude-haiku-4-5", "ops/alerts", "answer"),
 )
+DELEGATING_SHARE = 0.6  # Of the later sessions, those that have a subagent look their work over.
 
 
 class _Agent:
     """A live session, with the beats that it has yet to write."""
 
-    def __init__(self, recorder: Recorder, library: Library) -> None:
-        self.recorder, self.beats = recorder, deque(recorder.beats(library.stories))
+    def __init__(self, recorder: Recorder, library: Library, delegates: bool) -> None:
+        stories = library.stories
+        if delegates and recorder.story.title.isascii():
+            recorder.story, stories = library.with_second_look(recorder.story)
+        self.recorder, self.beats = recorder, deque(recorder.beats(stories))
         self.status, self.rest = Status.ENDED, 0
 
     def advance(self, at_ms: int, until_verb: str = "") -> None:
@@ -69,7 +77,8 @@ class Demo:
         play(scene, list(failed.beats(library.stories))[:3], scene.began_ms - 14 * MINUTE_MS)
         failed.fail()
         for recorder_type, model, branch, verb in OPENING:
-            agent = _Agent(recorder_type(scene, library.take(branch), model, 8), library)
+            recorder = recorder_type(scene, library.take(branch), model, 8)
+            agent = _Agent(recorder, library, delegates=verb == "agent")
             self._agents.append(agent)
             agent.advance(now_ms(), verb)
             agent.recorder.weight = 1  # Live steps come fast: at full weight they dwarf the past.
@@ -83,7 +92,7 @@ class Demo:
             self._agents.pop().recorder.show(Status.ENDED)
 
     def step(self) -> None:
-        """Advance one agent. One that has told its story starts a new session."""
+        """Advance one agent. One that has told its story starts another in its project."""
         with self._stepping:
             for agent in self._agents:
                 agent.rest -= 1
@@ -97,7 +106,9 @@ class Demo:
         old, library = agent.recorder, self._library
         old.show(Status.ENDED)
         library.hold([each.recorder.story.branch for each in self._agents])
-        new = _Agent(type(old)(self._scene, library.take(), old.model, old.weight), library)
+        story = library.take(project=old.story.project)
+        recorder = type(old)(self._scene, story, old.model, old.weight)
+        new = _Agent(recorder, library, delegates=self._random.random() < DELEGATING_SHARE)
         self._agents[self._agents.index(agent)] = new
         return new
 

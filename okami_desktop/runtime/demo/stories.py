@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from okami_desktop.assets import asset_path
 
 SHARED = "shared"  # Parts that fit any story, and the work of subagents.
+SECOND_LOOK = "survey/loose-ends"
 _MARK = re.compile(r"^::(\w+) ?(.*)\n", re.MULTILINE)
 
 
@@ -52,9 +53,9 @@ class Library:
         """From now on, tell these stories only when asked for by name."""
         self._held = branches
 
-    def take(self, branch: str = "") -> Story:
+    def take(self, branch: str = "", project: str = "") -> Story:
         """The named story, or one that has not been told for long, at a length of its own."""
-        free = [story for story in self._queue if story.branch not in self._held]
+        free = [s for s in self._queue if s.branch not in self._held and project in ("", s.project)]
         story = self.stories[branch] if branch else self._random.choice(free[:3])
         self._queue.remove(story)
         self._queue.append(story)
@@ -64,6 +65,13 @@ class Library:
         later = [step for name in (*names, "then/commit") for step in self._fit(name, story)]
         opening = [] if branch else self._fit("start/look", story)
         return replace(story, steps=[story.steps[0], *opening, *story.steps[1:], *later])
+
+    def with_second_look(self, story: Story) -> tuple[Story, dict[str, Story]]:
+        """The story with a subagent before its first answer, and the stories to tell it from."""
+        at = next(index for index, step in enumerate(story.steps) if step.verb == "answer")
+        steps = [*story.steps[:at], Step("agent", SECOND_LOOK, ""), *story.steps[at:]]
+        look = replace(self.stories[SECOND_LOOK], steps=self._fit(SECOND_LOOK, story))
+        return replace(story, steps=steps), self.stories | {SECOND_LOOK: look}
 
     def _fit(self, name: str, story: Story) -> list[Step]:
         words = {

@@ -1,5 +1,311 @@
-from okami_desktop.views.base import View
+"""The Pixel page."""
+
+import asyncio
+from collections import Counter
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtCore import QIODevice, QSaveFile, Qt
+from PySide6.QtGui import QImage, QImageWriter, QKeyEvent
+from PySide6.QtWidgets import QCheckBox, QSplitter
+from shiboken6 import isValid
+
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.hosts import HostState
+from okami_desktop.domain.settings import Settings
+from okami_desktop.domain.status import Status
+from okami_desktop.i18n import _, ngettext
+from okami_desktop.pixel_office.canvas import Canvas
+from okami_desktop.pixel_office.people import AT_REST, IN_TROUBLE, Doing, Person
+from okami_desktop.pixel_office.picture import Picture
+from okami_desktop.ui import formats
+from okami_desktop.ui.controls import Button, Segments
+from okami_desktop.ui.dialogs import choose_file
+from okami_desktop.ui.layout import Surface, column, row
+from okami_desktop.ui.states import Message
+from okami_desktop.ui.text import Label, Span, TextLine
+from okami_desktop.ui.vocabulary import status_span
+from okami_desktop.views.base import (
+    Context,
+    ItemPlace,
+    Place,
+    SessionPlace,
+    TaskPlace,
+    View,
+    header,
+)
+from okami_desktop.views.pixel.feed import Feed
+from okami_desktop.views.pixel.notice import Notice
+
+if TYPE_CHECKING:
+    from okami_desktop.views.pixel.replay_bar import ReplayBar
+    from okami_desktop.views.pixel.side import Side
+    from okami_desktop.views.pixel.small_window import SmallWindow
+
+SIDE_WIDTH = 540
 
 
 class PixelView(View):
-    pass
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._context, start = context, self.runtime.background.start
+        self.small_window: SmallWindow | None = None
+        self.is_inspecting = self._was_fitted = False
+        canvas = self.canvas = Canvas(self.runtime.zone)
+        self.notice = Notice(canvas, lambda: self.shell.open_view("office", TaskPlace()))
+        self.counts = TextLine()
+        self.next_need = Button("", self._open_next_need, "primary", icon_name="circle-pause")
+        self.modes = Segments[bool]([(False, _("Live")), (True, _("Replay"))], self.set_replaying)
+        self.zoom = Label("", "mono", "soft")
+        self.zoom.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.zoom.setFixedWidth(38)
+        self.following = Button(
+            "", self._toggle_following, "segment", icon_name="crosshair", hint=_("Follow (F)")
+        )
+        self.following.setCheckable(True)
+        self.still = QCheckBox(_("Reduce motion"))
+        self.still.clicked.connect(self._save_motion)
+        camera = row(
+            Button(
+                "",
+                lambda: canvas.zoom_by(-1),
+                "segment",
+                icon_name="zoom-out",
+                hint=_("Zoom out (-)"),
+            ),
+            self.zoom,
+            Button(
+                "", lambda: canvas.zoom_by(1), "segment", icon_name="zoom-in", hint=_("Zoom in (+)")
+            ),
+            Button("", canvas.fit, "segment", icon_name="scan", hint=_("Fit the office (0)")),
+            self.following,
+            gap=0,
+        )
+        pin = Button(
+            "", self._pin, icon_name="picture-in-picture-2", hint=_("Keep on top in a small window")
+        )
+        save = Button("", lambda: start(self._save()), icon_name="camera", hint=_("Save a picture"))
+        head = header(
+            _("Pixel"),
+            (self.counts, 1),
+            self.next_need,
+            self.modes,
+            camera,
+            self.still,
+            row(pin, save, gap=4),
+        )
+        self.next_need.hide()
+        self.feed = Feed(context, self._show)
+        self._left = column((canvas, 1), self.feed, gap=0)
+        self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        self._splitter.addWidget(Surface(self._left))
+        self._splitter.setStretchFactor(0, 1)
+        self.setLayout(column(head, (self._splitter, 1), gap=0))
+        self.setFocusProxy(canvas)
+        self._connect(canvas)
+        canvas.camera_changed.connect(self._show_camera)
+        canvas.dismissed.connect(self._close_side)
+        self.follow(self.runtime.settings, self._show_motion)
+
+    @cached_property
+    def side(self) -> "Side":
+        from okami_desktop.views.pixel.side import Side
+
+        self._splitter.addWidget(side := Side(self._context))
+        side.closed.connect(self._deselect)
+        return side
+
+    @cached_property
+    def replay(self) -> "ReplayBar":
+        from okami_desktop.views.pixel.replay_bar import ReplayBar
+
+        bar = ReplayBar(self._context, self._show)
+        self.layout().addWidget(bar)  # type: ignore[union-attr]
+        return bar
+
+    @property
+    def people(self) -> dict[str, Person]:
+        return self.canvas.stage.picture.people
+
+    def go_to(self, place: Place) -> None:
+        if isinstance(place, TaskPlace) and place.task_id:
+            self.side.open_task(place.task_id, place.tab)
+            self._open_side(place.task_id)
+        elif isinstance(place, SessionPlace):
+            for agent in self.runtime.monitor.known.agents:
+                if agent.session.id == place.session_id:
+                    self.side.open_agent(agent)
+                    self._open_side(place.session_id)
+
+    def place(self) -> Place | None:
+        return self.side.place() if self.is_inspecting and not self.modes.value else None
+
+    def set_replaying(self, is_replaying: bool) -> None:
+        if is_replaying != self.feed.isHidden():
+            self.modes.select(is_replaying)
+            self._deselect()
+            (self.replay.begin if is_replaying else self.replay.end)()
+            self.replay.setVisible(is_replaying)
+            self.feed.setHidden(is_replaying)
+
+    def open_person(self, person: Person) -> None:
+        """A subagent is read and answered through the session that it works in."""
+        top, agents = person, self.runtime.monitor.known.agents
+        while top.is_subagent and top.parent in self.people:
+            top = self.people[top.parent]
+        agent = next((each for each in agents if each.session.id == top.key), None)
+        if top.session is None:
+            self.shell.open_view("office", ItemPlace(top.name if not top.source else top.key))
+            return
+        if self.modes.value or not (top.task_id or agent):
+            own = person.session or top.session
+            self.side.open_past(
+                top.session, own.id, self.replay.at_ms if self.modes.value else own.updated_ms
+            )
+        elif agent and not top.task_id:
+            self.side.open_agent(agent)
+        else:
+            self.side.open_task(top.task_id)
+        self._open_side(person.key)
+        self.side.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and self.modes.value:
+            self.replay.toggle()
+        else:
+            event.ignore()
+
+    def _connect(self, canvas: Canvas) -> None:
+        canvas.person_opened.connect(self.open_person)
+        canvas.rack_opened.connect(self._open_host)
+        canvas.board_opened.connect(self._open_board)
+
+    def _open_host(self, host: HostState) -> None:
+        self.shell.open_view("hermes", ItemPlace(host=host.name))
+
+    def _open_board(self) -> None:
+        self.shell.open_view("kanban")
+
+    def _show(self, picture: Picture, at_once: bool) -> None:
+        self.canvas.show_picture(picture, at_once=at_once)
+        doings = Counter(p.deed.doing for p in picture.people.values() if not p.is_subagent)
+        self.counts.show_spans(_count_spans(doings, len(picture.people) - doings.total()))
+        waiting = 0 if self.modes.value else doings[Doing.NEEDS_USER]
+        words = ngettext("{count} needs you", "{count} need you", waiting)
+        self.next_need.set_title(words.format(count=waiting))
+        self.next_need.setVisible(bool(waiting))
+        self.notice.say(
+            None if picture.people else self._why_empty(), can_start=not self.modes.value
+        )
+
+    def _why_empty(self) -> Message | None:
+        if not self.modes.value:
+            if self.runtime.monitor.board.value is None:
+                return None
+            advice = _("Start an agent here or in any terminal, and it walks in.")
+            return Message(_("The office is quiet"), advice)
+        if self.replay.failure:
+            return Message(_("This day cannot be read"), self.replay.failure, tone="danger")
+        if self.replay.day is None:
+            return Message(_("Reading the day…"))
+        if not self.replay.day.stays:
+            return Message(_("No agent worked on this day"), _("Choose another day below."))
+        return None
+
+    def _open_next_need(self) -> None:
+        keys = [key for key, each in self.people.items() if each.deed.doing is Doing.NEEDS_USER]
+        selected = self.canvas.stage.selected
+        after = keys.index(selected) + 1 if selected in keys and self.is_inspecting else 0
+        self.open_person(self.people[keys[after % len(keys)]])
+
+    def _open_side(self, key: str) -> None:
+        """The scene keeps its zoom, and slides so that the person stays in sight."""
+        if not self.is_inspecting:
+            self.is_inspecting, self._was_fitted = True, self.canvas.is_fitted
+            self.canvas.is_fitted &= not self.canvas.isVisible()
+            self.side.show()
+            self._splitter.setSizes([max(self.width() - SIDE_WIDTH, 1), SIDE_WIDTH])
+        self.canvas.select(key)
+
+    def _deselect(self) -> None:
+        self.canvas.select("")
+        self._close_side()
+
+    def _close_side(self) -> None:
+        if self.is_inspecting:
+            self.is_inspecting = False
+            self.canvas.setFocus()
+            self.side.hide()
+            if self._was_fitted:
+                self.canvas.fit()
+
+    def _toggle_following(self) -> None:
+        self.canvas.set_following(not self.canvas.is_following)
+
+    def _show_camera(self) -> None:
+        self.zoom.setText(formats.percent(self.canvas.zoom))
+        self.following.setChecked(self.canvas.is_following)
+
+    def _show_motion(self, settings: Settings) -> None:
+        self.still.setChecked(settings.reduced_motion)
+        self.canvas.hold_still(settings.reduced_motion)
+
+    def _save_motion(self, is_still: bool) -> None:
+        self.canvas.hold_still(is_still)
+        settings = replace(self.runtime.settings.value, reduced_motion=is_still)
+        self.runtime.background.start(self.runtime.change_settings(settings))
+
+    def _pin(self) -> None:
+        from okami_desktop.views.pixel.small_window import SmallWindow
+
+        if self.small_window is None or not isValid(self.small_window):
+            self.small_window = SmallWindow(self._context)
+            canvas = self.small_window.canvas
+            for signal in (canvas.person_opened, canvas.rack_opened, canvas.board_opened):
+                signal.connect(self._come_forward)
+            self._connect(canvas)
+            self.destroyed.connect(self.small_window.close)
+        self.small_window.showNormal()
+        self.small_window.raise_()
+
+    def _come_forward(self) -> None:
+        self.shell.open_view("pixel")
+        self.set_replaying(False)
+        window = self.window()
+        window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
+        window.show()
+        window.raise_()
+        window.activateWindow()
+
+    async def _save(self) -> None:
+        image = self.canvas.photograph().toImage()
+        if path := await choose_file(self, _("Save a picture"), "office.png"):
+            await asyncio.to_thread(_write_png, image, path)
+            self.shell.toast(_("Saved {path}").format(path=path))
+
+
+def _write_png(image: QImage, path: str) -> None:
+    file = QSaveFile(path)
+    if not (
+        file.open(QIODevice.OpenModeFlag.WriteOnly)
+        and QImageWriter(file, b"png").write(image)
+        and file.commit()
+    ):
+        raise OkamiError(
+            _("Cannot save {path}: {cause}").format(path=path, cause=file.errorString())
+        )
+
+
+def _count_spans(doings: Counter[Doing], subagents: int) -> list[Span]:
+    resting = sum(doings[each] for each in AT_REST)
+    failed, unknown = doings[Doing.FAILED] + doings[Doing.RATE_LIMITED], doings[Doing.UNKNOWN]
+    working = doings.total() - resting - unknown - sum(doings[each] for each in IN_TROUBLE)
+    counted = (
+        (working, status_span(Status.WORKING)),
+        (subagents, Span(_("Subagents"), "soft", "small", "bot", "violet")),
+        (resting, status_span(Status.IDLE)),
+        (failed, Span(_("Failed"), "danger", "small", "circle-alert")),
+        (unknown, Span(_("Status unknown"), "mute", "small", "circle-dashed")),
+    )
+    return [span._replace(text=f"{span.text} {count}") for count, span in counted if count]

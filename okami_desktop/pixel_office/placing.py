@@ -1,0 +1,84 @@
+"""Finds room for speech bubbles, so that none covers another, a face or a sign."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from okami_desktop.pixel_office.art.model import Box
+
+CELL = 3  # Room is counted in squares of this many pixels.
+TAIL = 5
+TAIL_INSET = 10
+
+
+class Wish(NamedTuple):
+    key: str
+    x: int  # Where its tail points.
+    y: int
+    sizes: Sequence[tuple[int, int]]  # Of its wordings, the fullest first.
+    insists: bool = False  # It may cover people, and comes to the edge if it is out of sight.
+
+
+class Placement(NamedTuple):
+    wording: int
+    box: Box
+    tail: int  # Its length. Zero for a bubble that is away from its person.
+
+
+class _Room:
+    """Each row is a number whose bits are the cells in use, which makes a test a few ANDs."""
+
+    def __init__(self, bounds: Box) -> None:
+        self._bounds = bounds
+        self._rows = [0] * (bounds.height // CELL + 1)
+
+    def is_free(self, box: Box) -> bool:
+        rows, mask = self._cells(box)
+        return not any(map(mask.__and__, self._rows[rows]))
+
+    def take(self, box: Box) -> None:
+        rows, mask = self._cells(box)
+        self._rows[rows] = map(mask.__or__, self._rows[rows])
+
+    def _cells(self, box: Box) -> tuple[slice, int]:
+        x, y = box.x - self._bounds.x, box.y - self._bounds.y
+        left, right = max(x, 0) // CELL, max((x + box.width) // CELL + 1, 0)
+        top, bottom = max(y, 0) // CELL, max((y + box.height) // CELL + 1, 0)
+        return slice(top, bottom), (1 << right) - (1 << left)
+
+
+def place_bubbles(
+    wishes: Iterable[Wish], obstacles: Iterable[Box], bounds: Box, earlier: Mapping[str, Placement]
+) -> dict[str, Placement]:
+    """Earlier wishes are served first. One that finds no room is left out."""
+    clear, bubbles = _Room(bounds), _Room(bounds)
+    for box in obstacles:
+        clear.take(box)
+    placed = {}
+    for wish in wishes:
+        for room in (clear, bubbles) if wish.insists else (clear,):
+            options = _options(wish, bounds, earlier.get(wish.key))
+            if found := next((each for each in options if room.is_free(each.box)), None):
+                placed[wish.key] = found
+                for each in (clear, bubbles):
+                    each.take(found.box)
+                    each.take(Box(wish.x, wish.y - found.tail, 1, found.tail))
+                break
+    return placed
+
+
+def _options(wish: Wish, bounds: Box, earlier: Placement | None) -> Iterator[Placement]:
+    right, bottom = bounds.x + bounds.width, bounds.y + bounds.height
+    is_in_sight = bounds.x <= wish.x < right and bounds.y <= wish.y <= bottom
+    for wording, (width, height) in enumerate(wish.sizes):
+        lefts = [wish.x - width // 2, wish.x - TAIL_INSET, wish.x - width + TAIL_INSET]
+        if earlier and earlier.box.width == width and earlier.box.x in lefts:
+            lefts.insert(0, earlier.box.x)
+        lefts = [max(min(left, right - width), bounds.x) for left in lefts]
+        for level in range(4 if wish.insists else 2):
+            tail = TAIL + level * (height + 2 * CELL)
+            if is_in_sight and (top := wish.y - tail - height) >= bounds.y:
+                yield from (Placement(wording, Box(x, top, width, height), tail) for x in lefts)
+            elif wish.insists:
+                top = max(min(wish.y, bottom - height), bounds.y)
+                top += (tail - TAIL) * (1 if top < bounds.y + bounds.height // 2 else -1)
+                yield Placement(wording, Box(lefts[0], top, width, height), 0)

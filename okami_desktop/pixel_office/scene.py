@@ -1,0 +1,209 @@
+"""Keeps the sprites in step with the office, and says when it next has anything to do."""
+
+from collections.abc import Iterator
+from math import inf
+
+from okami_desktop.domain.hosts import HostState
+from okami_desktop.pixel_office.art import sprites
+from okami_desktop.pixel_office.art.model import TILE, Box, Fixture, Point, Pose, light_at
+from okami_desktop.pixel_office.bubbles import CHOSEN_PAPER, PAPER, PAPERS, Bubbles, Speech, Wording
+from okami_desktop.pixel_office.figure import SETTLES, Figure, pose_of
+from okami_desktop.pixel_office.floor import Floor, rack_box, racks_of
+from okami_desktop.pixel_office.office import Office
+from okami_desktop.pixel_office.people import IN_TROUBLE, Doing
+from okami_desktop.pixel_office.picture import Picture
+from okami_desktop.pixel_office.sprite import Stage
+from okami_desktop.pixel_office.words import wordings
+
+FRAME_S = 0.033
+BEAT_S = (
+    0.13  # Poses change frames together, so that between beats only those who walk are painted.
+)
+ARRANGE_S = 0.26
+SETTLE_S = 15.0
+NEARLY_THERE = 8  # Points of a route. The bubble then waits where its person is going.
+BOARD = "board"
+_SCREENS = {
+    Doing.NEEDS_USER: "wait",
+    Doing.FAILED: "error",
+    Doing.RATE_LIMITED: "error",
+    Doing.EDITING: "code",
+    Doing.READING: "read",
+    Doing.UNKNOWN: "",
+}
+
+Thing = Figure | HostState | str | None  # A person, a rack, the board or nothing.
+
+
+class OfficeScene(Stage):
+    def __init__(self) -> None:
+        super().__init__()
+        self.office, self.floor, self.bubbles = Office(), Floor(self), Bubbles(self)
+        self.picture = Picture({}, 12)
+        self.figures: dict[str, Figure] = {}
+        self.selected = self.hovered = ""
+        self.sight = Box(0, 0, 0, 0)  # In the scene's units times the zoom.
+        self._ring = self.add()
+        self._wordings: dict[str, list[Wording]] = {}
+        self._settling: dict[str, float] = {}
+        self._is_untidy = False
+        self._beat_s = self._arranged_s = -inf
+
+    def show(self, picture: Picture, now_s: float, *, at_once: bool = False) -> None:
+        office, self.picture = self.office, picture
+        office.advance(now_s)
+        office.show(picture.people, max(len(picture.hosts), 1), at_once=at_once)
+        self.floor.lay(office.plan, light_at(picture.hour))
+        self.floor.fill_board(office.plan.board, picture.columns)
+        self._is_untidy = True
+        if at_once:
+            self._arranged_s = -inf
+
+    def hold_still(self, is_still: bool) -> None:
+        self.office.is_instant = is_still
+        if is_still:
+            self.office.settle()
+        self.office.changed.update(self.figures)
+
+    def single_out(self, selected: str, hovered: str) -> None:
+        if (selected, hovered) != (self.selected, self.hovered):
+            self.selected, self.hovered = selected, hovered
+            self._is_untidy, self._arranged_s = True, -inf
+
+    def look_through(self, sight: Box, zoom: float, pixel_ratio: float) -> None:
+        if (zoom, pixel_ratio) != (self.zoom, self.pixel_ratio):
+            self.set_zoom(zoom, pixel_ratio)
+            self._is_untidy, self._arranged_s = True, -inf
+        self._is_untidy |= sight != self.sight
+        self.sight = sight
+
+    def tick(self, now_s: float) -> float:
+        """Returns the seconds until the next is due, which is never in an office at rest."""
+        office = self.office
+        office.advance(now_s)
+        for key in [key for key, end_s in self._settling.items() if end_s <= now_s]:
+            self._dress(key, is_fresh=False)
+        if office.changed:
+            self._is_untidy = True
+            while office.changed:
+                self._dress(office.changed.pop(), is_fresh=True)
+        for key in office.walkers:
+            self.figures[key].step()
+        if self._is_untidy and now_s >= self._arranged_s + ARRANGE_S:
+            self._is_untidy, self._arranged_s = False, now_s
+            self._arrange()
+        if self.selected or self._ring.frames:
+            self._place_ring()
+        if self.lively and now_s >= self._beat_s + BEAT_S - FRAME_S / 2:
+            self._beat_s, now_ms = now_s, int(now_s * 1000)
+            for sprite in (*self.lively, *self.floor.ambient):
+                sprite.animate(now_ms)
+        if office.walkers:
+            return FRAME_S
+        dues = [office.due_s, *self._settling.values()]
+        dues += [self._beat_s + BEAT_S] * bool(self.lively)
+        dues += [self._arranged_s + ARRANGE_S] * self._is_untidy
+        return min(dues) - now_s
+
+    def thing_at(self, x: float, y: float) -> Thing:
+        for key, placement in self.bubbles.placed.items():
+            if key in self.figures and _holds(placement.box, x * self.zoom, y * self.zoom):
+                return self.figures[key]
+        hits = [f for f in self.figures.values() if _holds(f.box, x, y) and not f.actor.is_leaving]
+        if hits:
+            return max(hits, key=lambda figure: figure.at[1])
+        racks = racks_of(self.office.plan, self.picture.hosts)
+        rack = next((host for each, host in racks.items() if _holds(rack_box(each), x, y)), None)
+        return rack or (BOARD if _holds(self.office.plan.board, x, y) else None)
+
+    def _dress(self, key: str, *, is_fresh: bool) -> None:
+        office, actor = self.office, self.office.actors.get(key)
+        self._settling.pop(key, None)
+        if key in self.figures and self.figures[key].actor is not actor:
+            self.figures.pop(key).remove()
+            del self._wordings[key]
+        if actor is None:
+            return
+        if key not in self.figures:
+            self.figures[key] = Figure(self, actor)
+        gathering = office.gathering_of(key)
+        pose = pose_of(
+            actor,
+            is_in_kitchen=actor.goal in office.plan.leisure["kitchen"],
+            leads_meeting=gathering.keys[0] == key if gathering else None,
+        )
+        is_lively = not office.is_instant
+        if is_lively and actor.person.deed.doing in SETTLES and pose is not Pose.WALK:
+            is_lively = is_fresh
+            if is_fresh:
+                self._settling[key] = office.now_s + SETTLE_S
+        self.figures[key].show(pose, is_lively)
+        self._wordings[key] = (
+            [] if actor.is_leaving else wordings(actor.person, is_singled_out=False)
+        )
+
+    def _place_ring(self) -> None:
+        figure = self.figures.get(self.selected)
+        frames = sprites.frames("ring") if figure else ()
+        self._ring.set_frames(frames)
+        if figure:
+            x, y = figure.at
+            self._ring.setPos(x - frames[0].width() // 2, y - frames[0].height() // 2)
+            self._ring.setZValue(figure.body.zValue() - 0.5)
+
+    def _arrange(self) -> None:
+        plan = self.office.plan
+        self._switch_fixtures()
+        self.floor.name_pods(plan, self.office.seating.pods_in_use)
+        boxes = dict(self._resting_places())
+        speeches = [each for key, box in boxes.items() if (each := self._speech(key, box))]
+        singled, said = (self.selected, self.hovered), self.bubbles.said
+        # Those that go on saying the same keep their room, or bubbles would jump about.
+        speeches.sort(
+            key=lambda s: (not s.insists, s.key in singled, said.get(s.key) not in s.wordings)
+        )
+        self.bubbles.show(speeches, [plan.board, *boxes.values()], self.sight)
+
+    def _resting_places(self) -> Iterator[tuple[str, Box]]:
+        for key, figure in self.figures.items():
+            if key not in self.office.walkers or 0 < len(figure.actor.route) <= NEARLY_THERE:
+                yield key, figure.box_at(figure.actor.goal.at)
+
+    def _speech(self, key: str, box: Box) -> Speech | None:
+        person, forms = self.figures[key].actor.person, self._wordings[key]
+        doing, paper = person.deed.doing, PAPERS.get(person.deed.doing, PAPER)
+        if is_singled_out := key == self.selected and doing not in IN_TROUBLE:
+            forms, paper = wordings(person, is_singled_out=True), CHOSEN_PAPER
+        insists = is_singled_out or doing is Doing.NEEDS_USER or key == self.hovered
+        return (
+            Speech(key, (box.x + box.width // 2, box.y), forms, paper, insists) if forms else None
+        )
+
+    def _switch_fixtures(self) -> None:
+        office, plan = self.office, self.office.plan
+        states = {rack: str(host.link) for rack, host in racks_of(plan, self.picture.hosts).items()}
+        terminals = {spot: pod.terminal for pod in plan.pods for spot in pod.terminal_spots}
+        lively: set[Fixture] = set()
+        for key, actor in office.actors.items():
+            doing = actor.person.deed.doing
+            if (desk := office.desk_of(key)) and (screen := _SCREENS.get(doing, "on")):
+                states[desk.monitor] = screen
+                if doing not in SETTLES:
+                    lively.add(desk.monitor)
+            if key not in office.walkers and (terminal := terminals.get(actor.goal)):
+                states[terminal] = "on"
+                lively.add(terminal)
+        if any(_is_near(self.figures[key].at, plan.entrance.at) for key in office.walkers):
+            states[plan.door] = "open"
+        self._is_untidy = (
+            any(office.actors[key].is_leaving for key in office.walkers) or plan.door in states
+        )
+        self.floor.switch(states, () if office.is_instant else lively)
+
+
+def _holds(box: Box, x: float, y: float) -> bool:
+    return box.x <= x < box.x + box.width and box.y <= y < box.y + box.height
+
+
+def _is_near(one: Point, other: Point) -> bool:
+    return abs(one[0] - other[0]) + abs(one[1] - other[1]) <= 2 * TILE

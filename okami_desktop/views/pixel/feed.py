@@ -1,0 +1,114 @@
+"""Turns the runtime's present into pictures, for as long as a view is in sight."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
+
+from okami_desktop.domain.periods import now_ms
+from okami_desktop.domain.tasks import MAIN_BOARD, Column
+from okami_desktop.i18n import _
+from okami_desktop.pixel_office.census import live_people
+from okami_desktop.pixel_office.people import Deed, Doing, Person
+from okami_desktop.pixel_office.picture import Picture, hour_of
+from okami_desktop.runtime.history.activity import Track, busy_families
+from okami_desktop.views.base import Context, View
+
+REST_MS = 200  # However busy the agents are, they are counted no more often.
+
+
+class Feed(View):
+    """It has no looks of its own. Put it in a layout, and it works while that shows."""
+
+    def __init__(self, context: Context, show: Callable[[Picture, bool], object]) -> None:
+        """`show` is also told whether this is a first look."""
+        super().__init__(context)
+        self.setFixedHeight(0)
+        self._show, self._tasks = show, self.runtime.tasks
+        self._people: dict[str, Person] = {}
+        self._families: dict[int, list[Track]] = {}
+        self._columns: dict[Column, int] | None = None
+        self._is_first_look = self._is_due = self._are_families_due = True
+        self._loader = self.loader()
+        self._rest = QTimer(self, singleShot=True, interval=REST_MS)
+        self._rest.timeout.connect(self._count_if_due)
+        runtime = self.runtime
+        self.follow(runtime.monitor.board, self._agents_changed)
+        self.follow(runtime.follower.revision, self._agents_changed)
+        self.follow(self._tasks.is_open, self._cards_changed)
+        self.follow(self._tasks.changed, self._cards_changed)
+        self.follow(runtime.hosts.states, self._note_change)
+        self.follow(runtime.minute, self._note_change)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._is_first_look, self._families = True, {}
+        self._rest.start()  # Each source tells its value as it is subscribed to.
+        super().showEvent(event)
+        self._count_if_due()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._rest.stop()
+        self._loader.drop()
+
+    def _agents_changed(self, _value: object) -> None:
+        self._are_families_due = True
+        self._note_change()
+
+    def _cards_changed(self, _value: object) -> None:
+        self._columns = None
+        self._note_change()
+
+    def _note_change(self, _value: object = None) -> None:
+        self._is_due = True
+        if not self._rest.isActive():
+            self._rest.start(0)
+
+    def _count_if_due(self) -> None:
+        if not self._is_due:
+            return
+        self._is_due = False
+        self._rest.start(REST_MS)
+        runtime, board = self.runtime, self.runtime.monitor.known
+        parents = [agent for agent in board.agents if agent.busy_subagents]
+        if not parents:
+            self._families = {}
+        elif self._are_families_due:
+            self._loader.load(partial(busy_families, runtime.history, parents), self._take_families)
+        self._are_families_due = False
+        people = live_people(board, self._tasks.cards, self._families)
+        self._people = self._out_of_reach() | people
+        hosts = runtime.hosts.states.value
+        hour, caption = hour_of(now_ms(), runtime.zone), _("Demo") * runtime.is_demo
+        is_first_look = self._is_first_look
+        # Those who were there all along must not seem to arrive as we learn of them.
+        self._is_first_look &= (
+            runtime.monitor.board.value is None
+            or not (self._tasks.is_open.value or runtime.tasks_failure.value)
+            or bool(parents and not self._families)
+        )
+        self._show(Picture(self._people, hour, hosts, self._count_cards(), caption), is_first_look)
+
+    def _take_families(self, families: dict[int, list[Track]]) -> None:
+        if families != self._families:
+            self._families = families
+            self._note_change()
+
+    def _out_of_reach(self) -> dict[str, Person]:
+        """A host that is down says nothing of its agents, which is not that they have left."""
+        down = {state.name for state in self.runtime.outages}
+        return {
+            key: replace(person, deed=Deed(Doing.UNKNOWN))
+            for key, person in self._people.items()
+            if person.host in down and not person.task_id and not person.is_subagent
+        }
+
+    def _count_cards(self) -> dict[Column, int] | None:
+        if self._columns is None and self._tasks.is_open.value:
+            tasks = (card.task for card in self._tasks.cards.values())
+            counts = Counter(t.column for t in tasks if t.board == MAIN_BOARD and not t.is_archived)
+            self._columns = {column: counts[column] for column in Column}
+        return self._columns
