@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint benchmark prices translations
+.PHONY: run test lint bundle benchmark prices translations
 
 run: .venv/.app
 	$(BIN)/okami $(ARGS)
@@ -15,6 +15,13 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# In an environment of its own, so that no development package can slip in.
+bundle:
+	sh tools/system_packages.sh app $(PYTHON)
+	test -x build/venv/bin/pip || $(PYTHON) -m venv build/venv
+	build/venv/bin/pip install --quiet '.[slack,bundle]'
+	build/venv/bin/python packaging/build.py
 
 benchmark: .venv/.dev .agents/.installed
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -62,7 +62,7 @@ def run_app(runtime: Runtime, choices: Choices) -> None:
 
 async def _run(app: _Application, runtime: Runtime, choices: Choices) -> None:
     quitting = app.quitting
-    prepare_loop(quitting.set)
+    prepare_loop(runtime, quitting.set)
     sys.excepthook = lambda _type, error, _trace: runtime.background.failures.emit(explain(error))
     window = MainWindow(
         runtime, Appearance(app, choices.theme, choices.language), quitting.set, choices.view

@@ -203,6 +203,11 @@ def _parser() -> argparse.ArgumentParser:
     orders.add_parser("revoke", help="end a key").add_argument("revoke", metavar="ID_OR_NAME")
     add("mcp", "Okami's tools for agents, over stdio")
 
+    backup = add("backup", "write settings, history, tasks and documents to one zip file")
+    backup.add_argument("file", nargs="?", default=".", metavar="FILE", help="or a folder")
+    restore = add("restore", "bring a backup back; a running Okami restarts")
+    restore.add_argument("file", metavar="FILE")
+
     hook = commands.add_parser("hook")  # Not listed: installed hooks run it.
     hook.add_argument("kind")
     hook.add_argument("signals")

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from okami_desktop.runtime.data_folder import DataFolder
+from okami_desktop.runtime.relaunch import restart
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.core import Runtime
@@ -23,10 +24,16 @@ def open_runtime(arguments: Namespace, folder: DataFolder) -> "Iterator[Runtime]
     from okami_desktop.runtime.core import Runtime
     from okami_desktop.runtime.hosts.local import LocalHost
 
+    if os.path.isdir(folder.restoring):
+        from okami_desktop.runtime.backup import finish_restore
+
+        finish_restore(folder)
     with ExitStack() as stack:
         host = LocalHost()
         if arguments.demo:
             from okami_desktop.runtime.demo.stage import staged_demo
 
             host = stack.enter_context(staged_demo(folder, DataFolder.find()))
-        yield Runtime(folder, host, is_demo=arguments.demo)
+        yield (runtime := Runtime(folder, host, is_demo=arguments.demo))
+    if runtime.must_restart.value:
+        restart()

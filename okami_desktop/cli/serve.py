@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> int:
 async def _serve(runtime: Runtime, arguments: Namespace) -> None:
     if runtime.settings_failure.value:  # Its defaults might open more, or less, than was meant.
         raise OkamiError(runtime.settings_failure.value)
-    prepare_loop((quitting := asyncio.Event()).set)
+    prepare_loop(runtime, (quitting := asyncio.Event()).set)
     listener = runtime.service(Listener)
     listener.insisted = address_of(runtime.settings.value.api, arguments.host, arguments.port)
     await listener.listen(listener.insisted)  # First, so that a busy port cuts no run short.

@@ -34,3 +34,9 @@ class LimitError(OkamiError):
 
 class NewerStoreError(OkamiError):
     """The app has to be upgraded."""
+
+
+class DamagedStoreError(OkamiError):
+    def __init__(self, message: str, path: str = "") -> None:
+        super().__init__(message)
+        self.path = path

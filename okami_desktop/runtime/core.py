@@ -7,13 +7,14 @@ from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.errors import ConflictError, OkamiError
 from okami_desktop.domain.health import Sync
 from okami_desktop.domain.hosts import LOCAL, HostState, Link
 from okami_desktop.domain.periods import Zone, find_zone
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.settings import Settings
 from okami_desktop.domain.status import Attention, Board
+from okami_desktop.i18n import _
 from okami_desktop.runtime import system
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.background import Background
@@ -54,6 +55,7 @@ class Runtime:
         self.syncs = Observable[dict[str, Sync]]({})  # Of the SSH hosts that are up.
         self.minute = Observable(0)  # Ages, "today" and stale evidence all move with the clock.
         self.tasks_failure = Observable("")
+        self.must_restart = Observable(False)
         self._services: dict[object, object] = {}
         self._fleet: Fleet | None = None
         self._watch: Watch | None = None
@@ -94,6 +96,14 @@ class Runtime:
     def outages(self) -> list[HostState]:
         """The hosts whose latest history and agents are unknown."""
         return [state for state in self.hosts.states.value if state.link is not Link.UP]
+
+    def restart(self) -> None:
+        """Have the owning process leave and start anew."""
+        if self.running_tasks:
+            raise ConflictError(
+                _("Agents are at work. Stop them, or wait for them, and try again.")
+            )
+        self.must_restart.set(True)
 
     def look_again(self) -> None:
         self.follower.notice()

@@ -18,6 +18,8 @@ class DataFolder:
         self.attachments = os.path.join(self.path, "attachments")
         self.worktrees = os.path.join(self.path, "worktrees")
         self.signals = os.path.join(self.path, "signals")
+        self.restoring = os.path.join(self.path, "restoring")
+        self.replaced = os.path.join(self.path, "replaced")
         self.log = os.path.join(self.path, "okami.log")
         try:
             os.makedirs(self.path, mode=0o700, exist_ok=True)

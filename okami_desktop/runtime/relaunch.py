@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping
+from typing import NoReturn
 
 import okami_desktop
 from okami_desktop.runtime import system
@@ -33,3 +34,8 @@ def start_okami(
         stderr=subprocess.STDOUT,
         creationflags=system.NO_CONSOLE,
     )
+
+
+def restart() -> NoReturn:
+    """In place, so that whoever started this process still has it."""
+    os.execv(sys.executable, sys.argv if getattr(sys, "frozen", False) else sys.orig_argv)

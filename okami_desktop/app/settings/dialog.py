@@ -6,6 +6,7 @@ from zoneinfo import available_timezones
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from okami_desktop.app.settings.api_page import ApiPage
+from okami_desktop.app.settings.backups import Backups
 from okami_desktop.app.settings.pages import AlertsPage, GeneralPage, PricesPage, SpendingPage
 from okami_desktop.app.settings.parts import Page
 from okami_desktop.app.settings.task_pages import ProjectsPage, TasksPage, check_repositories
@@ -15,6 +16,7 @@ from okami_desktop.domain.hosts import path_on
 from okami_desktop.domain.settings import Settings
 from okami_desktop.domain.usage import Grouping, UsageFilter
 from okami_desktop.i18n import _
+from okami_desktop.runtime.autostart import start_at_login, starts_at_login
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.ui.controls import Button, Segments
 from okami_desktop.ui.dialogs import Dialog, answer
@@ -24,12 +26,19 @@ from okami_desktop.ui.text import Label
 
 class SettingsDialog(Dialog):
     def __init__(
-        self, parent: QWidget, runtime: Runtime, zones: list[str], unpriced: list[str]
+        self,
+        parent: QWidget,
+        runtime: Runtime,
+        zones: list[str],
+        unpriced: list[str],
+        at_login: bool,
     ) -> None:
         super().__init__(parent, _("Settings"), 800)
         self._runtime = runtime
         settings = runtime.settings.value
-        self.general = GeneralPage(settings, zones, runtime.folder.path)
+        self._at_login, self.backups = at_login, Backups(runtime)
+        self.general = GeneralPage(settings, zones, runtime.folder.path, at_login, self.backups)
+        self.general.at_login.setEnabled(not runtime.is_demo)
         self.alerts, self.spending = AlertsPage(settings), SpendingPage(settings)
         self.prices = PricesPage(settings, unpriced)
         used = {path_on(card.task.host, card.task.project) for card in runtime.tasks.cards.values()}
@@ -76,6 +85,8 @@ class SettingsDialog(Dialog):
             new = self._edited()
             await self._check_projects(new.projects.keys() - old.projects.keys())
             await runtime.change_settings(new)
+            if (at_login := self.general.at_login.isChecked()) != self._at_login:
+                await asyncio.to_thread(start_at_login, runtime.host, at_login)
         except OkamiError as error:
             self.problem.setText(str(error))
             return
@@ -109,7 +120,8 @@ async def edit_settings(parent: QWidget, runtime: Runtime, page: str) -> None:
         ]
 
     zones, unpriced = await asyncio.to_thread(suggestions)
+    at_login = await asyncio.to_thread(starts_at_login, runtime.host)
     if not any(dialog.isVisible() for dialog in parent.findChildren(SettingsDialog)):
-        dialog = SettingsDialog(parent, runtime, zones, unpriced)
+        dialog = SettingsDialog(parent, runtime, zones, unpriced, at_login)
         dialog.show_page(page or "general")
         await answer(dialog)

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from okami_desktop.app.settings.parts import Editors, Page, advice, labelled
 from okami_desktop.domain.errors import InvalidInputError
@@ -19,7 +19,9 @@ from okami_desktop.ui.text import Label, Span, TextLine
 
 
 class GeneralPage(Page):
-    def __init__(self, settings: Settings, zones: list[str], folder: str) -> None:
+    def __init__(
+        self, settings: Settings, zones: list[str], folder: str, at_login: bool, backups: QWidget
+    ) -> None:
         self.theme = Segments[Literal["dark", "light", "system"]](
             [("dark", _("Dark")), ("light", _("Light")), ("system", _("System"))],
             lambda _value: None,
@@ -32,15 +34,19 @@ class GeneralPage(Page):
         self.zone = Field(_("Time zone"), settings.timezone, _("This computer's"))
         self.zone.suggest(zones)
         self.zone.setFixedWidth(280)
+        self.at_login = QCheckBox(_("Start Okami when I log in"))
+        self.at_login.setChecked(at_login)
         super().__init__(
             _("General"),
             labelled(_("Theme"), self.theme, STRETCH),
             labelled(_("Language"), self.language, STRETCH),
             labelled(_("Time zone"), self.zone, STRETCH),
+            labelled("", self.at_login, STRETCH),
             labelled(
                 _("Data folder"),
                 (TextLine(Span(folder, "mute", "mono", is_path=True), height=30), 1),
             ),
+            labelled(_("Backup"), (backups, 1)),
         )
 
     def apply(self, settings: Settings) -> Settings:

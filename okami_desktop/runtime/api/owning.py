@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
+from functools import partial
 from importlib import import_module
 
 from msgspec import convert
@@ -22,7 +23,7 @@ async def owning(runtime: Runtime, show_window: Callable[[str], None]) -> AsyncI
     """Leave it before the runtime stops, so that nothing takes the agents' end for news."""
     standing = Background()
     standing.failures.subscribe(runtime.background.failures.emit)
-    served = handlers(runtime, show_window) | {"keys": _key_handler(runtime)}
+    served = handlers(runtime, show_window) | _upkeep_handlers(runtime)
     with closing(ControlServer(runtime.folder, served)):
         for package in STANDING:
             standing.start(_stand(runtime, package))
@@ -32,19 +33,22 @@ async def owning(runtime: Runtime, show_window: Callable[[str], None]) -> AsyncI
             await standing.stop()
 
 
-def _key_handler(runtime: Runtime) -> Handler:
-    loop = asyncio.get_running_loop()
-
-    async def carry_out(order: object) -> object:
+def _upkeep_handlers(runtime: Runtime) -> dict[str, Handler]:
+    async def keys(order: object) -> object:
         from okami_desktop.runtime.api import key_orders
         from okami_desktop.runtime.api.keys import Keys
 
         wanted = convert(order, key_orders.KeyOrder)
         return await key_orders.carry_out(runtime.service(Keys), wanted)
 
-    return lambda params: asyncio.run_coroutine_threadsafe(
-        carry_out(params["order"]), loop
-    ).result()
+    async def restart() -> None:
+        runtime.restart()
+
+    on_loop = partial(asyncio.run_coroutine_threadsafe, loop=asyncio.get_running_loop())
+    return {
+        "keys": lambda params: on_loop(keys(params["order"])).result(),
+        "restart": lambda _params: on_loop(restart()).result(),
+    }
 
 
 async def _stand(runtime: Runtime, package: str) -> None:

@@ -1,11 +1,13 @@
 """Opens a versioned SQLite file."""
 
+import os
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
-from okami_desktop.domain.errors import NewerStoreError, OkamiError
+from okami_desktop.domain.errors import DamagedStoreError, NewerStoreError, OkamiError
 from okami_desktop.i18n import _
 from okami_desktop.runtime.data_folder import create_private
 
@@ -22,6 +24,8 @@ def connect(path: str, steps: Sequence[str]) -> sqlite3.Connection:
         try:
             version = _version(db, path, steps)
             db.execute("PRAGMA synchronous = NORMAL")
+            if 0 < version < len(steps):
+                _keep_format(db, path, version)
             if version < len(steps):
                 _upgrade(db, path, steps)
             db.execute("PRAGMA temp_store = MEMORY")  # Keeps conversations out of /tmp, too.
@@ -51,12 +55,36 @@ def explained(path: str) -> Iterator[None]:
     except (sqlite3.DatabaseError, PermissionError) as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_PERM) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            message = _("{path} is damaged: {cause}. Move it away and Okami will build a new one.")
-        elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            message = _(
+                "{path} is damaged: {cause}. Bring back a backup with `okami restore`, or move the "
+                "file away and Okami will build a new one."
+            )
+            raise DamagedStoreError(message.format(path=path, cause=error), path) from error
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             message = _("Cannot write {path}: {cause}. Free some disk space and try again.")
         else:
             message = _("Cannot use {path}: {cause}.")
         raise OkamiError(message.format(path=path, cause=error)) from error
+
+
+def copy_store(db: sqlite3.Connection, path: str) -> None:
+    """As it is at one moment. A copy of the file alone would lack what is still in its log."""
+    create_private(path)
+    db.execute("VACUUM INTO ?", (path,))
+
+
+def _keep_format(db: sqlite3.Connection, path: str, version: int) -> None:
+    """For going back. Another process may be upgrading too, so the copy says what it is."""
+    draft = f"{path}.{os.getpid()}-{threading.get_ident()}"
+    try:
+        copy_store(db, draft)
+        with closing(sqlite3.connect(draft)) as copy:
+            is_before = copy.execute("PRAGMA user_version").fetchone()[0] == version
+        if is_before:
+            os.replace(draft, f"{path}.format-{version}")
+    finally:
+        with suppress(FileNotFoundError):
+            os.remove(draft)
 
 
 def _version(db: sqlite3.Connection, path: str, steps: Sequence[str]) -> int:
