@@ -40,7 +40,10 @@ def editor_arguments(program: str, remote: Remote, folder: str) -> list[str]:
 
 
 def ssh_command(ssh: str, target: str, key: str, folder: str) -> list[str]:
-    there = f'cd {shlex.quote(folder)} && exec "$SHELL" -l'
+    return ssh_running(ssh, target, key, f'cd {shlex.quote(folder)} && exec "$SHELL" -l')
+
+
+def ssh_running(ssh: str, target: str, key: str, there: str) -> list[str]:
     destination = f"ssh://{target}" if ":" in target else target
     return [ssh, "-t", *["-i", key] * bool(key), "--", destination, there]
 

@@ -14,6 +14,8 @@ from okami_desktop.runtime import system
 from okami_desktop.runtime.hosts.base import Output
 
 SHELL_TIMEOUT_S = 4
+# No program that we start inherits these.
+OWN_TOKENS = ("OKAMI_API_TOKEN", "OKAMI_BACKEND_PROXY_TOKEN", "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")
 SCRIPT_RUNNERS = ("node", "bun", "mainthread")  # Recent Node names its process MainThread.
 
 
@@ -21,7 +23,7 @@ class Programs:
     def __init__(
         self, environ: Mapping[str, str], home: str, *, is_in_terminal: bool = False
     ) -> None:
-        self._environ = {k: v for k, v in environ.items() if k != "OKAMI_API_TOKEN"}
+        self._environ = {k: v for k, v in environ.items() if k not in OWN_TOKENS}
         self._home = home
         self._is_in_terminal = is_in_terminal
         self._search_path: str | None = None

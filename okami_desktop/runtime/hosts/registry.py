@@ -172,14 +172,18 @@ class Hosts:
             if trial.failed_at:
                 raise TrialError(trial)
         for kind, secret in secrets.items():
-            self._vault.put(_secret_name(name, kind), secret or None)
+            self.keep_secret(name, kind, secret or None)
         self._store_keys(name, self._tried_keys[_way_in(remote)])
         self.reconnect(name)
+
+    def keep_secret(self, name: str, kind: Secret, secret: str | None) -> None:
+        """None removes it. Blocks."""
+        self._vault.put(_secret_name(name, kind), secret)
 
     def forget(self, name: str) -> None:
         """Remove a host's keys and secrets. The caller saves the settings. Blocks."""
         for kind in Secret:
-            self._vault.put(_secret_name(name, kind), None)
+            self.keep_secret(name, kind, None)
         self._store_keys(name, [])
         self._tried_keys.clear()
         self._save_seen(name, 0)

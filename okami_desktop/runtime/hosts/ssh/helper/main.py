@@ -17,7 +17,7 @@ from okami_desktop.runtime.hosts.ssh.helper.peer import ENCODING, Call, Outbox, 
 from okami_desktop.runtime.hosts.ssh.helper.watching import Watch
 
 READ_BYTES = 1 << 18
-NOT_INHERITED = ("OKAMI_API_TOKEN", "_", "PWD", "OLDPWD", "SHLVL")
+NOT_INHERITED = (*programs.OWN_TOKENS, "_", "PWD", "OLDPWD", "SHLVL")
 
 PLAIN: dict[str, Callable[..., Any]] = {
     "stats": lambda paths: [files.info(path) for path in paths],

@@ -1,0 +1,54 @@
+"""Whether the user has typed something to a terminal and not sent it yet.
+
+Keys alone do not tell: most of those given to vim or less are no text. So the screen has the say.
+"""
+
+import re
+
+from okami_desktop.domain.terminals import Screen
+
+SHORTEST = 3
+PASTED = "pasted"  # Agent CLIs show a long paste as a note with this word.
+_STYLES = re.compile(r"\x1b\[[\d;:]*m|\x1b\].*?\x1b\\|[\x0e\x0f]")
+_PROMPT = re.compile(r"[$#>❯›➜»]\s|(?<!\d)%\s")
+_SENDS_OR_DROPS = re.compile("(?<!\x1b)\r|[\x03\x15]")
+_ESCAPED = re.compile(r"\x1b(?:\[M...|\[[^@-~]*[@-~]|.|$)", re.DOTALL)
+
+
+def squeezed(text: str) -> str:
+    """Without what a program adds or drops when it lays text out."""
+    return re.sub(r"[\s\x00-\x1f\u2500-\u259f]+", "", text).casefold()
+
+
+class Draft:
+    def __init__(self, *, may_exist: bool) -> None:
+        """It may exist in a terminal that was used while we did not see the keys."""
+        self.may_exist = may_exist
+        self._typed = ""
+
+    def type(self, keys: str) -> None:
+        *sent, rest = _SENDS_OR_DROPS.split(keys)
+        if sent:
+            self.drop()
+        self.may_exist = self.may_exist or bool(rest)
+        for char in _ESCAPED.sub("", rest):
+            self._typed = self._typed[:-1] if char in "\x7f\x08" else self._typed + char
+
+    def paste(self, text: str) -> None:
+        self._typed, self.may_exist = self._typed + text[:100], True
+
+    def drop(self) -> None:
+        self._typed, self.may_exist = "", False
+
+    def is_on(self, screen: Screen) -> bool:
+        if not (self.may_exist and screen.pages):
+            return False
+        x, y = screen.cursor
+        rows = [_STYLES.sub("", row) for row in screen.pages[-1]]
+        prompt = _PROMPT.search(rows[y][:x])
+        if prompt and len(squeezed(rows[y][prompt.end() : x])) >= SHORTEST:
+            return True
+        # One of several lines, or one that the cursor has been moved into.
+        typed = squeezed(self._typed)
+        shown = squeezed("".join(rows[max(y - 8, 0) : y + 9] if screen.shows_cursor else rows))
+        return len(typed) >= SHORTEST and (typed[:8] in shown or typed[-8:] in shown)
