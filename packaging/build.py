@@ -19,15 +19,8 @@ BUILD, DIST = ROOT / "build", ROOT / "dist"
 APP, LOGO = DIST / "okami", ROOT / "resources" / "logo.svg"
 ICON_PIXELS = 512
 LARGEST_BYTES = 200_000_000
-# Python's own, and extensions that come with their debugging symbols. A library that a wheel's
-# tools have patched does not survive stripping.
-STRIPPED = (
-    "libpython*",
-    "**/lib-dynload/*.so",
-    "zstandard/*.so",
-    "aiohttp/**/*.so",
-    "msgspec/*.so",
-)
+# The libraries that wheels bring along and rename do not survive it, and Qt comes stripped.
+UNSTRIPPED = ("numpy.libs", "pillow.libs", "PySide6")
 CONTROL = """Package: okami-desktop
 Version: {version}
 Architecture: {architecture}
@@ -57,6 +50,15 @@ def freeze(icon: Path) -> None:
     command = [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level", "WARN", *places]
     environ = os.environ | {"OKAMI_ICON": str(icon)}
     subprocess.run([*command, HERE / "okami.spec"], check=True, cwd=BUILD, env=environ)
+
+
+def strip_symbols(folder: Path) -> None:
+    files = [
+        file
+        for file in folder.rglob("*.so*")
+        if not file.is_symlink() and file.relative_to(folder).parts[0] not in UNSTRIPPED
+    ]
+    subprocess.run(["strip", "--strip-unneeded", *files], check=True)
 
 
 def size_of(folder: Path) -> int:
@@ -96,8 +98,7 @@ def main() -> None:
     licences.gather(APP, beside / "licences")
     shutil.copyfile(ROOT / "LICENSE", beside / "LICENSE")
     if sys.platform == "linux":
-        files = [file for pattern in STRIPPED for file in (APP / "_internal").glob(pattern)]
-        subprocess.run(["strip", "--strip-unneeded", *files], check=True)
+        strip_symbols(APP / "_internal")
         for file in (icon, HERE / "okami.desktop"):
             shutil.copy(file, APP)
     elif sys.platform == "darwin":  # The licences have broken PyInstaller's signature.

@@ -11,13 +11,14 @@ UNUSED_MODULES = [
     *(f"PySide6.Qt{name}" for name in ("DBus", "Network", "PrintSupport", "UiTools", "Xml")),
     *(f"PIL.{name}" for name in ("_avif", "_webp", "_imagingcms", "_imagingft", "_imagingtk")),
     *("tkinter", "curses", "readline", "setuptools", "pkg_resources", "pydoc_data", "test"),
-    *("numpy.f2py", "numpy.testing", "pyqtgraph.examples", "zstandard._cffi"),
+    *(f"numpy.{name}" for name in ("f2py", "fft", "polynomial", "random", "testing")),
+    *("pyqtgraph.examples", "zstandard._cffi", "unittest"),
 ]
 UNUSED_FILES = re.compile(
     r"plugins/(egldeviceintegrations|generic|tls|networkinformation|xcbglintegrations)/"
     r"|plugins/wayland-graphics|plugins/imageformats/(lib)?q(?!svg|jpeg|gif|webp|ico)"
     r"|plugins/platforms/(lib)?q(eglfs|linuxfb|minimal|vkkhr|vnc|direct2d)"
-    r"|qgtk3|virtualkeyboard|Qt6?(Eglfs|EglFS|Network|Pdf|Qml|Quick|WlShell)|opengl32sw"
+    r"|qgtk3|virtualkeyboard|Qt6?((?i:eglfs)|Network|Pdf|Qml|Quick|WlShell)|opengl32sw"
     r"|translations/(?!qtbase_pt_BR)|pyqtgraph/(icons/peegee|examples)"
 )
 # Any desktop has the others, in versions that fit its drivers and fonts.
@@ -34,7 +35,7 @@ found = Analysis(
     datas=collect_data_files("okami_desktop"),
     excludes=UNUSED_MODULES,
     # SSH hosts are sent the source of their helper.
-    module_collection_mode={"okami_desktop.runtime": "pyz+py"},
+    module_collection_mode={f"okami_desktop.runtime.{n}": "pyz+py" for n in ("hosts", "system")},
 )
 if sys.platform == "linux":
     found.exclude_system_libraries(SYSTEM_LIBRARIES)
@@ -43,8 +44,6 @@ files = [
     for entry in (*found.binaries, *found.datas)
     if not UNUSED_FILES.search(entry[0].replace(os.sep, "/"))
 ]
-kept = {name for name, _source, _kind in files}
-files = [entry for entry in files if entry[2] != "SYMLINK" or entry[1] in kept or "/" in entry[0]]
 
 code, icon = PYZ(found.pure), os.environ["OKAMI_ICON"]
 scripts = [script for script in found.scripts if script[0] in RUNTIME_HOOKS]
