@@ -145,6 +145,12 @@ class MainWindow(QWidget):
 
         self.runtime.background.start(edit_settings(self, self.runtime, page))
 
+    def open_shortcuts(self) -> None:
+        from okami_desktop.app.shortcuts import ShortcutsDialog
+        from okami_desktop.ui.dialogs import answer
+
+        self.runtime.background.start(answer(ShortcutsDialog(self, self.view_id)))
+
     def open_demo(self) -> None:
         self.toast(_("The demo opens in a window of its own."))
         self.runtime.background.start(
@@ -238,6 +244,8 @@ class MainWindow(QWidget):
             "Ctrl+,": self.open_settings,
             "Ctrl+N": self.new_task,
             "Ctrl+Q": self.ask_to_quit,
+            "F1": self.open_shortcuts,
+            "?": self.open_shortcuts,  # Whatever takes text claims the key first.
         }
         keys |= {
             view_keys(each): partial(self.open_view, each) for each in VIEWS if view_keys(each)

@@ -56,9 +56,10 @@ class Driver:
         self.sandbox, self._qapp = sandbox, qapp
         self.window, self.failures, self.alerts, self.has_quit = None, [], [], False
 
-    async def open(self, view=None, language=None, environ=None):
+    async def open(self, view=None, language=None, environ=None, demo=None):
+        """A demo is its folder and its host."""
         host = LocalHost(environ or NO_AGENTS | self.sandbox.environ)
-        self.runtime = Runtime(self.sandbox.folder, host)
+        self.runtime = Runtime(*(demo or (self.sandbox.folder, host)), is_demo=bool(demo))
         self.runtime.background.failures.subscribe(self.failures.append)
         self.runtime.monitor.alerts.subscribe(self.alerts.append)
         self._qapp.installEventFilter(strays := StrayWindows(self.failures))

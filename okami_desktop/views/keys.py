@@ -1,0 +1,46 @@
+"""The keys of each view, for the list that `?` shows. A comma and a space part alternatives."""
+
+from okami_desktop.i18n import N_
+
+Keys = tuple[tuple[str, str], ...]
+
+_FIND = "Ctrl+F", N_("Search")
+_FILES: Keys = (
+    ("Ctrl+S", N_("Show the changes, then save")),
+    ("Ctrl+F", N_("Find in the file")),
+    ("Ctrl+Z", N_("Undo")),
+)
+_TASK: Keys = (
+    ("Enter, Shift+Enter", N_("Send the message, break the line")),
+    ("Ctrl+PgDown, Ctrl+PgUp", N_("Conversation, changes, details")),
+    ("N, P", N_("In a diff: next and previous file")),
+    ("], [", N_("In a diff: next and previous change")),
+    ("C", N_("In a diff: comment")),
+)
+
+KEYS: dict[str, Keys] = {
+    "office": (_FIND, *_TASK),
+    "kanban": (
+        ("←, →, ↑, ↓", N_("Select a card")),
+        ("Enter, Esc", N_("Open and close it")),
+        ("Space", N_("Pick the card up; arrows carry it")),
+        ("N, A", N_("New card, quick add")),
+        ("E, Delete", N_("Edit, delete")),
+        ("/, F", N_("Filter, fold the column")),
+        ("Ctrl+Z, Ctrl+Shift+Z", N_("Undo and redo a move")),
+        *_TASK,
+    ),
+    "usage": (("Alt+←", N_("Back one step")),),
+    "sessions": (
+        _FIND,
+        ("↑, ↓", N_("Move through the results")),
+        ("F3, Shift+F3", N_("Next and previous match")),
+        ("→, ←, Enter", N_("Next and previous fold; open it")),
+    ),
+    "cron": (_FIND, ("Enter, Delete", N_("Edit, delete")), ("F5", N_("Read again"))),
+    "logs": (_FIND, ("Ctrl+C", N_("Copy the line"))),
+    "profiles": _FILES,
+    "config": _FILES,
+    "skills": (_FIND, *_FILES[:1]),
+    "docs": (_FIND, ("Ctrl+S", N_("Save"))),
+}
