@@ -52,7 +52,7 @@ async def test_a_key_is_saved_tested_and_never_shown(driver):
     with Site() as site:
         await driver.open("apps")
         view = driver.window.view
-        click(view.tabs.buttons[True])
+        click(view.tabs.buttons["providers"])
         press(view, "Add")
         form = await driver.dialog()
         assert any("no system keyring" in label.text() for label in form.findChildren(QLabel))

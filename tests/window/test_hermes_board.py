@@ -29,7 +29,7 @@ async def test_a_remote_board_is_read_changed_followed_and_lost(driver, sandbox,
         await until(lambda: view.picker.hermes_boards.get("box") and not view.board.is_loading)
         click(view.picker.button)
         await kanban.choose("Hermes · Default · box")
-        page = view.hermes
+        page = view.guest
         board = kanban.board = page.board
         kanban.canvas = board.viewport()
         await until(lambda: board.arrangement.shown == EXPECTED["cards_by_board"]["default"])

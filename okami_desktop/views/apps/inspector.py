@@ -89,8 +89,10 @@ class Inspector(Surface):
             third.say(_("Uptime"), Span(figure), words * bool(count))
             note, advice = item.note, _("Press Check to try it now.")
         else:
-            third.say(_("Key fingerprint"), Span(item.fingerprint), PRESETS[item.dialect].name)
-            note = "\n\n".join(filter(None, [check.answer if check else "", whereabouts]))
+            third.say(_("Key fingerprint"), Span(rows.key_words(item)), PRESETS[item.dialect].name)
+            note = "\n\n".join(
+                filter(None, [item.note, check.answer if check else "", whereabouts])
+            )
             advice = _("Test sends the key in one call that costs nothing.")
         for label, text in ((self.cause, check.cause if check else ""), (self.note, note)):
             label.setText(mask(text)[:1000])

@@ -29,6 +29,10 @@ def state_span(item: Endpoint | Provider, check: Check | None) -> Span:
     return Span(_("Down") if is_app else _("Failed"), "danger", "small", "circle-alert")
 
 
+def key_words(provider: Provider) -> str:
+    return provider.fingerprint or _("No key")
+
+
 def last_check(item: Endpoint | Provider) -> Check | None:
     return item.checks[-1] if item.checks else None
 
@@ -52,7 +56,7 @@ def describe(item: Endpoint | Provider, is_busy: bool, zone: Zone) -> Row:
     check, state = last_check(item), state_span(item, last_check(item))
     if is_busy:
         state = Span(_("Checking"), "mute", "small", "refresh-cw")
-    kind = _(ENVIRONMENTS[item.environment]) if isinstance(item, Endpoint) else item.fingerprint
+    kind = _(ENVIRONMENTS[item.environment]) if isinstance(item, Endpoint) else key_words(item)
     below = Span(item.url.partition("://")[2], "mute", "small")
     if check and check.cause:
         below = Span(check.cause, "danger", "small")

@@ -74,7 +74,7 @@ class Page(View):
         cursor.setPosition(cursor.position() + min(position, cursor.block().length() - 1))
         self.editor.code.setTextCursor(cursor)
 
-    def look_again(self) -> None:
+    def look_again(self, *, may_close: bool = False) -> None:
         """Takes in what another program has written, unless something is typed meanwhile."""
         shown, edits = self.document, self._edits
 
@@ -87,8 +87,15 @@ class Page(View):
                 self.document = now
                 self.editor.show_text(now.text, "markdown", keeps_place=True)
 
+        def lose(_cause: str) -> None:
+            is_untouched = (
+                shown and shown.is_saved and (self.document, self._edits) == (shown, edits)
+            )
+            if may_close and is_untouched:
+                self._show(None)
+
         if shown:
-            self.ask(lambda: self.docs.open(shown.name), show, lambda _cause: None)
+            self.ask(lambda: self.docs.open(shown.name), show, lose)
 
     def save(self) -> None:
         self._saving.stop()

@@ -1,7 +1,8 @@
 """The Docs page."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QEvent, Qt
@@ -9,12 +10,14 @@ from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QStackedLayout
 from shiboken6 import isValid
 
+from okami_desktop.domain.backends import Theirs, backend_of
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.search import fold
 from okami_desktop.domain.tasks import Attachment
 from okami_desktop.i18n import _
+from okami_desktop.runtime.backends.service import Backends
 from okami_desktop.runtime.core import Runtime
-from okami_desktop.runtime.docs import Document, Summary, title_of
+from okami_desktop.runtime.docs import Document, Library, Summary, title_of
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button, SearchField
 from okami_desktop.ui.dialogs import ask_text, choose_file, choose_files
@@ -23,10 +26,16 @@ from okami_desktop.ui.menus import SEPARATOR, Choice, pop_up
 from okami_desktop.ui.row_list import Line, Row, RowList
 from okami_desktop.ui.states import Message, Splash
 from okami_desktop.ui.text import Span
+from okami_desktop.views.backends.strips import Strips
+from okami_desktop.views.backends.words import source_span
 from okami_desktop.views.base import Context, ItemPlace, Place, TaskPlace, View, header
 from okami_desktop.views.docs.attaching import START_BOX, add_to_draft, copy_of
 from okami_desktop.views.docs.page import Page
 
+if TYPE_CHECKING:
+    from okami_desktop.views.backends.docs import DocPane
+
+Entry = Summary | Theirs[Any]
 MOST_IN_A_MENU = 15
 # The document, line and column where typing goes on after a change of theme.
 _CURSORS: WeakKeyDictionary[Runtime, tuple[str, int, int]] = WeakKeyDictionary()
@@ -38,7 +47,9 @@ class DocsView(View):
         start = self.runtime.background.start
         self._wanted, self._is_finding, self._is_stale = "", False, False
         self.search = SearchField(_("Search titles and text"))
-        self.list = RowList[Summary](_("Documents"), lambda each: each.name, self._row, 58)
+        self._backends, self.strips = self.runtime.service(Backends), Strips(context, "docs")
+        self._theirs: list[Theirs[Any]] = []
+        self.list = RowList[Entry](_("Documents"), _key, self._row, 58)
         self.list.keeps_selection = True
         self.more = Button(
             "", self._offer_files, "ghost", icon_name="ellipsis", hint=_("Import or restore")
@@ -68,18 +79,27 @@ class DocsView(View):
         listing.setMinimumWidth(260)
         panes = split(listing, right)
         panes.setSizes([340, 890])
-        self.setLayout(row(panes))
+        self.setLayout(column(self.strips, (panes, 1), gap=0))
         self.setFocusProxy(self.search)
         self.page.editor.show_mode("preview")
         self.search.textChanged.connect(self.refresh)
         self.search.returnPressed.connect(self._open_first)
-        self.list.chosen.connect(lambda summary: self._open(summary.name))
+        self.list.chosen.connect(lambda entry: self._open(_key(entry)))
         self.page.changed.connect(self._page_changed)
+        self.follow(self._backends.states, lambda _states: self._backends_changed())
+        self.follow(self.docs.changed, lambda _none: self._look_again(may_close=True))
         self.follow(self.runtime.minute, lambda _minute: self.list.viewport().update())
         find = QShortcut(QKeySequence.StandardKey.Find, listing, self.search.setFocus)
         find.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         if cursor := _CURSORS.pop(self.runtime, None):
             self._open(cursor[0], partial(self.page.write_at, *cursor[1:]))
+
+    @cached_property
+    def theirs(self) -> "DocPane":
+        from okami_desktop.views.backends.docs import DocPane
+
+        self._stack.addWidget(pane := DocPane(self.runtime.background))
+        return pane
 
     def go_to(self, place: Place) -> None:
         if isinstance(place, ItemPlace) and place.key not in ("", self._wanted):
@@ -92,7 +112,8 @@ class DocsView(View):
         self._is_stale = self._is_finding
         if not self._is_finding:
             self._is_finding = True
-            self.page.ask(partial(self.docs.find, self.search.text()), self._show, self._fail)
+            find = partial(_find, self.docs, self._theirs, self.search.text())
+            self.page.ask(find, self._show, self._fail)
 
     def attach(self, key: str) -> None:
         """To the draft of a task, or of the box that starts one."""
@@ -131,17 +152,32 @@ class DocsView(View):
             self._look_again()
         return super().event(event)
 
-    def _look_again(self) -> None:
-        self.page.look_again()
+    def _look_again(self, *, may_close: bool = False) -> None:
+        self.page.look_again(may_close=may_close)
         self.refresh()
+
+    def _backends_changed(self) -> None:
+        if (theirs := self._backends.every(lambda contents: contents.docs)) != self._theirs:
+            self._theirs = theirs
+            self.refresh()
+
+    def _show_theirs(self) -> bool:
+        """The one that is wanted, or else the first of its backend."""
+        name = backend_of(self._wanted)
+        own = [each for each in self._theirs if each.source.name == name]
+        if doc := next((each for each in own if each.key == self._wanted), next(iter(own), None)):
+            self._wanted = doc.key
+            self.theirs.show_doc(doc, self.runtime.zone)
+            self._stack.setCurrentWidget(self.theirs)
+        return doc is not None
 
     def _open(self, name: str, then: Callable[[], object] = lambda: None) -> None:
         self._wanted = name
-        self.page.open(name, then)
+        self.page.open("" if backend_of(name) else name, then)
 
     def _open_first(self) -> None:
         if self.list.records:
-            self._open(self.list.records[0].name, self.list.setFocus)
+            self._open(_key(self.list.records[0]), self.list.setFocus)
 
     def _arrive(self, name: str, then: Callable[[], object] = lambda: None) -> None:
         self._open(name, then)
@@ -149,20 +185,24 @@ class DocsView(View):
 
     def _page_changed(self) -> None:
         if document := self.page.document:
-            self._wanted = document.name
-        self._stack.setCurrentWidget(self.page if document else self.splash)
+            self._wanted = self._wanted if backend_of(self._wanted) else document.name
+        if not self._show_theirs():
+            self._stack.setCurrentWidget(self.page if document else self.splash)
         self.page.show_title()
         self.refresh()
 
-    def _show(self, found: list[Summary]) -> None:
+    def _show(self, found: list[Entry]) -> None:
         self._is_finding = False
         empty = Message(_("No documents yet"), _("Write one, or import a file."), "book-open")
         if self.search.text().strip():
             empty = Message(_("Nothing found"), _("Try fewer words."), "search")
         self.list.show_records(found, empty)
+        if backend_of(self._wanted) and not self._show_theirs():
+            self._wanted = ""
         if not self._wanted:
-            if first := next((each for each in found if each.is_readable), None):
-                self._open(first.name)
+            readable = (e for e in found if not isinstance(e, Summary) or e.is_readable)
+            if first := next(readable, None):
+                self._open(_key(first))
             else:
                 self._stack.setCurrentWidget(self.splash)
         self.list.select(self._wanted, reveal=False)
@@ -173,13 +213,19 @@ class DocsView(View):
         self._is_finding = False
         self.shell.toast(cause, "danger")
 
-    def _row(self, summary: Summary) -> Row:
+    def _row(self, summary: Entry) -> Row:
         def marked(span: Span) -> Span:
             text, words = fold(span.text), fold(self.search.text()).split()
             return span._replace(
                 marks=[(text.find(w), text.find(w) + len(w)) for w in words if w in text]
             )
 
+        if not isinstance(summary, Summary):
+            from okami_desktop.views.backends.docs import doc_summary, doc_title
+
+            title = marked(Span(doc_title(summary.value), style="strong"))
+            snippet = marked(Span(doc_summary(summary.value), "mute", "small"))
+            return Row([Line([title], [source_span(summary.source)]), Line([snippet])])
         title = marked(Span(title_of(summary.name), style="strong"))
         if not summary.is_readable:
             return Row([Line([title]), Line([Span(summary.snippet, "danger", "small")])])
@@ -254,3 +300,15 @@ class DocsView(View):
 
         if path := await choose_file(self, _("Export document"), document.name):
             self.page.ask(lambda: self.docs.export(document.name, path), exported)
+
+
+def _key(entry: Entry) -> str:
+    return entry.name if isinstance(entry, Summary) else entry.key
+
+
+def _find(docs: Library, theirs: list[Theirs[Any]], query: str) -> list[Entry]:
+    if theirs:
+        from okami_desktop.views.backends.docs import matching
+
+        theirs = matching(theirs, query)
+    return [*docs.find(query), *theirs]

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QBoxLayout, QLineEdit
 from shiboken6 import isValid
 
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
@@ -55,9 +55,9 @@ class HostDialog(Dialog):
         self.go = Button(_("Connect and save"), self._try, "primary")
         self.go.setDefault(True)
         body = column(
-            row(_title(_("Address")), self.target),
-            row(_title(_("Name")), self.name),
-            row(_title(_("Private key")), self.key, browse),
+            titled(self.target),
+            titled(self.name),
+            titled(self.key, browse),
             self._secret_row,
             self.steps,
             self._key_panel,
@@ -75,7 +75,7 @@ class HostDialog(Dialog):
 
     @property
     def host_name(self) -> str:
-        return self.name.text().strip() or _name_for(self.target.text())
+        return self.name.text().strip() or name_for(self.target.text())
 
     def _suggest(self, found: tuple[list[str], str]) -> None:
         self.target.suggest(found[0])
@@ -85,7 +85,7 @@ class HostDialog(Dialog):
         """What was trusted or typed for one address must not go to another."""
         self._trusts, self._secrets, self._asked = [], {}, Trial()
         self.secret.clear()
-        self.name.setPlaceholderText(_name_for(self.target.text()) or _("As it shows in Okami"))
+        self.name.setPlaceholderText(name_for(self.target.text()) or _("As it shows in Okami"))
         for part in (self._secret_row, self.steps, self._key_panel):
             part.hide()
 
@@ -127,6 +127,9 @@ class HostDialog(Dialog):
             raise InvalidInputError(_("Give the host's address."))
         if not self._old_name:
             runtime.hosts.check_name(name)
+            if name.casefold() in map(str.casefold, runtime.settings.value.backends):
+                message = _("The name {name} is taken. Choose another.")
+                raise InvalidInputError(message.format(name=name))
         stored = self._old_name if remote.target == self._old.target else ""
         trusts, secrets = list(self._trusts), dict(self._secrets)
         trial = await asyncio.to_thread(
@@ -181,13 +184,17 @@ async def edit_host(view: View, name: str = "") -> str:
     return dialog.host_name if await answer(dialog) else ""
 
 
+def titled(field: Field, *beside: Button) -> QBoxLayout:
+    return row(_title(field.accessibleName()), field, *beside)
+
+
 def _title(text: str) -> Label:
     label = Label(text, tone="soft")
     label.setFixedWidth(110)
     return label
 
 
-def _name_for(target: str) -> str:
+def name_for(target: str) -> str:
     host = target.strip().rpartition("@")[2].partition(":")[0]
     return host if host.replace(".", "").isdecimal() else host.partition(".")[0]
 

@@ -150,11 +150,13 @@ class Board(Canvas):
         if task_id := self.card_at(point):
             return self.face(task_id).words
         area, words = self.lane_area(lane), lane_art.heading_words
-        if not lane.is_folded and lane_art.add_button(area).contains(point):
+        has_buttons = not (lane.is_folded or self.is_read_only)
+        if has_buttons and lane_art.add_button(area).contains(point):
             return _("Add a card (A)")
-        if not lane.is_folded and lane_art.fold_button(area).contains(point):
+        if has_buttons and lane_art.fold_button(area).contains(point):
             return _("Fold the column (F)")
-        heading = f"{words(lane, self.arrangement.hours[lane.column])}\n{self.purpose(lane.column)}"
+        heading = words(lane, self.arrangement.hours[lane.column])
+        heading += f"\n{self.purpose(lane.column)}" * (not self.is_read_only)
         return heading if lane.is_folded or point.y() < HEADING else ""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -203,7 +205,7 @@ class Board(Canvas):
         area, thumb = self.lane_area(lane), lane.thumb()
         if self.carry or self.is_loading:
             return
-        if lane.is_folded or lane_art.fold_button(area).contains(point):
+        if lane.is_folded or (not self.is_read_only and lane_art.fold_button(area).contains(point)):
             self.fold_asked.emit(lane.column)
         elif lane_art.add_button(area).contains(point):
             self.add_asked.emit(lane.column)
@@ -216,7 +218,7 @@ class Board(Canvas):
         self.viewport().update()
 
     def _pick_up(self, *, until_release: bool = False) -> Carry | None:
-        if self.selected in (ids := self.lanes[self.column].ids):
+        if not self.is_read_only and self.selected in (ids := self.lanes[self.column].ids):
             home = self.column, ids.index(self.selected)
             self.carry, self._drops_on_release = Carry(self.selected, *home, home), until_release
             self.hover(None)

@@ -13,11 +13,15 @@ from okami_desktop.domain.hermes_boards import BoardRef
 from okami_desktop.domain.hosts import HostState, Link, host_label
 from okami_desktop.domain.tasks import MAIN_BOARD
 from okami_desktop.i18n import _
+from okami_desktop.runtime.backends.service import Backends
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.dialogs import ask_text, confirm
 from okami_desktop.ui.layout import row
 from okami_desktop.ui.menus import SEPARATOR, Choice, pop_up
+from okami_desktop.views.backends.words import ICON
 from okami_desktop.views.base import Context, View
+
+Guest = BoardRef | str | None  # A board of Hermes', or the name of a backend.
 
 
 class BoardPicker(View):
@@ -27,11 +31,13 @@ class BoardPicker(View):
         super().__init__(context)
         self.board, self._boards = MAIN_BOARD, self.runtime.tasks.boards
         self.button = Button("", self._pop_up, icon_name="chevron-down", hint=_("Boards"))
-        self.hermes: BoardRef | None = None  # In place of `board`.
+        self.guest: Guest = None  # In place of `board`.
+        self._backends = self.runtime.service(Backends)
         self.hermes_boards: dict[str, list[BoardRef]] = {}  # By host, as last seen.
         self._links: dict[str, Link] = {}
         self.setLayout(row(self.button))
-        self.follow(self._boards.changed, lambda _none: self.choose(self.board, self.hermes))
+        self.follow(self._boards.changed, lambda _none: self.choose(self.board, self.guest))
+        self.follow(self._backends.states, self._backends_changed)
         self.follow(self.runtime.hosts.states, self._hosts_changed)
         self.show_board(MAIN_BOARD)
 
@@ -39,15 +45,22 @@ class BoardPicker(View):
         super().hideEvent(event)
         self._links = {}  # So that the boards are listed again.
 
-    def show_board(self, board: str, hermes: BoardRef | None = None) -> None:
+    def show_board(self, board: str, guest: Guest = None) -> None:
         names = self._boards.names
         self.board = board if board in names else MAIN_BOARD
-        self.hermes = hermes
-        self.button.set_title(_hermes_name(hermes) if hermes else one_line(names[self.board], 28))
+        self.guest = guest = None if self._is_gone(guest) else guest
+        self.button.set_title(_guest_name(guest) if guest else one_line(names[self.board], 28))
 
-    def choose(self, board: str, hermes: BoardRef | None = None) -> None:
-        self.show_board(board, hermes)
+    def choose(self, board: str, guest: Guest = None) -> None:
+        self.show_board(board, guest)
         self.chosen.emit()
+
+    def _is_gone(self, guest: Guest) -> bool:
+        return isinstance(guest, str) and self._backends.get(guest) is None
+
+    def _backends_changed(self, _states: object) -> None:
+        if self._is_gone(self.guest):
+            self.choose(self.board)
 
     def _hosts_changed(self, states: tuple[HostState, ...]) -> None:
         before, self._links = self._links, {state.name: state.link for state in states}
@@ -64,23 +77,27 @@ class BoardPicker(View):
         with suppress(OSError):  # The menu says that the host is down.
             self.hermes_boards[name] = await asyncio.to_thread(listed)
 
-    def _hermes_choices(self) -> Iterator[Choice]:
+    def _guest_choices(self) -> Iterator[Choice]:
         for name, link in self._links.items():
             note = "" if link is Link.UP else " · " + _("not connected")
             if note and name not in self.hermes_boards:
                 yield Choice(name + note, self.update, "circle-alert", is_enabled=False)
             for ref in self.hermes_boards.get(name, ()):
                 choose = partial(self.choose, self.board, ref)
-                yield Choice(_hermes_name(ref) + note, choose, "check" * (ref == self.hermes))
+                yield Choice(_guest_name(ref) + note, choose, "check" * (ref == self.guest))
+        for state in self._backends.states.value:
+            title = _guest_name(state.name) + (" · " + _("not connected")) * state.is_stale
+            choose = partial(self.choose, self.board, state.name)
+            yield Choice(title, choose, "check" if state.name == self.guest else ICON)
 
     def _pop_up(self) -> None:
         start = self.runtime.background.start
-        own = None if self.hermes else self.board
+        own = None if self.guest else self.board
         boards = [
             Choice(name, partial(self.choose, board), "check" * (board == own))
             for board, name in self._boards.names.items()
         ]
-        if theirs := list(self._hermes_choices()):
+        if theirs := list(self._guest_choices()):
             boards += [SEPARATOR, *theirs]
         is_removable = own not in (None, MAIN_BOARD)
         actions = [
@@ -111,5 +128,7 @@ class BoardPicker(View):
             self._boards.remove(board)
 
 
-def _hermes_name(ref: BoardRef) -> str:
+def _guest_name(ref: BoardRef | str) -> str:
+    if isinstance(ref, str):
+        return _("Backend: {name}").format(name=one_line(ref, 28))
     return f"Hermes · {one_line(ref.name, 28)} · {host_label(ref.host)}"

@@ -43,6 +43,7 @@ class Carry:
 
 class Canvas(QAbstractScrollArea):
     laid_out = Signal()
+    is_read_only = False
 
     def __init__(self, arrangement: Arrangement) -> None:
         super().__init__()
@@ -210,7 +211,8 @@ class Canvas(QAbstractScrollArea):
         is_hovered = self._hovered[0] is column and carry is None
         lane_art.paint_ground(painter, area, lane, is_target=is_target, has_focus=has_focus)
         hours = None if self.is_loading else self.arrangement.hours[column]
-        lane_art.paint_heading(painter, area, lane, hours, shows_buttons=is_hovered)
+        shows_buttons = is_hovered and not self.is_read_only
+        lane_art.paint_heading(painter, area, lane, hours, shows_buttons=shows_buttons)
         if lane.is_folded:
             return
         area = self.cards_area(lane)

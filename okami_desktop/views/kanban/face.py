@@ -190,7 +190,10 @@ class Face:
             painter.drawEllipse(end + 2, middle - 4, 8, 8)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         area = QRect(PADDING, middle - 9, end - PADDING, LINE)
-        paint_line(painter, area, [agent_span(task.agent, "mute")])
+        paint_line(painter, area, [self._maker()])
+
+    def _maker(self) -> Span:
+        return agent_span(self.card.task.agent, "mute")
 
     def _paint_lines(self, painter: QPainter, lines: list[Line], y: int) -> int:
         for line in lines:

@@ -38,8 +38,14 @@ class FilterBar(QWidget):
         self.archived.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.count = TextLine()
         self._clear = Button(_("Clear"), self.clear, "ghost", icon_name="x", hint=_("Show all"))
-        selects = row(self.agent, self.owner, self.priority, gap=0)
-        items = (self.search, 4), selects, self.archived, (Surface(row(self.count)), 1), self._clear
+        self.selects = row(self.agent, self.owner, self.priority, gap=0)
+        items = (
+            (self.search, 4),
+            self.selects,
+            self.archived,
+            (Surface(row(self.count)), 1),
+            self._clear,
+        )
         self.setLayout(row(*items, margins=(20, 0, 20, 11)))
         self._clear.hide()
         self.search.textChanged.connect(self._report)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QSplitter, QWidget
 from shiboken6 import isValid
 
+from okami_desktop.domain.backends import backend_of
 from okami_desktop.domain.hermes_boards import BoardRef
 from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.tasks import MAIN_BOARD, Column, Priority, Task
@@ -20,17 +21,18 @@ from okami_desktop.ui.controls import Button
 from okami_desktop.ui.icons import icon
 from okami_desktop.ui.layout import STRETCH, Surface, column
 from okami_desktop.ui.menus import Choice, pop_up
-from okami_desktop.views.base import Context, Place, TaskPlace, View, header
+from okami_desktop.ui.text import Label
+from okami_desktop.views.base import Context, ItemPlace, Place, TaskPlace, View, header
 from okami_desktop.views.kanban.arrangement import Arrangement, Slot
 from okami_desktop.views.kanban.board import Board
-from okami_desktop.views.kanban.board_picker import BoardPicker
+from okami_desktop.views.kanban.board_picker import BoardPicker, Guest
 from okami_desktop.views.kanban.filter_bar import FILTER_HEIGHT, FilterBar
 from okami_desktop.views.kanban.moves import Mover
 from okami_desktop.views.kanban.notice import Notice
 from okami_desktop.views.kanban.quick_add import QuickAdd
 
 if TYPE_CHECKING:
-    from okami_desktop.views.kanban.hermes.page import HermesPage
+    from okami_desktop.views.kanban.guest_page import GuestPage
     from okami_desktop.views.task.inspector import TaskInspector
 
 REFRESH_MS = 40
@@ -42,7 +44,7 @@ MEMORY = "kanban"
 class Memory(Struct, frozen=True):
     board: str = MAIN_BOARD
     folded: frozenset[Column] = frozenset()
-    hermes: BoardRef | None = None
+    hermes: BoardRef | str | None = None  # Or a backend's name.
 
 
 class KanbanView(View):
@@ -50,10 +52,11 @@ class KanbanView(View):
         super().__init__(context)
         tasks = self._tasks = self.runtime.tasks
         self._context, self._unread = context, set[str]()
-        self._sent_to: TaskPlace | None = None  # Until the cards and the inspector are there.
+        self._sent_to: TaskPlace | ItemPlace | None = None  # Until it can be shown.
         self._has_asked_for_inspector = False
         self.inspector: TaskInspector | None = None
-        self.hermes: HermesPage | None = None  # In place of our own board.
+        self.guest: GuestPage[Any] | None = None  # In place of our own board.
+        self._guest_of: Guest = None
         self.arrangement = Arrangement(tasks.cards)
         self.board, self.picker = Board(self.arrangement), BoardPicker(context)
         self._filter_place = Surface(sides="b")
@@ -61,14 +64,16 @@ class KanbanView(View):
         self.mover = Mover(context, self._window_getter(), self._moved, self._open_conversation)
         limit = partial(self.shell.open_settings, "tasks")
         self.running = Button("", limit, "ghost", icon_name="circle", hint=_("Change the limit"))
-        add = Button(_("New card"), self.new_card, "primary", icon_name="plus", hint="N")
+        self._add = Button(_("New card"), self.new_card, "primary", icon_name="plus", hint="N")
+        self._read_only = Label(_("Read-only"), "small", "mute")
         self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._splitter.addWidget(Surface(column(self._filter_place, (self.board, 1), gap=0)))
         self._side = Surface(sides="t")
         self._side.hide()
         self._splitter.addWidget(self._side)
         self._splitter.setStretchFactor(0, 1)
-        top = header(_("Kanban"), self.picker, STRETCH, self.running, add)
+        top = header(_("Kanban"), self.picker, STRETCH, self.running, self._add, self._read_only)
+        self._read_only.hide()
         self._pages = column(top, (self._splitter, 1), gap=0)
         self.setLayout(self._pages)
         self.setFocusProxy(self.board)
@@ -95,7 +100,7 @@ class KanbanView(View):
         return made
 
     def go_to(self, place: Place) -> None:
-        if isinstance(place, TaskPlace):
+        if isinstance(place, TaskPlace) or (isinstance(place, ItemPlace) and backend_of(place.key)):
             self._sent_to = place
             if self.isVisible():
                 self._load()
@@ -105,8 +110,8 @@ class KanbanView(View):
         return inspector.place() if inspector and self.board.opened_id else self._sent_to
 
     def new_card(self, column: Column | None = None, title: str = "") -> None:
-        if self.hermes:
-            self.hermes.new_card()
+        if self.guest:
+            self.guest.new_card()
             return
         task = replace(self._template(column or Column.TODO), title=title)
         self.runtime.background.start(self._edit(task))
@@ -142,7 +147,7 @@ class KanbanView(View):
         if (card := self._tasks.cards.get(task_id)) is None or self.board.carry:
             return
         task = card.task
-        if task.board != self.picker.board or self.hermes:
+        if task.board != self.picker.board or self.guest:
             self.picker.choose(task.board)
         if not self.arrangement.sieve.passes(task):
             self.filters.archived.setChecked(task.is_archived or self.filters.archived.isChecked())
@@ -224,7 +229,8 @@ class KanbanView(View):
         if not self._tasks.is_open.value:
             return
         memory = self._tasks.book.document(MEMORY, Memory, Memory())
-        self.picker.show_board(memory.board, None if self._sent_to else memory.hermes)
+        guest = backend_of(self._sent_to.key) if isinstance(self._sent_to, ItemPlace) else None
+        self.picker.show_board(memory.board, guest if self._sent_to else memory.hermes)
         self._show_page()
         self.board.folded = memory.folded
         self._filter()
@@ -233,7 +239,11 @@ class KanbanView(View):
 
     def _arrive(self) -> None:
         place, self._sent_to = self._sent_to, None
-        if place and place.task_id:
+        if isinstance(place, ItemPlace):
+            self._remember()
+            if self.guest:
+                self.guest.reveal(place.key)
+        elif place and place.task_id:
             self.runtime.background.start(self._open_when_saved(place))
         elif place:
             self.new_card()
@@ -282,29 +292,36 @@ class KanbanView(View):
         limit = self.runtime.settings.value.tasks.parallel_runs
         words = _("{count} of {limit} running").format(count=running, limit=limit)
         words += " · " + _("{count} queued").format(count=queued) if queued else ""
-        self.running.setHidden(self.board.is_loading or self.hermes is not None)
+        self.running.setHidden(self.board.is_loading or self.guest is not None)
         if words != self.running.accessibleName():
             tone = "warning" if running >= limit else "success"
             self.running.setIcon(icon("circle-dot", tone) if running else icon("circle", "mute"))
             self.running.set_title(words)
 
     def _show_page(self) -> None:
-        ref = self.picker.hermes
-        if ref == (self.hermes.ref if self.hermes else None):
+        if (ref := self.picker.guest) == self._guest_of:
             return
-        if self.hermes:
-            self.hermes.hide()
-            self.hermes.deleteLater()
-        self.hermes = None
+        if self.guest:
+            self.guest.hide()
+            self.guest.deleteLater()
+        self.guest, self._guest_of = self._guest_page(ref) if ref else None, ref
         self._splitter.setHidden(ref is not None)
-        if ref:
-            from okami_desktop.views.kanban.hermes.page import HermesPage
-
-            self.hermes = HermesPage(self._context, ref)
-            self._pages.addWidget(self.hermes, 1)
-            self.hermes.show()
-        self.setFocusProxy(self.hermes.board if self.hermes else self.board)
+        self._add.setHidden(isinstance(ref, str))
+        self._read_only.setVisible(isinstance(ref, str))
+        if self.guest:
+            self._pages.addWidget(self.guest, 1)
+            self.guest.show()
+        self.setFocusProxy((self.guest or self).board)
         self.setFocus()
+
+    def _guest_page(self, ref: BoardRef | str) -> "GuestPage[Any]":
+        if isinstance(ref, str):
+            from okami_desktop.views.kanban.backend.page import BackendPage
+
+            return BackendPage(self._context, ref)
+        from okami_desktop.views.kanban.hermes.page import HermesPage
+
+        return HermesPage(self._context, ref)
 
     def _board_chosen(self) -> None:
         self._remember()
@@ -324,7 +341,7 @@ class KanbanView(View):
         self._remember()
 
     def _remember(self) -> None:
-        memory = Memory(self.picker.board, self.board.folded, self.picker.hermes)
+        memory = Memory(self.picker.board, self.board.folded, self.picker.guest)
         self._tasks.book.put_document(MEMORY, memory)
 
     def _template(self, column: Column) -> Task:
@@ -422,7 +439,7 @@ class KanbanView(View):
             QTimer.singleShot(STEP_MS, self, self._arrive)
 
     def _focus_search(self) -> None:
-        search = (self.hermes or self).filters.search
+        search = (self.guest or self).filters.search
         search.setFocus()
         search.selectAll()
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
+from okami_desktop.domain.backends import BACKEND, BackendState
 from okami_desktop.domain.hosts import LOCAL, host_label
 from okami_desktop.domain.logs import OKAMI, Level, LogLine
 from okami_desktop.domain.periods import Zone, local, now_ms
@@ -19,6 +20,7 @@ from okami_desktop.ui.layout import Surface, column, row
 from okami_desktop.ui.records import RecordView
 from okami_desktop.ui.text import SWATCH, Span, TextLine, paint_line
 from okami_desktop.ui.vocabulary import agent_tone
+from okami_desktop.views.backends import words as backend_words
 
 ROW_HEIGHT = 24
 TIME_WIDTH, LEVEL_WIDTH, SOURCE_WIDTH, HOST_WIDTH = 112, 80, 130, 56
@@ -31,19 +33,13 @@ LEVEL_LOOKS = {
 
 
 def source_name(agent: str, profile: str) -> str:
-    return " · ".join(filter(None, ["Okami" if agent == OKAMI else agent_name(agent), profile]))
+    name = {OKAMI: "Okami", BACKEND: _("Backends")}.get(agent) or agent_name(agent)
+    return " · ".join(filter(None, [name, profile]))
 
 
 def _level_span(level: Level) -> Span:
     word, icon, tone = LEVEL_LOOKS[level]
     return Span(_(word), tone, "small", icon)
-
-
-def _source_span(line: LogLine) -> Span:
-    source = line.source
-    name = source_name(source.agent, source.profile)
-    name = name if source.host == LOCAL else f"{source.host} · {name}"
-    return Span(name, "soft", "small", SWATCH, agent_tone(source.agent))
 
 
 def _time(at_ms: int, zone: Zone) -> str:
@@ -57,8 +53,17 @@ class LogList(RecordView[LogLine]):
         super().__init__(_("Log lines"), [_("Log lines")], attrgetter("key"), ROW_HEIGHT)
         self._zone = zone
         self.words: list[str] = []
+        self.backends: dict[str, BackendState] = {}
         self.keeps_selection, self.has_remote_hosts = True, False
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def source_span(self, line: LogLine) -> Span:
+        source = line.source
+        if source.agent == BACKEND and source.host in self.backends:
+            return backend_words.source_span(self.backends[source.host])
+        name = source_name(source.agent, source.profile)
+        name = name if source.host == LOCAL else f"{source.host} · {name}"
+        return Span(name, "soft", "small", SWATCH, agent_tone(source.agent))
 
     def put_at_top(self, key: int) -> None:
         row = next((row for row, line in enumerate(self.records) if line.key == key), 0)
@@ -121,7 +126,7 @@ class LogList(RecordView[LogLine]):
         return [
             [Span(_time(line.at_ms, self._zone()) if line.has_time else "—", "mute", "small")],
             [_level_span(line.level)],
-            [_source_span(line)],
+            [self.source_span(line)],
             [Span(logger, "mute", "mono"), Span(text, tone, "mono", marks=marks)],
             notes,
         ]
@@ -148,7 +153,7 @@ class Detail(Surface):
         self._box.insertWidget(1, text, 1)
         return text
 
-    def unfold(self, line: LogLine, zone: Zone) -> None:
+    def unfold(self, line: LogLine, source: Span, zone: Zone) -> None:
         self.line = line
         last, first = (formats.moment(ms, zone, seconds=True) for ms in (line.at_ms, line.first_ms))
         when = last if line.has_time else _("No time of its own")
@@ -157,7 +162,7 @@ class Detail(Surface):
             words = words if line.has_time else _("{count} times")
             when = words.format(count=formats.number(line.count), first=first, last=last)
         facts = [Span(when, "soft", "small"), Span(line.logger, "mute", "mono")]
-        self.heading.show_spans([_level_span(line.level), _source_span(line), *facts])
+        self.heading.show_spans([_level_span(line.level), source, *facts])
         host = Span(host_label(line.source.host), "mute", "small", "server")
         self.origin.show_spans([host, Span(line.path, "mute", "small", "file-text", is_path=True)])
         self.text.setPlainText(line.text)

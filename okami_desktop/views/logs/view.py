@@ -8,10 +8,12 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QShortcut, QShowEvent
 
-from okami_desktop.domain.hosts import HostState
+from okami_desktop.domain.backends import backend_of
 from okami_desktop.domain.logs import LogFilter, LogLine, as_text
 from okami_desktop.i18n import _, ngettext
-from okami_desktop.runtime.logs.service import Findings, LogPage, Logs
+from okami_desktop.runtime.backends.logs import AllLogs
+from okami_desktop.runtime.backends.service import Backends
+from okami_desktop.runtime.logs.service import Findings, LogPage
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.dialogs import choose_file
@@ -19,7 +21,8 @@ from okami_desktop.ui.layout import STRETCH, Surface, column, row
 from okami_desktop.ui.states import Banner, Message
 from okami_desktop.ui.text import Span, TextLine
 from okami_desktop.ui.vocabulary import outage_words
-from okami_desktop.views.base import Context, View, header
+from okami_desktop.views.backends.strips import Strips
+from okami_desktop.views.base import Context, ItemPlace, Place, View, header
 from okami_desktop.views.logs.filters import Filters
 from okami_desktop.views.logs.rows import Detail, LogList
 
@@ -27,7 +30,8 @@ from okami_desktop.views.logs.rows import Detail, LogList
 class LogsView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.logs = Logs(self.runtime.hosts, self.runtime.folder, self.runtime.settings)
+        self.logs, self._backends = AllLogs(self.runtime), self.runtime.service(Backends)
+        self.strips = Strips(context, "hermes.logLines", "activity")
         self.page: LogPage | None = None
         self.found: Findings | None = None
         self._stop_search: threading.Event | None = None
@@ -47,7 +51,15 @@ class LogsView(View):
         copy.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.follow(self.logs.changed, lambda _none: self._load())
         self.follow(self.logs.has_news, lambda _has: self._show_state())
-        self.follow(self.runtime.hosts.states, self._show_hosts)
+        self.follow(self.runtime.hosts.states, lambda _states: self._show_hosts())
+        self.follow(self._backends.states, lambda _states: self._show_backends())
+
+    def go_to(self, place: Place) -> None:
+        if isinstance(place, ItemPlace) and (name := backend_of(place.key)):
+            self._show_backends()
+            self.filters.host.select(name)
+            self.filters.source.select(None)
+            self.follow_end()
 
     def _build(self) -> None:
         self.filters, self.list = Filters(self._filter_changed), LogList(lambda: self.runtime.zone)
@@ -64,7 +76,7 @@ class LogsView(View):
         foot.setFixedHeight(36)
         lines = Surface(column(self.list, margins=(0, 1, 0, 0)), "", "t")
         top = header(_("Logs"), STRETCH, self.filters.levels, export)
-        strips = self.outage, self.trouble
+        strips = self.outage, self.strips, self.trouble
         self.setLayout(column(top, self.filters, *strips, (lines, 1), self.detail, foot, gap=0))
         self.detail.hide()
 
@@ -214,9 +226,23 @@ class LogsView(View):
         self.cancel.setVisible(is_searching)
         self.resume.setVisible(not self.logs.is_following and not is_searching)
 
-    def _show_hosts(self, states: tuple[HostState, ...]) -> None:
-        self.filters.show_hosts([state.name for state in states])
-        self.list.has_remote_hosts = len(states) > 1
+    def _show_backends(self) -> None:
+        self._offer_hosts()
+        self.logs.take_theirs()
+
+    def _offer_hosts(self) -> None:
+        backends, host = self._backends.states.value, self.filters.host.value
+        names = [*self.runtime.hosts.names, *(state.name for state in backends)]
+        self.filters.show_hosts(names)
+        self.list.has_remote_hosts = len(names) > 1
+        self.list.backends = {state.name: state for state in backends}
+        self.list.viewport().update()
+        if host != self.filters.host.value:
+            self._load()
+
+    def _show_hosts(self) -> None:
+        states = self.runtime.hosts.states.value
+        self._offer_hosts()
         outages = [words for s in states if (words := outage_words(s, self.runtime.zone))[0]]
         titles, causes = ([words[part] for words in outages] for part in (0, 1))
         self.outage.say(" · ".join(titles), "\n".join(causes))
@@ -239,7 +265,7 @@ class LogsView(View):
 
     def _unfold(self, line: LogLine) -> None:
         self.logs.pause()
-        self.detail.unfold(line, self.runtime.zone)
+        self.detail.unfold(line, self.list.source_span(line), self.runtime.zone)
         self._show_state()
 
     def _fold(self) -> None:

@@ -2,17 +2,20 @@
 
 from functools import partial
 from operator import attrgetter
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QStackedLayout
 
+from okami_desktop.domain.backends import BackendState, Theirs, backend_of, key_of
 from okami_desktop.domain.health import Sync
 from okami_desktop.domain.hosts import HostState, Link
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.status import Attention, Board, LiveAgent, Status
 from okami_desktop.domain.usage import PlanLimit, Usage, UsageRow
 from okami_desktop.i18n import _, ngettext
+from okami_desktop.runtime.backends.service import Backends
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.layout import (
     PAGE_MARGINS,
@@ -24,16 +27,20 @@ from okami_desktop.ui.layout import (
     column,
     row,
 )
-from okami_desktop.ui.row_list import RowList
+from okami_desktop.ui.row_list import Row, RowList
 from okami_desktop.ui.states import Banner, Message, Splash
 from okami_desktop.ui.text import Label
 from okami_desktop.ui.vocabulary import lacking_words, relative_path
-from okami_desktop.views.base import Context, ItemPlace, UsagePlace, View, header, place_of
+from okami_desktop.views.base import Context, ItemPlace, Place, UsagePlace, View, header, place_of
 from okami_desktop.views.overview import rows
 from okami_desktop.views.overview.snapshot import MIX_DAYS, Snapshot, last_days, read_snapshot
 from okami_desktop.views.overview.today import Today
 
+if TYPE_CHECKING:
+    from okami_desktop.views.overview.backends import SourceSwitch
+
 THREE_COLUMNS_FROM = 1080
+Remote = tuple[HostState, Sync | None] | BackendState
 
 
 class OverviewView(View):
@@ -41,7 +48,10 @@ class OverviewView(View):
         super().__init__(context)
         self.snapshot: Snapshot | None = None
         self._loader, self._is_wide = self.loader(), False
-        self.hosts: RowList[tuple[HostState, Sync | None]] | None = None
+        self.hosts: RowList[Remote] | None = None
+        self.switch: SourceSwitch | None = None
+        self._context, self._backends = context, self.runtime.service(Backends)
+        self._splash: Splash | None = None
         self._hosts_card: Card | None = None
         self._loaded_for: tuple[int, int] | None = None
         self._load()
@@ -55,11 +65,11 @@ class OverviewView(View):
             self.today.tiles, self.clash, (self._grid, 1), gap=SPACE, margins=PAGE_MARGINS
         )
         self._pages = QStackedLayout()
-        note = Label(_("Costs are API list prices"), "small", "mute")
+        self._note = Label(_("Costs are API list prices"), "small", "mute")
         self.lacking = Label("", "small", "warning")
-        self.setLayout(
-            column(header(_("Overview"), STRETCH, self.lacking, note), (self._pages, 1), gap=0)
-        )
+        self._switch_place = row()
+        top = header(_("Overview"), self._switch_place, STRETCH, self.lacking, self._note)
+        self.setLayout(column(top, (self._pages, 1), gap=0))
         self._pages.addWidget(Scrolling(page))
         self.follow(self.runtime.follower.revision, self._load)
         self.follow(self.runtime.follower.is_caught_up, self._choose_page)
@@ -67,13 +77,25 @@ class OverviewView(View):
         self.follow(self.runtime.monitor.board, self._show_board)
         self.follow(self.runtime.hosts.states, self._show_hosts)
         self.follow(self.runtime.syncs, self._show_hosts)
+        self.follow(self._backends.states, self._show_backends)
+
+    def go_to(self, place: Place) -> None:
+        self._show_backends(self._backends.states.value)
+        if self.switch and isinstance(place, ItemPlace) and (name := backend_of(place.key)):
+            self.switch.choose(name)
+            if place.key != key_of(name):
+                self.switch.dashboard.open_agent(place.key)
+
+    def place(self) -> Place | None:
+        page = self._pages.currentWidget()
+        return page.place() if isinstance(page, View) else None
 
     def _build_lists(self) -> None:
         zone, by_session = self.runtime.zone, attrgetter("session.id")
         self.needs = RowList[Attention](
             _("Needs you"), by_session, partial(rows.need_row, zone=zone), 70
         )
-        self.agents = RowList[LiveAgent](_("Live agents"), by_session, rows.agent_row, 70)
+        self.agents = RowList[LiveAgent | Theirs[Any]](_("Live agents"), _agent_key, _agent_row, 70)
         self.recent = RowList[Session](
             _("Recent sessions"), attrgetter("id"), partial(rows.recent_row, zone=zone), 50
         )
@@ -92,7 +114,7 @@ class OverviewView(View):
         self.needs.opened.connect(
             lambda attention: self._open(attention.session, attention.task_id)
         )
-        self.agents.opened.connect(lambda agent: self._open(agent.session, agent.task_id))
+        self.agents.opened.connect(self._open_agent)
         self.recent.opened.connect(self._open)
         self.models.opened.connect(lambda model: self._open_model(model[0].key))
         self.sources.opened.connect(lambda: self.shell.open_view("cli"))
@@ -144,25 +166,53 @@ class OverviewView(View):
         runtime = self.runtime
         states = sorted(runtime.hosts.states.value[1:], key=lambda each: each.link is not Link.DOWN)
         self.lacking.setText(lacking_words(runtime.outages))
-        if states and not self.hosts:
-            describe = partial(rows.host_row, zone=runtime.zone)
-            self.hosts = RowList(_("Hosts"), lambda host: host[0].name, describe, 46)
-            self.hosts.opened.connect(
-                lambda host: self.shell.open_view("hermes", ItemPlace(host=host[0].name))
-            )
+        backends = self._backends.states.value
+        remotes: list[Remote] = [*((s, runtime.syncs.value.get(s.name)) for s in states), *backends]
+        if remotes and not self.hosts:
+            self.hosts = RowList(_("Hosts"), _remote_key, self._remote_row, 46)
+            self.hosts.opened.connect(self._open_remote)
             self._hosts_card = Card(_("Hosts"), self.hosts)
         if self.hosts and self._hosts_card:
             had_hosts = bool(self.hosts.records)
-            self.hosts.show_records(
-                [(s, runtime.syncs.value.get(s.name)) for s in states], Message("")
-            )
-            up = sum(state.link is Link.UP for state in states)
-            note = _("{up} of {count} up").format(up=up, count=len(states))
-            self._hosts_card.set_note(note, "warning" * (up < len(states)))
-            if had_hosts != bool(states):
+            self.hosts.show_records(remotes, Message(""))
+            up = sum(s.link is Link.UP for s in states) + sum(not b.is_stale for b in backends)
+            note = _("{up} of {count} up").format(up=up, count=len(remotes))
+            self._hosts_card.set_note(note, "warning" * (up < len(remotes)))
+            if had_hosts != bool(remotes):
                 self._arrange(is_wide=self._is_wide)
-                self._hosts_card.setVisible(bool(states))
+                self._hosts_card.setVisible(bool(remotes))
                 self._choose_page()
+
+    def _show_backends(self, states: tuple[BackendState, ...]) -> None:
+        if states and not self.switch:
+            from okami_desktop.views.overview.backends import SourceSwitch
+
+            self.switch = SourceSwitch(self._context, self._pages)
+            self.switch.changed.connect(self._choose_page)
+            self._switch_place.addWidget(self.switch)
+        if self.switch:
+            self.switch.offer(states)
+            self._show_hosts(states)
+            self._show_board(self.runtime.monitor.board.value)
+
+    def _remote_row(self, remote: Remote) -> Row:
+        if isinstance(remote, BackendState):
+            from okami_desktop.views.backends.rows import summary_row
+
+            return summary_row(remote, self.runtime.zone)
+        return rows.host_row(remote, self.runtime.zone)
+
+    def _open_remote(self, remote: Remote) -> None:
+        if isinstance(remote, BackendState) and not remote.is_stale:
+            self.go_to(ItemPlace(_remote_key(remote)))
+        else:
+            self.shell.open_view("hermes", ItemPlace(host=_remote_key(remote)))
+
+    def _open_agent(self, agent: LiveAgent | Theirs[Any]) -> None:
+        if isinstance(agent, LiveAgent):
+            self._open(agent.session, agent.task_id)
+        else:
+            self.go_to(ItemPlace(agent.key))
 
     def _load(self, _change: int = 0) -> None:
         runtime = self.runtime
@@ -198,7 +248,7 @@ class OverviewView(View):
 
     def _show_recent(self) -> None:
         if self.snapshot:
-            live = {agent.session.row for agent in self.agents.records}
+            live = {agent.session.row for agent in self.runtime.monitor.known.agents}
             empty = Message(
                 _("No earlier sessions"), _("They appear here as they end."), "messages-square"
             )
@@ -219,8 +269,9 @@ class OverviewView(View):
         is_blocked = any(need.blocks_agent for need in board.needs)
         self._needs_card.set_note(str(len(board.needs) or ""), "warning" * is_blocked)
         self.mark_seen.setVisible(not all(need.blocks_agent for need in board.needs))
+        theirs = self._backends.agents
         self.agents.show_records(
-            board.agents,
+            [*board.agents, *theirs],
             Message(
                 _("No agent is running"),
                 _("Start one in Office or in any terminal, and it shows up here."),
@@ -229,7 +280,8 @@ class OverviewView(View):
         )
         working = sum(agent.status is Status.WORKING for agent in board.agents)
         note = _("{working} of {count} working").format(working=working, count=len(board.agents))
-        self._agents_card.set_note(note if board.agents else "")
+        more = _("{count} on backends").format(count=len(theirs)) * bool(theirs)
+        self._agents_card.set_note(" · ".join(filter(None, [note * bool(board.agents), more])))
         self._show_clashes(board)
         self._show_recent()
         self._choose_page()
@@ -255,9 +307,17 @@ class OverviewView(View):
             and not (snapshot.recent or (board and board.agents))
             and not any(source.unreadable or source.skipped_lines for source in snapshot.sources)
         )
-        if is_bare and self._pages.count() == 1:
-            self._pages.addWidget(self._first_start())
-        self._pages.setCurrentIndex(int(is_bare))
+        theirs = self.switch.page(is_bare=is_bare) if self.switch else None
+        self._note.setVisible(theirs is None)
+        if theirs:
+            self._pages.setCurrentWidget(theirs)
+        elif is_bare and not self._backends.states.value:
+            if self._splash is None:
+                self._splash = self._first_start()
+                self._pages.addWidget(self._splash)
+            self._pages.setCurrentWidget(self._splash)
+        else:
+            self._pages.setCurrentIndex(0)
 
     def _first_start(self) -> Splash:
         self.demo_button = Button(
@@ -283,3 +343,19 @@ class OverviewView(View):
     def _mark_all_seen(self) -> None:
         results = [need for need in self.needs.records if not need.blocks_agent]
         self.runtime.background.start(self.runtime.mark_seen(results))
+
+
+def _agent_key(agent: LiveAgent | Theirs[Any]) -> str:
+    return agent.session.id if isinstance(agent, LiveAgent) else agent.key
+
+
+def _agent_row(agent: LiveAgent | Theirs[Any]) -> Row:
+    if isinstance(agent, LiveAgent):
+        return rows.agent_row(agent)
+    from okami_desktop.views.backends.rows import agent_row
+
+    return agent_row(agent)
+
+
+def _remote_key(remote: Remote) -> str:
+    return key_of(remote.name) if isinstance(remote, BackendState) else remote[0].name

@@ -1,13 +1,15 @@
 """The left of Sessions: a search, its filters, and the sessions found."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
-from operator import attrgetter
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox
 
+from okami_desktop.domain.backends import Theirs, key_of
 from okami_desktop.domain.hosts import LOCAL, host_label
 from okami_desktop.domain.periods import last_days_ms
 from okami_desktop.domain.search import MAX_QUERY_LENGTH, Term, find_marks, parse_query
@@ -15,6 +17,7 @@ from okami_desktop.domain.sessions import SessionFilter, SessionHit, SessionPage
 from okami_desktop.domain.status import Board, Status
 from okami_desktop.i18n import _, ngettext
 from okami_desktop.runtime.agents import KINDS
+from okami_desktop.runtime.backends.service import Backends
 from okami_desktop.runtime.history.service import History
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import SearchField, Select
@@ -28,6 +31,20 @@ from okami_desktop.views.base import Context, View, header
 PAGE = 30
 PLAIN_HEIGHT, SNIPPET_HEIGHT = 54, 72
 LIVE = -1
+Hit = SessionHit | Theirs[Any]
+
+
+class Found(NamedTuple):
+    where: SessionFilter
+    page: SessionPage
+    hits: Sequence[Hit]  # With the backends' sessions among ours.
+    their_count: int
+    projects: list[str]
+    hosts: list[str]
+
+
+def key_of_hit(hit: Hit) -> str:
+    return hit.session.id if isinstance(hit, SessionHit) else hit.key
 
 
 class Finder(View):
@@ -39,6 +56,9 @@ class Finder(View):
         self.shown_filter = SessionFilter()
         self.terms: list[Term] = []
         self._limit, self._loader = PAGE, self.loader()
+        self._backends = self.runtime.service(Backends)
+        self._theirs: list[Theirs[Any]] = []
+        self._stored: list[str] = []  # Hosts with history. A removed host's stays.
         self.search = SearchField(_("Search prompts, answers, thinking and tool calls"))
         self.search.setMaxLength(MAX_QUERY_LENGTH)
         self.search.textChanged.connect(self._filter_changed)
@@ -60,9 +80,7 @@ class Finder(View):
         self.scope = QCheckBox(_("Only in prompts and answers"))
         self.scope.toggled.connect(self._filter_changed)
         self.count = Label("", "body", "mute")
-        self.list = RowList[SessionHit](
-            _("Sessions"), attrgetter("session.id"), self._describe, PLAIN_HEIGHT
-        )
+        self.list = RowList[Hit](_("Sessions"), key_of_hit, self._describe, PLAIN_HEIGHT)
         self.list.keeps_selection = True
         self.list.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.list.verticalScrollBar().valueChanged.connect(self._load_more)
@@ -78,13 +96,16 @@ class Finder(View):
         )
         self.scope.hide()
         self.host.hide()
+        self.follow(self._backends.states, lambda _states: self._backends_changed())
         self.follow(self.runtime.follower.revision, self._load)
         self.follow(self.runtime.monitor.board, self._board_changed)
         self.follow(self.runtime.minute, lambda _minute: self.list.viewport().update())
 
-    def reset(self, query: str) -> None:
-        for select in (self.agent, self.project, self.time, self.host):
+    def reset(self, query: str, backend: str = "") -> None:
+        for select in (self.agent, self.project, self.time):
             select.setCurrentIndex(0)
+        self._offer_hosts()
+        self.host.select(key_of(backend) if backend else None)
         self.search.setText(query)
         self._filter_changed()
 
@@ -133,17 +154,26 @@ class Finder(View):
             self._load()
 
     def _load(self, _revision: int = 0) -> None:
-        self._loader.load(
-            partial(_read, self.runtime.history, self._filter(), self._limit), self._show
-        )
+        query = partial(_read, self.runtime.history, self._filter(), self._limit, self._theirs)
+        self._loader.load(query, self._show)
 
-    def _show(self, found: tuple[SessionFilter, SessionPage, list[str], list[str]]) -> None:
-        where, self.page, projects, stored = found
-        hosts = dict.fromkeys(
-            [*self.runtime.hosts.names, *stored]
-        )  # A removed host's history stays.
-        self.host.set_options([(None, _("All hosts")), *((h, host_label(h)) for h in hosts)])
+    def _backends_changed(self) -> None:
+        before = self._theirs, self.host.value
+        self._theirs = self._backends.every(lambda contents: contents.sessions)
+        self._offer_hosts()
+        if (self._theirs, self.host.value) != before:
+            self._load()
+
+    def _offer_hosts(self) -> None:
+        hosts = {name: host_label(name) for name in (*self.runtime.hosts.names, *self._stored)}
+        hosts |= {key_of(state.name): state.name for state in self._backends.states.value}
+        self.host.set_options([(None, _("All hosts")), *hosts.items()])
         self.host.setVisible(list(hosts) != [LOCAL])
+
+    def _show(self, found: Found) -> None:
+        where, projects = found.where, found.projects
+        self.page, self._stored = found.page, found.hosts
+        self._offer_hosts()
         is_new, self.shown_filter = where != self.shown_filter, where
         self.terms = parse_query(where.text, as_you_type=True)
         names = Counter(map(base_name, projects))
@@ -155,13 +185,17 @@ class Finder(View):
         self.project.set_options([(None, _("All projects")), *options])
         is_search, total = bool(where.text.strip()), self.page.total
         words = ngettext("{count} match", "{count} matches", total) if is_search else "{count}"
-        self.count.setText(words.format(count=formats.number(total)))
+        words = words.format(count=formats.number(total))
+        if found.their_count:
+            more = _("{count} on backends").format(count=formats.number(found.their_count))
+            words = f"{words} · {more}" if total else more
+        self.count.setText(words)
         empty = Message(
             _("No sessions yet"),
             _("Run an agent CLI in any terminal and it shows up here."),
             "messages-square",
         )
-        if projects:
+        if projects or self._theirs or where.host:
             empty = Message(
                 _("No session matches"),
                 _("Try fewer words, or widen the filters. Tool output is not searched."),
@@ -172,12 +206,16 @@ class Finder(View):
                 _("Still indexing"), _("Results fill in as history is read."), "refresh-cw"
             )
         self.list.set_row_height(SNIPPET_HEIGHT if is_search else PLAIN_HEIGHT)
-        self.list.show_records(self.page.hits, empty)
+        self.list.show_records(found.hits, empty)
         if is_new:
             self.list.scrollToTop()
         self.found.emit(is_new)
 
-    def _describe(self, hit: SessionHit) -> Row:
+    def _describe(self, hit: Hit) -> Row:
+        if not isinstance(hit, SessionHit):
+            from okami_desktop.views.backends.sessions import session_row
+
+            return session_row(hit, self.terms, self.runtime.zone)
         session, board = hit.session, self.runtime.monitor.known
         status = board.status_of(session)
         age = Span(formats.age(session.updated_ms, self.runtime.zone), "mute", "small")
@@ -195,8 +233,13 @@ class Finder(View):
         return Row(lines)
 
 
-def _read(
-    history: History, where: SessionFilter, limit: int
-) -> tuple[SessionFilter, SessionPage, list[str], list[str]]:
+def _read(history: History, where: SessionFilter, limit: int, theirs: list[Theirs[Any]]) -> Found:
     sessions = history.sessions
-    return where, sessions.page(where, limit), sessions.projects(), sessions.hosts()
+    page = sessions.page(where, limit)
+    hits: Sequence[Hit] = page.hits
+    if theirs:
+        from okami_desktop.views.backends.sessions import among, passing
+
+        theirs = passing(theirs, where)
+        hits = among(page, theirs)
+    return Found(where, page, hits, len(theirs), sessions.projects(), sessions.hosts())

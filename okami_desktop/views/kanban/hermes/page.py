@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtGui import QHideEvent, QShowEvent
 from shiboken6 import isValid
 
 from okami_desktop.domain.conversation import one_line
@@ -26,44 +25,28 @@ from okami_desktop.runtime.hermes.board_edits import BoardEditor
 from okami_desktop.runtime.hermes.open_board import OpenBoard, Sight
 from okami_desktop.ui import formats
 from okami_desktop.ui.dialogs import ask_text, confirm
-from okami_desktop.ui.layout import Surface, column
 from okami_desktop.ui.menus import Choice, pop_up
 from okami_desktop.ui.states import Banner
-from okami_desktop.views.base import Context, SessionPlace, View
-from okami_desktop.views.kanban.filter_bar import FILTER_HEIGHT, FilterBar
+from okami_desktop.views.base import Context, SessionPlace
+from okami_desktop.views.kanban.guest_page import GuestPage
 from okami_desktop.views.kanban.hermes.board import HermesLanes
 from okami_desktop.views.kanban.hermes.form import ask_draft
 from okami_desktop.views.kanban.hermes.panel import CardPanel
 
-PANEL_WIDTH = 440
 Edit = Callable[[BoardEditor, str], HermesCard]  # Also given what the user has agreed to.
 
 
-class HermesPage(View):
+class HermesPage(GuestPage[HermesLanes]):
     def __init__(self, context: Context, ref: BoardRef) -> None:
-        super().__init__(context)
+        self.panel = CardPanel()
+        self.failure, self.vacancy = Banner("danger", "circle-alert"), Banner("cyan", "kanban")
+        super().__init__(context, HermesLanes(), self.panel, self.failure, self.vacancy)
         runtime, self.ref = self.runtime, ref
         self._source = OpenBoard(runtime.hosts, runtime.settings, ref, is_demo=runtime.is_demo)
         self._start = runtime.background.start
-        self.board, self.panel = HermesLanes(), CardPanel()
-        self.failure, self.vacancy = Banner("danger", "circle-alert"), Banner("cyan", "kanban")
-        place = Surface(sides="b")
-        place.setFixedHeight(FILTER_HEIGHT)
-        self.filters = FilterBar(place)
-        self.filters.agent.hide()
-        self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        parts = place, self.failure, self.vacancy, (self.board, 1)
-        self._splitter.addWidget(Surface(column(*parts, gap=0)))
-        self._splitter.addWidget(self.panel)
-        self._splitter.setStretchFactor(0, 1)
-        self.panel.hide()
-        self.setLayout(column(self._splitter))
-        self.filters.changed.connect(self._arrange)
-        self.board.opened.connect(self.open_card)
         self.board.dropped.connect(lambda card_id, to, _below: self._start(self._drop(card_id, to)))
         self.board.menu_asked.connect(self._pop_up)
         self.board.add_asked.connect(self.new_card)
-        self.board.fold_asked.connect(self._fold)
         self.panel.closed.connect(self.close_card)
         self.panel.assign_asked.connect(
             lambda: pop_up(self.panel.assign, self._assignees(self.board.opened_id))
@@ -87,36 +70,13 @@ class HermesPage(View):
     def open_card(self, card_id: str) -> None:
         self.board.opened_id = card_id
         self._source.open_card(card_id)
-        self._show_card()
-        if self.panel.isHidden():
-            self.panel.show()
-            self._splitter.setSizes([self.width() - PANEL_WIDTH, PANEL_WIDTH])
-        self.board.select(self.board.column, card_id)
+        super().open_card(card_id)
 
     def close_card(self) -> None:
-        if self.board.opened_id:
-            self.board.opened_id = ""
+        was_open = bool(self.board.opened_id)
+        super().close_card()
+        if was_open:
             self._source.open_card("")
-            self.board.setFocus()
-            self.panel.hide()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        """None goes on to our own board, which is hidden."""
-        key, board = Qt.Key(event.key()), self.board
-        if self.filters.search.hasFocus():
-            if key is Qt.Key.Key_Escape:
-                self.filters.search.clear()
-            if key in (Qt.Key.Key_Escape, Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter):
-                board.setFocus()
-        elif key is Qt.Key.Key_Escape:
-            self.close_card()
-        elif board.hasFocus() and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            if key in (Qt.Key.Key_N, Qt.Key.Key_A):
-                self.new_card(board.column if key is Qt.Key.Key_A else Column.TODO)
-            elif key is Qt.Key.Key_F:
-                self._fold(board.column)
-            elif key is Qt.Key.Key_Slash:
-                self.filters.search.setFocus()
 
     def _show(self, sight: Sight) -> None:
         self.board.is_down, title = sight.is_down, _("The board cannot be read")
@@ -132,26 +92,22 @@ class HermesPage(View):
         self.board.setHidden(bool(sight.failure) and sight.board is None)
         if sight.board:
             self.board.take(sight.board)
-            self._arrange()
-            self._show_card()
+            self.arrange()
+            self.show_card()
 
-    def _arrange(self) -> None:
+    def arrange(self) -> None:
         if self._source.sight.value.board:
             self.board.arrangement.read_all(self.filters.sieve(MAIN_BOARD))
             self.board.arrange()
             self.filters.describe(self.board.arrangement)
 
-    def _show_card(self) -> None:
+    def show_card(self) -> None:
         detail = self._source.sight.value.detail
         if card := self.board.theirs.cards.get(self.board.opened_id):
             own = detail if detail and detail.id == card.id else None
             self.panel.show_card(card, own, self.runtime.zone)
         else:
             self.close_card()
-
-    def _fold(self, column: Column) -> None:
-        self.board.folded ^= {column}
-        self.board.lay_out()
 
     def _pop_up(self, card_id: str, at: QPoint) -> None:
         def move(to: Column) -> None:

@@ -1,0 +1,1 @@
+"""What backends send, as it shows among our own things."""

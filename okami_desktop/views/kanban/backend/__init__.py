@@ -1,0 +1,1 @@
+"""A backend's cards on our board, to be read."""
