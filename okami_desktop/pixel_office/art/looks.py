@@ -1,4 +1,4 @@
-"""How each agent looks: the clothes and badge tell its kind, and a seed gives the rest."""
+"""How each agent looks: the top's colour and the headgear tell its kind, and a seed gives the rest."""
 
 from random import Random
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from okami_desktop.pixel_office.art.sources import grids, table
 class Look(NamedTuple):
     """The names of sprites, and ramps of palette keys from dark to light."""
 
-    kind: str
+    headgear: str
     hair_style: str
     outfit: str
     accessory: str
@@ -29,8 +29,10 @@ def look_for(seed: str, kind: str, *, assistant: bool = False, small: bool = Fal
         for part in ("hair", "outfit", "accessory")
     )
     skin, hair, trousers = (chance.choice(table(part))[0] for part in ("skin", "hair", "trousers"))
-    look = Look(kind, style, outfit, accessory, skin, hair, tops[kind], trousers, small)
+    look = Look(f"kind.{kind}", style, outfit, accessory, skin, hair, tops[kind], trousers, small)
     if assistant:
         fur = table("assistant")[0][0]
-        return look._replace(hair_style="hair.wolf", outfit="outfit.haori", accessory="", hair=fur)
+        return look._replace(
+            headgear="", hair_style="hair.wolf", outfit="outfit.haori", accessory="", hair=fur
+        )
     return look

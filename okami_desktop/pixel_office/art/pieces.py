@@ -109,7 +109,7 @@ def _footing(name: str) -> tuple[Tile, tuple[int, int, int], bool, bool]:
     kind = next((each for each in ("foot", "opens", "flat") if grid.options.get(each)), "")
     across, down = grid.pair(kind) if kind else (1, 1)
     width, height = size_of(name)
-    is_flat = "flat" in grid.options or "hung" in grid.options
+    is_flat = not grid.options.keys().isdisjoint(("flat", "hung", "beam"))
     depth = FLAT if is_flat else TILE - 1
     place = (across * TILE - width) // 2, down * TILE - height, depth
     return (across, down), place, kind == "foot", kind == "opens"

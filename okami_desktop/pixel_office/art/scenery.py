@@ -38,13 +38,15 @@ def bake(plan: Plan, light: Light) -> Scenery:
             _paint_room(painter, room)
         _paint_caps(painter, plan)
         standing = [prop for prop in plan.props if prop.depth != FLAT]
-        for prop in plan.props[: len(plan.props) - len(standing)]:
-            if "hung" in grids()[prop.name].options:
-                painter.drawImage(prop.x + 1, prop.y + 1, _silhouette(prop.name, "shadow"))
-            painter.drawImage(prop.x, prop.y, image(variant(prop.name, light)))
+        beams = [prop for prop in plan.props if "beam" in grids()[prop.name].options]
+        for prop in plan.props:
+            if prop.depth == FLAT and prop not in beams:
+                if "hung" in grids()[prop.name].options:
+                    painter.drawImage(prop.x + 1, prop.y + 1, _silhouette(prop.name, "shadow"))
+                painter.drawImage(prop.x, prop.y, image(variant(prop.name, light)))
         for prop in standing:
             _paint_shadow(painter, prop)
-        for prop in standing:
+        for prop in standing + beams:
             painter.drawImage(prop.x, prop.y, image(variant(prop.name, light)))
         light_up(painter, plan, light)
     cutouts = [_cut(picture, prop) for prop in plan.occluders]

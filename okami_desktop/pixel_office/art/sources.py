@@ -47,8 +47,9 @@ def pieces() -> dict[str, Section]:
     return _read("plan.txt")
 
 
+@cache
 def table(name: str) -> list[list[str]]:
-    return [line.split() for line in _read("palette.txt")[name].lines]
+    return [line.split() for line in (_read("palette.txt") | _read("poses.txt"))[name].lines]
 
 
 @cache
