@@ -20,6 +20,14 @@ _TASK: Keys = (
 
 KEYS: dict[str, Keys] = {
     "office": (_FIND, *_TASK),
+    "pixel": (
+        ("←, →, ↑, ↓", N_("Select a person")),
+        ("Enter, Esc", N_("Open and close the inspector")),
+        ("+, -, 0", N_("Zoom in, zoom out, fit")),
+        ("Shift+←, Shift+→, Shift+↑, Shift+↓", N_("Pan")),
+        ("F", N_("Follow the selected person")),
+        ("Space", N_("In a replay: play or pause")),
+    ),
     "kanban": (
         ("←, →, ↑, ↓", N_("Select a card")),
         ("Enter, Esc", N_("Open and close it")),
