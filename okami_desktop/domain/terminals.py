@@ -15,6 +15,7 @@ NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 RESERVED_NAME = "ea"
 LAST_OUTPUT_LENGTH = 80
 HINT_LINES = 20
+_STYLES = re.compile(r"\x1b\[[\d;:]*m|\x1b\].*?\x1b\\|[\x0e\x0f]")
 
 
 class Health(StrEnum):
@@ -23,6 +24,10 @@ class Health(StrEnum):
     ENDED = "ended"
     LOST = "lost"  # Its tmux server or session went away.
     UNKNOWN = "unknown"  # Not reached: `cause` says why.
+
+    @property
+    def is_live(self) -> bool:
+        return self in (Health.RUNNING, Health.IDLE)
 
     @property
     def is_over(self) -> bool:
@@ -101,6 +106,10 @@ def free_name(command: str, taken: Container[str]) -> str:
 def program_of(command: str) -> str:
     words = (word for word in command.split() if "=" not in word and word not in ("env", "exec"))
     return next(words, "").strip("'\"").rpartition("/")[2].partition(".")[0]
+
+
+def without_styles(row: str) -> str:
+    return _STYLES.sub("", row)
 
 
 def last_output(text: str) -> str:

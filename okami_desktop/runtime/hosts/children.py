@@ -31,7 +31,9 @@ class LocalChild:
         watched, held = os.pipe()
         self._lifeline = open(held, "wb")  # noqa: SIM115  It stays open until `end`.
         self._label = new_label()
-        keeper = [] if system.WINDOWS else [sys.executable, "-IS", KEEPER, str(watched)]
+        # A bundle has no Python to run a script with, so its entry point runs the keeper.
+        script = ["--keep"] if getattr(sys, "frozen", False) else ["-IS", KEEPER]
+        keeper = [] if system.WINDOWS else [sys.executable, *script, str(watched)]
         try:
             self._process = subprocess.Popen(
                 [*keeper, *argv],

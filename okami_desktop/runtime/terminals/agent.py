@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -32,12 +33,17 @@ def pasteable(text: str) -> str:
     return _NOT_TEXT.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
+def _plain_screen(text: str, columns: int) -> Screen:
+    lines = text.split("\n")
+    rows = (line[at : at + columns] for line in lines for at in range(0, len(line) or 1, columns))
+    return Screen(columns, (tuple(rows),), text)
+
+
 class Agent:
     def __init__(self, runtime: Runtime, terminal: Terminal, text: str, *, is_new: bool) -> None:
         """The text is what its screen last showed."""
         self.state = Observable(terminal)
-        rows = tuple(text.splitlines())
-        self.screen = Observable(Screen(max([FIRST_SIZE[0], *map(len, rows)]), (rows,), text))
+        self.screen = Observable(_plain_screen(text, FIRST_SIZE[0]))
         self.keyboard = asyncio.Lock()  # So that nothing is typed into the middle of a delivery.
         self.deliveries = asyncio.Lock()
         self.typed_at = -1e9
@@ -118,9 +124,13 @@ class Agent:
         return False
 
     def type(self, key: bytes | Key) -> None:
-        """The user's own. Like the next two, it does not wait, and is dropped if nobody listens."""
+        """The user's own. Like the next three, it neither waits nor raises."""
         self._draft.type(key.decode(errors="replace") if isinstance(key, bytes) else "\x1b")
         self.typed_at = time.monotonic()
+        self.point(key)
+
+    def point(self, key: bytes | Key) -> None:
+        """What the mouse sends is no sign of a draft."""
         self._give(lambda pane: pane.type([key]))
 
     def paste(self, text: str) -> None:
@@ -131,9 +141,12 @@ class Agent:
 
     def fit(self, columns: int, rows: int, colours: str) -> None:
         screen, wanted = self.screen.value, (columns, rows, colours)
-        if (screen.columns, len(screen.pages[-1])) != (columns, rows) or wanted != self._fitted:
+        if self._pane is None:
+            if screen.columns > columns:
+                self.screen.set(_plain_screen(screen.text, columns))
+        elif (screen.columns, len(screen.pages[-1])) != (columns, rows) or wanted != self._fitted:
             self._fitted, self._resized_at = wanted, time.monotonic()
-            self._give(lambda pane: pane.fit(*wanted))
+            self._give(partial(self._resize, wanted))
 
     def ignore_draft(self) -> None:
         """Until the user types again."""
@@ -145,14 +158,18 @@ class Agent:
         if self._pane:
             self._sum_up()
 
+    async def _resize(self, wanted: tuple[int, int, str], pane: Pane) -> None:
+        await pane.fit(*wanted)
+        self.notice()  # The program may print nothing.
+
     def _give(self, action: Callable[[Pane], Awaitable[None]]) -> None:
         async def give() -> None:
             # Through the lock, but not holding it: each key would wait for the last one's answer.
             async with self.keyboard:
                 pass
-            with suppress(TmuxError, ConflictError, HostDownError):
-                await action(self.live_pane())
-            self.notice()  # A new size, or a mode, may come without any output.
+            with suppress(TmuxError):
+                if self._pane:
+                    await action(self._pane)
 
         self._runtime.background.start(give())
 

@@ -5,11 +5,10 @@ Keys alone do not tell: most of those given to vim or less are no text. So the s
 
 import re
 
-from okami_desktop.domain.terminals import Screen
+from okami_desktop.domain.terminals import Screen, without_styles
 
 SHORTEST = 3
 PASTED = "pasted"  # Agent CLIs show a long paste as a note with this word.
-_STYLES = re.compile(r"\x1b\[[\d;:]*m|\x1b\].*?\x1b\\|[\x0e\x0f]")
 _PROMPT = re.compile(r"[$#>❯›➜»]\s|(?<!\d)%\s")
 _SENDS_OR_DROPS = re.compile("(?<!\x1b)\r|[\x03\x15]")
 _ESCAPED = re.compile(r"\x1b(?:\[M...|\[[^@-~]*[@-~]|.|$)", re.DOTALL)
@@ -44,7 +43,7 @@ class Draft:
         if not (self.may_exist and screen.pages):
             return False
         x, y = screen.cursor
-        rows = [_STYLES.sub("", row) for row in screen.pages[-1]]
+        rows = [without_styles(row) for row in screen.pages[-1]]
         prompt = _PROMPT.search(rows[y][:x])
         if prompt and len(squeezed(rows[y][prompt.end() : x])) >= SHORTEST:
             return True

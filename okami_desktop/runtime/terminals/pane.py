@@ -5,8 +5,11 @@ alert once, and not again until it is cleared. So a quiet terminal costs nothing
 notice for each look, and no program ever waits for a slow or frozen link.
 """
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.terminals import Key, Mouse, Screen
@@ -25,6 +28,8 @@ _FACTS = (
 _FORMAT = " ".join(f"#{{{name}}}" for name in _FACTS.split()) + " %s"
 # Inside, `tmux` is then the user's own, as in any terminal, and not a way to end all of ours.
 _PROGRAM = ("/usr/bin/env", "-u", "TMUX", "-u", "TMUX_PANE", "-u", "TERM_PROGRAM")
+# tmux 3.2 always adds this, which pushes the first row off the screen.
+_OBITUARY = re.compile(r"\nPane is dead \(.*\)\s*$")
 _SHELL = 'exec "${SHELL:-/bin/sh}" -l'
 
 
@@ -68,7 +73,10 @@ class Pane:
         facts, text, rows, _cleared = await self.control.ask(
             self._facts(), self._capture("-J"), self._capture("-eN"), clear_alert
         )
-        return _look(facts, text, [rows])
+        look = _look(facts, text, [rows])
+        if look.has_ended and _OBITUARY.search("\n".join(text)):
+            return look._replace(screen=replace(look.screen, text=await self.text(1)))
+        return look
 
     async def scrollback(self, rows: int) -> Screen:
         """The screen, below about this many earlier rows. In pages, each readable by itself."""
@@ -137,7 +145,7 @@ def _numbers(facts: Answer) -> dict[str, int]:
 
 
 def _plain(lines: Answer) -> str:
-    return "\n".join(map(str.rstrip, lines)).rstrip()
+    return _OBITUARY.sub("", "\n".join(map(str.rstrip, lines))).rstrip()
 
 
 def _look(facts: Answer, text: Answer, pages: list[Answer]) -> Look:

@@ -1,0 +1,1 @@
+"""A terminal widget. It draws the screens that tmux keeps, and knows nothing of who runs it."""

@@ -1,0 +1,1 @@
+"""Terminal agents in Office: their inspector, and the dialog that starts one."""
