@@ -1,5 +1,6 @@
 """A backend: a server that speaks the state contract, and how it stands."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 from urllib.parse import quote, unquote
@@ -47,6 +48,10 @@ class BackendState(Struct, frozen=True):
     def is_unhealthy(self) -> bool:
         """By its own word."""
         return self.contents is not None and self.contents.state.status.healthy is False
+
+    def problems_in(self, sections: Sequence[str]) -> list[str]:
+        every = self.contents.problems if self.contents else ()
+        return [each.words for each in every if any(map(each.spoils, sections))]
 
 
 class Theirs(NamedTuple, Generic[T]):

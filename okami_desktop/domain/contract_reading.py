@@ -92,6 +92,9 @@ class _Reader:
         """None if it is missing or unusable."""
         if sent is None:
             return None
+        if isinstance(kind, inspect.UnionType):
+            kinds = [each for each in kind.types if not isinstance(each, inspect.NoneType)]
+            kind = kinds[0] if len(kinds) == 1 else kind
         if isinstance(kind, inspect.StructType):
             return self._struct(sent, kind, path) if self._is(sent, dict, path) else None
         if isinstance(kind, inspect.VarTupleType):

@@ -12,9 +12,10 @@ MOST_CHARACTERS = 20_000  # Of one passage.
 
 
 class Passages(QPlainTextEdit):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, is_framed: bool = False) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setObjectName("" if is_framed else "bare")
         self.setAccessibleName(name)
         self.setUndoRedoEnabled(False)
         self._shown: tuple[Hashable, Sequence[Span]] = None, ()

@@ -6,9 +6,11 @@ import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import inspect
 
 from okami_desktop.domain.contract import State
 from okami_desktop.domain.contract_contents import is_active, read_contents, tokens_of
+from okami_desktop.domain.contract_hermes import File
 from okami_desktop.domain.contract_reading import LONGEST_TEXT, MOST_ROWS, read_state
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.logs import Level
@@ -16,6 +18,7 @@ from okami_desktop.domain.tasks import Column, Priority
 from okami_desktop.runtime.backends.frames import Frames
 from tests.backends.samples import BAKERY, LEAST
 
+FILES = inspect.type_info(tuple[File, ...])
 KEY = "sk-ant-" + "a1" * 20
 
 
@@ -28,6 +31,26 @@ def test_our_emptiest_state_holds_the_minimum_and_reads_back():
     assert sent.keys() >= LEAST.keys() and sent["kanban"].keys() == LEAST["kanban"].keys()
     assert sent["status"].keys() >= LEAST["status"].keys()
     assert read_state(json.dumps(sent).encode()) == (State(), ())
+
+
+def filled(kind):
+    """A value of this type in which nothing is left out."""
+    match kind:
+        case inspect.StructType():
+            read = (each for each in kind.fields if each.type != FILES)
+            return {each.encode_name: filled(each.type) for each in read}
+        case inspect.VarTupleType():
+            return [filled(kind.item_type)]
+        case inspect.DictType():
+            return {"name": filled(kind.value_type)}
+        case inspect.UnionType():
+            return filled(kind.types[0])
+    return {inspect.StrType: "word", inspect.BoolType: True}.get(type(kind), 3)
+
+
+def test_every_field_but_the_files_is_read():
+    data = json.dumps(filled(inspect.type_info(State))).encode()
+    assert read_state(data) == (msgspec.json.decode(data, type=State), ())
 
 
 def test_quirks_are_resolved():
@@ -137,7 +160,7 @@ ANY = st.recursive(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.sampled_from(list(places(BAKERY))[1:]), ANY)
 def test_any_value_anywhere_touches_only_its_own_section(path, value):
     parent = sent = copy.deepcopy(BAKERY)

@@ -27,7 +27,7 @@ LONGEST_ENTRY = 1500
 
 
 class AgentPage(View):
-    """It follows the agent by itself. A host view that has its own `Strips` passes none."""
+    """It follows the agent by itself. Where the view has `Strips` already, it needs none."""
 
     def __init__(self, context: Context, *actions: QWidget, has_strips: bool = True) -> None:
         super().__init__(context)
@@ -38,7 +38,6 @@ class AgentPage(View):
         self.head, self.gone = Head(self.card, *actions), Banner("cyan", "info")
         self.strips = Strips(context, "agents", only=lambda s: has_strips and s.name == self._name)
         self.text, self.monitor = Passages(_("The agent's details")), Passages(_("Monitor"))
-        self.monitor.setObjectName("bare")
         self._monitor_card = Card(_("Monitor"), column(self.monitor, margins=(10, 0, 2, 6)))
         body = Surface(column((self.text, 3), (self._monitor_card, 1), gap=SPACE, margins=MARGINS))
         self.setLayout(column(self.head, self.strips, self.gone, (body, 1), gap=0))

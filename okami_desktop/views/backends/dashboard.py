@@ -6,7 +6,7 @@ from operator import attrgetter, itemgetter
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QGridLayout, QSplitter
+from PySide6.QtWidgets import QSplitter
 
 from okami_desktop.domain.backends import BackendState, Theirs, key_of
 from okami_desktop.domain.contract import Agent, State
@@ -19,12 +19,14 @@ from okami_desktop.ui.small_chart import SmallChart
 from okami_desktop.ui.text import Span, TextLine
 from okami_desktop.views.backends import figures, words
 from okami_desktop.views.backends.agent_page import AgentPage
+from okami_desktop.views.backends.flow import Flow
 from okami_desktop.views.backends.metrics import Metrics
 from okami_desktop.views.backends.rows import agent_row
 from okami_desktop.views.backends.strips import Strips
 from okami_desktop.views.base import Context, ItemPlace, View
 
-AGENT_WIDTH = 460
+AGENT_WIDTH = 440
+CARD_WIDTH, CARD_HEIGHT = 290, 220
 SECTIONS = (
     *("status", "metrics", "agents", "activity", "liveEvents", "overview", "models"),
     *("tokenSeries", "hermes.analytics"),
@@ -34,9 +36,19 @@ SECTIONS = (
 class Rows(RowList[tuple[int, Row]]):
     """Of things that have no id, and lead nowhere."""
 
-    def __init__(self, name: str, height: int, read: Callable[[BackendState, State], list[Row]]):
+    def __init__(
+        self,
+        name: str,
+        height: int,
+        read: Callable[[BackendState, State], list[Row]],
+        *sections: str,
+    ) -> None:
         super().__init__(name, itemgetter(0), itemgetter(1), height, ruled=height > 40)
-        self.is_clickable, self.read = False, read
+        self.is_clickable, self._read, self._sections = False, read, sections
+
+    def show_from(self, source: BackendState, state: State) -> None:
+        empty = words.nothing_from(source, *self._sections)
+        self.show_records(list(enumerate(self._read(source, state))), empty)
 
 
 class Dashboard(View):
@@ -47,33 +59,31 @@ class Dashboard(View):
         self.status, self.metrics = TextLine(), Metrics(self._open_backend)
         self.agents = RowList[Theirs[Agent]](_("Agents"), attrgetter("key"), agent_row, 70)
         self.agents.opened.connect(lambda theirs: self.open_agent(theirs.key))
-        self.activity = Rows(_("Activity"), 50, figures.activity_rows)
-        self.incidents = Rows(_("Incidents"), 50, figures.incident_rows)
-        self.health = Rows(_("Services and queues"), 34, figures.health_rows)
-        self.models = Rows(_("Model mix"), 38, figures.model_rows)
+        self.activity = Rows(_("Activity"), 50, figures.activity_rows, "activity", "liveEvents")
+        self.incidents = Rows(_("Incidents"), 50, figures.incident_rows, "overview.incidents")
+        self.health = Rows(
+            _("Services and queues"),
+            34,
+            figures.health_rows,
+            "overview.serviceHealth",
+            "overview.queue",
+        )
+        self.models = Rows(_("Model mix"), 38, figures.model_rows, "models")
         self.chart = SmallChart(_("Tokens"))
         self._chart_card = Card(_("Tokens"), self.chart)
-        page = column(self.status, self.metrics, (self._lay_out(), 1), gap=SPACE)
+        lists = self.agents, self.activity, self.incidents, self.models, self.health
+        cards = [Card(each.accessibleName(), each) for each in lists]
+        cards.insert(3, self._chart_card)
+        for card in cards:
+            card.setMinimumHeight(CARD_HEIGHT)
+        grid = Flow(CARD_WIDTH, (3, 2, 1))
+        grid.hold(cards)
+        page = column(self.status, self.metrics, (grid, 1), gap=SPACE)
         page.setContentsMargins(*PAGE_MARGINS)
         self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         self._splitter.addWidget(Scrolling(page))
         self.setLayout(column(self.strips, (self._splitter, 1), gap=6))
         self.follow(self._backends.states, lambda _states: self._show())
-
-    def _lay_out(self) -> QGridLayout:
-        grid = QGridLayout()
-        grid.setSpacing(SPACE)
-        lists = self.agents, self.activity, self.incidents, self.models, self.health
-        agents, activity, incidents, models, health = (Card(e.accessibleName(), e) for e in lists)
-        cards = agents, activity, incidents, self._chart_card, models, health
-        for number, card in enumerate(cards):
-            grid.addWidget(card, *divmod(number, 3))
-        for line, (least, share) in enumerate(((220, 3), (220, 2))):
-            grid.setRowMinimumHeight(line, least)
-            grid.setRowStretch(line, share)
-        for place, share in enumerate((10, 9, 8)):
-            grid.setColumnStretch(place, share)
-        return grid
 
     @cached_property
     def agent(self) -> AgentPage:
@@ -123,12 +133,12 @@ class Dashboard(View):
         ]
         self.status.show_spans(facts, [words.read_only_span()])
         self.metrics.show_metrics(state.metrics)
-        empty = words.nothing_from(source)
-        self.agents.show_records([e for e in self._backends.agents if e.source is source], empty)
+        agents = [each for each in self._backends.agents if each.source is source]
+        self.agents.show_records(agents, words.nothing_from(source, "agents"))
         for rows in (self.activity, self.incidents, self.health, self.models):
-            rows.show_records(list(enumerate(rows.read(source, state))), empty)
+            rows.show_from(source, state)
         bars, note = figures.token_bars(state, self.runtime.zone)
-        self.chart.show_bars(bars, empty)
+        self.chart.show_bars(bars, words.nothing_from(source, "tokenSeries"))
         self._chart_card.set_note(note * bool(bars.labels))
 
     def _open_backend(self) -> None:

@@ -58,7 +58,6 @@ class BackendDetail(View):
         self.shares = RowList[Share](_("What it sends"), attrgetter("part"), _share_row, 38)
         self.shares.opened.connect(lambda share: self._open(share.view_id))
         self.report = Passages(_("Status and problems"))
-        self.report.setObjectName("bare")
         self._report_card = Card(
             _("Status and problems"), column(self.report, margins=(10, 0, 2, 6))
         )
@@ -87,10 +86,12 @@ class BackendDetail(View):
     def _report(self, state: BackendState, contents: Contents) -> list[Span]:
         status, zone = contents.state.status, self.runtime.zone
         health = {True: _("Healthy"), False: _("Unhealthy"), None: ""}[status.healthy]
+        demo = _("It sets this flag, as some backends do with real data too.")
         own = listed(
             (_("Status"), words.own_status(state)),
             (_("Health"), health),
             (_("Updated"), when(status.updated_at, zone).strip(".… ")),
+            (_("Demo"), demo * contents.state.demo.enabled),
         )
         stream = _("Okami polls, and keeps trying the stream. {cause}")
         problems = "\n".join(each.words for each in contents.problems)

@@ -13,7 +13,7 @@ from okami_desktop.ui.layout import Surface, column, row
 from okami_desktop.ui.text import Span, TextLine, tooltip
 from okami_desktop.views.backends.words import line, read_only_span, source_span
 
-MARGINS = 22, 14, 16, 16
+MARGINS = 18, 14, 16, 16  # A text adds 4 of its own on the left.
 
 
 class Head(Surface):

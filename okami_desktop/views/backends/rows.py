@@ -18,11 +18,13 @@ if TYPE_CHECKING:
     from okami_desktop.domain.contract import Agent
 
 _GOOD = "active working running busy coding reviewing online up healthy ok live connected"
-_DOUBTFUL = "waiting blocked paused watch degraded stuck warn warning"
+_WAITING = "waiting blocked paused"
+_DOUBTFUL = "watch degraded stuck warn warning"
 _BAD = "error failed failing down offline crashed"
 _LOOKS = {
     **dict.fromkeys(_GOOD.split(), STATUS_LOOKS[Status.WORKING]),
-    **dict.fromkeys(_DOUBTFUL.split(), STATUS_LOOKS[Status.WAITING]),
+    **dict.fromkeys(_WAITING.split(), STATUS_LOOKS[Status.WAITING]),
+    **dict.fromkeys(_DOUBTFUL.split(), ("triangle-alert", "warning")),
     **dict.fromkeys(_BAD.split(), ("circle-alert", "danger")),
 }
 
@@ -63,14 +65,19 @@ def agent_row(theirs: "Theirs[Agent]") -> Row:
     return Row(lines, status.icon, status.tone)
 
 
+def _problem_span(state: BackendState) -> Span:
+    count = len(state.contents.problems) if state.contents else 0
+    text = ngettext("{count} problem", "{count} problems", count).format(count=count)
+    return Span(text * bool(count), "warning", "small")
+
+
 def backend_row(state: BackendState, zone: Zone) -> Row:
     """For the list of hosts."""
     figures = [words.transport_span(state)]
     if state.seen_ms:
         figures = [Span(formats.age(state.seen_ms, zone), "mute", "small")]
-    elif state.contents and (count := len(state.contents.problems)):
-        text = ngettext("{count} problem", "{count} problems", count).format(count=count)
-        figures = [Span(text, "warning", "small")]
+    elif (problems := _problem_span(state)).text:
+        figures = [problems]
     lines = [
         Line([Span(state.name, style="strong")], [standing_span(state)]),
         Line([Span(state.url.partition("://")[2] or state.url, "mute", "mono")], figures),
@@ -86,6 +93,6 @@ def summary_row(state: BackendState, zone: Zone) -> Row:
         detail = words.own_status(state)
     lines = [
         Line([Span(state.name, icon=words.ICON, icon_tone=words.TONE)], [standing_span(state)]),
-        Line([Span(state.cause or detail or state.url, "mute", "small")]),
+        Line([Span(state.cause or detail or state.url, "mute", "small")], [_problem_span(state)]),
     ]
     return Row(lines, hint=words.outage_words(state, zone)[1] or detail)

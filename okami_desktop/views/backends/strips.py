@@ -42,8 +42,7 @@ class Strips(View):
         return title * is_told, own_status(state)
 
     def _problems(self, state: BackendState) -> tuple[str, str]:
-        every = state.contents.problems if state.contents else ()
-        found = [each.words for each in every if any(map(each.spoils, self._sections))]
+        found = state.problems_in(self._sections)
         title = ngettext(
             "{count} value from {name} is left out",
             "{count} values from {name} are left out",

@@ -74,8 +74,10 @@ def line(text: str, otherwise: str = "") -> str:
     return one_line(text, 300) or otherwise
 
 
-def nothing_from(state: BackendState) -> Message:
-    """In place of a section that is empty."""
+def nothing_from(state: BackendState, *sections: str) -> Message:
+    """In place of what is empty."""
+    if problems := state.problems_in(sections):
+        return Message(_("Cannot be read"), problems[0], "triangle-alert", "warning")
     if state.contents:
         return Message(_("Nothing reported"), _("{name} sends none.").format(name=state.name), ICON)
     if state.fault:

@@ -66,5 +66,7 @@ class BackendPage(GuestPage[BackendLanes]):
         self.board.take({k: p for k, p in cards.items() if wanted in (None, p.card.board)}, source)
         self.arrange()
         self.show_card()
-        empty = words.nothing_from(source)
-        self.vacancy.say(empty.title * (not cards and not source.fault), empty.advice)
+        empty = words.nothing_from(source, "kanban")
+        self.vacancy.say(
+            empty.title * (not cards and not source.fault and empty.tone == "mute"), empty.advice
+        )

@@ -20,7 +20,7 @@ class CardPanel(Surface):
 
     def __init__(self) -> None:
         self.title, self.facts = Label("", "heading", wrap=True), Label("", "small", "mute")
-        self.text = Passages(_("The card's details"))
+        self.text = Passages(_("The card's details"), is_framed=True)
         self.assign = Button(_("Assign"), lambda: self.assign_asked.emit(), icon_name="user")
         self.session = Button(_("Open its session"), self._ask, icon_name="message-square")
         close = Button("", lambda: self.closed.emit(), "ghost", icon_name="x", hint=_("Close"))
