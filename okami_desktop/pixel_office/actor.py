@@ -8,9 +8,10 @@ from okami_desktop.pixel_office.art.model import TILE, Facing, Point, Spot, Tile
 from okami_desktop.pixel_office.paths import corner_before, find_path, nearest_tile
 from okami_desktop.pixel_office.people import Person
 
-STROLL = 52.0  # Pixels a second.
+STROLL = 72.0  # Pixels a second.
 HURRY = 170.0
 LONGEST_WALK_S = 6.0  # People hurry on a long way, or the picture would lag behind the facts.
+_HEADINGS = {(1, 0): Facing.RIGHT, (-1, 0): Facing.LEFT, (0, 1): Facing.DOWN, (0, -1): Facing.UP}
 
 
 class Actor:
@@ -47,22 +48,17 @@ class Actor:
         self.route.clear()
 
     def walk(self, walkable: Collection[Tile], elapsed_s: float) -> None:
-        while self.is_walking:
-            if not self.route:
-                self._plan(walkable)
-                continue
+        reach = elapsed_s * self._speed
+        while self.route or self._plan(walkable):
             (x, y), node = self.route[0]
             across, down = x - self.x, y - self.y
-            if across:
-                self.heading = Facing.RIGHT if across > 0 else Facing.LEFT
-            elif down:
-                self.heading = Facing.DOWN if down > 0 else Facing.UP
-            needed_s = (abs(across) + abs(down)) / self._speed
-            if needed_s > elapsed_s:
-                self.x += across * elapsed_s / needed_s
-                self.y += down * elapsed_s / needed_s
+            if across or down:
+                self.heading = _HEADINGS[(across > 0) - (across < 0), (down > 0) - (down < 0)]
+            if (length := abs(across + down)) > reach:
+                self.x += across * reach / length
+                self.y += down * reach / length
                 return
-            elapsed_s -= needed_s
+            reach -= length
             self.x, self.y = x, y
             self.route.popleft()
             if node:
@@ -70,15 +66,17 @@ class Actor:
                 if self._routed_to != self.goal:
                     self.route.clear()
 
-    def _plan(self, walkable: Collection[Tile]) -> None:
+    def _plan(self, walkable: Collection[Tile]) -> bool:
+        """Whether there is a way to go."""
         start, goal = self.tile, self.goal
-        path = find_path(walkable, start, goal.approach)
+        path = None if self._node == goal else find_path(walkable, start, goal.approach)
         if path is None:
             self.put(goal)
-            return
+            return False
         if isinstance(self._node, Spot):
             self.route += (corner_before(self._node), None), (feet_at(start), start)
         self.route += ((feet_at(tile), tile) for tile in path)
         self.route += (corner_before(goal), None), (goal.at, goal)
         self._routed_to = goal
         self._speed = min(max(STROLL, len(path) * TILE / LONGEST_WALK_S), HURRY)
+        return True

@@ -46,26 +46,31 @@ class Bubbles:
 
     def show(self, speeches: Sequence[Speech], obstacles: Iterable[Box], sight: Box) -> None:
         stage, zoom = self._stage, self._stage.zoom
-        wishes = {
-            key: Wish(key, int(x * zoom), int(y * zoom), [_size(*w) for w in wordings], insists)
+        wishes = (
+            Wish(key, int(x * zoom), int(y * zoom), [_size(*each) for each in wordings], insists)
             for key, (x, y), wordings, _paper, insists in speeches
-        }
-        covered = (Box(*(int(side * zoom) for side in box)) for box in obstacles)
-        self.placed = place_bubbles(wishes.values(), covered, sight, self.placed)
+        )
+        covered = (
+            Box(int(x * zoom), int(y * zoom), int(w * zoom), int(h * zoom))
+            for x, y, w, h in obstacles
+        )
+        self.placed = place_bubbles(wishes, covered, sight, self.placed)
         self.said = {}
         for key in self._sprites.keys() - self.placed.keys():
             stage.remove(self._sprites.pop(key)[0])
-        for key, _at, wordings, paper, _insists in speeches:
+        for key, at, wordings, paper, _insists in speeches:
             if placement := self.placed.get(key):
                 index, box, tail = placement
                 wording = self.said[key] = wordings[index]
-                look = wording, paper, wishes[key].x - box.x, tail, stage.pixel_ratio
+                look = wording, paper, int(at[0] * zoom) - box.x, tail, stage.pixel_ratio
                 sprite, shown = self._sprites.get(key) or (stage.add(is_text=True), None)
                 if shown != (look, box, zoom):
                     self._sprites[key] = sprite, (look, box, zoom)
-                    sprite.setPixmap(_bubble(*look))
-                    sprite.setPos(box.x / zoom, box.y / zoom)
-                    sprite.setZValue(BUBBLE_DEPTH + box.y)  # A long tail passes behind the lower.
+                    sprite.item.setPixmap(_bubble(*look))
+                    sprite.item.setPos(box.x / zoom, box.y / zoom)
+                    sprite.item.setZValue(
+                        BUBBLE_DEPTH + box.y
+                    )  # A long tail passes behind the lower.
 
 
 def plate(

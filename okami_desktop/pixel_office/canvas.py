@@ -26,7 +26,7 @@ from okami_desktop.pixel_office.art.model import TILE, Box
 from okami_desktop.pixel_office.bubbles import INK, plate
 from okami_desktop.pixel_office.figure import Figure
 from okami_desktop.pixel_office.picture import Picture
-from okami_desktop.pixel_office.scene import BOARD, OfficeScene, Thing
+from okami_desktop.pixel_office.scene import BOARD, FRAME_S, OfficeScene, Thing
 from okami_desktop.ui import theme
 from okami_desktop.ui.layout import give_viewport
 from okami_desktop.ui.text import tooltip
@@ -74,6 +74,7 @@ class Canvas(QGraphicsView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setResizeAnchor(QGraphicsView.ViewportAnchor.AnchorViewCenter)
         self.setOptimizationFlag(QGraphicsView.OptimizationFlag.DontSavePainterState)
+        self.setOptimizationFlag(QGraphicsView.OptimizationFlag.DontAdjustForAntialiasing)
         self.setAccessibleName(_("Pixel office"))
         self._caption = QLabel(self)
         self._caption.move(8, 8)
@@ -87,6 +88,11 @@ class Canvas(QGraphicsView):
     def selected(self) -> Figure | None:
         return self.stage.figures.get(self.stage.selected)
 
+    @property
+    def _is_running(self) -> bool:
+        """A frame is about to come anyway."""
+        return self.timer.isActive() and self.timer.interval() <= FRAME_S * 1000
+
     def show_picture(self, picture: Picture, *, at_once: bool = False) -> None:
         size, caption = self.stage.sceneRect(), self.stage.picture.caption
         self.stage.show(picture, self.clock(), at_once=at_once)
@@ -99,7 +105,8 @@ class Canvas(QGraphicsView):
             self._caption.setVisible(bool(picture.caption))
         if self.is_fitted and size != self.stage.sceneRect():
             self.fit()
-        self.tick()
+        if at_once or not self._is_running:
+            self.tick()
 
     def hold_still(self, is_still: bool) -> None:
         if is_still != self.stage.office.is_instant:
@@ -326,5 +333,5 @@ class Canvas(QGraphicsView):
             office.x() - corner.x(), office.y() - corner.y(), office.width(), office.height()
         )
         self.stage.look_through(sight, self.zoom, self.devicePixelRatioF())
-        if self.isVisible() and not (self.timer.isActive() and self.stage.office.walkers):
+        if self.isVisible() and not self._is_running:
             self.timer.start(0)

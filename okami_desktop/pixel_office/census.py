@@ -29,7 +29,7 @@ def live_people(
         family = families.get(agent.session.row, ()) if agent.busy_subagents else ()
         people[key] = person_of(agent.session, card, _deed(agent, card, needs.get(key), family))
         people |= {each.key: each for each in _subagents(people[key], family)}
-    # A task whose agent died stays until its failure is seen; so does an idle member of a team.
+    # A task whose agent died stays until its failure is seen.
     for need in board.needs:
         if need.need is Need.FAILED and need.task_id in cards and need.task_id not in people:
             people[need.task_id] = resting_person(cards[need.task_id])

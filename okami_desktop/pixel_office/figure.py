@@ -2,6 +2,8 @@
 
 from zlib import crc32
 
+from PySide6.QtGui import QPixmap
+
 from okami_desktop.pixel_office.actor import Actor
 from okami_desktop.pixel_office.art import sprites
 from okami_desktop.pixel_office.art.looks import look_for
@@ -54,11 +56,13 @@ class Figure:
             person.key, person.kind, assistant=person.is_assistant, small=person.is_subagent
         )
         self.body = stage.add()
-        self.body.setOffset(-FEET[0], -FEET[1])
+        self.body.item.setOffset(-FEET[0], -FEET[1])
         self.body.phase_ms = crc32(person.key.encode()) % 5000
+        self._frames: dict[tuple[Pose, Facing, Stance], tuple[QPixmap, ...]] = {}
         self.sign: Sprite | None = None
         self.sign_name, self.pose = "", Pose.STILL
         self.at: Point = -1, -1
+        self.depth = 0
         self._heading: Facing | None = None
         self._height = self._sign_height = 0
 
@@ -77,21 +81,19 @@ class Figure:
         stance = Stance.STANDING if pose is Pose.WALK else actor.goal.stance
         self._height = head_top(self.look, stance)
         self._show_sign("" if actor.is_leaving else _SIGNS.get(doing, ""), is_lively)
-        self.body.setOpacity(GHOST_OPACITY if doing is Doing.UNKNOWN else 1)
+        self.body.item.setOpacity(GHOST_OPACITY if doing is Doing.UNKNOWN else 1)
         if pose is Pose.WALK:
             self.step()
             return
         facing = Facing.DOWN if pose is Pose.WAVE else actor.goal.facing
-        frames = person_frames(self.look, pose, facing, stance)
-        self._stage.play(self.body, frames, is_lively, FRAME_MS[pose])
+        self._play(pose, facing, stance, is_lively)
         self._move(actor.goal.at, actor.goal.depth)
 
     def step(self) -> None:
         actor = self.actor
         if actor.heading is not self._heading:
             self._heading = actor.heading
-            frames = person_frames(self.look, Pose.WALK, actor.heading)
-            self._stage.play(self.body, frames, True, FRAME_MS[Pose.WALK])
+            self._play(Pose.WALK, actor.heading, Stance.STANDING, True)
         if (at := (round(actor.x), round(actor.y))) != self.at:
             self._move(at, at[1])
 
@@ -99,12 +101,19 @@ class Figure:
         self._show_sign("", False)
         self._stage.remove(self.body)
 
+    def _play(self, pose: Pose, facing: Facing, stance: Stance, is_lively: bool) -> None:
+        if (key := (pose, facing, stance)) not in self._frames:
+            self._frames[key] = person_frames(self.look, *key)
+        self._stage.play(self.body, self._frames[key], is_lively, FRAME_MS[pose])
+
     def _move(self, at: Point, depth: int) -> None:
         self.at = at
-        self.body.setPos(*at)
-        self.body.setZValue(depth)
+        self.body.item.setPos(*at)
+        if depth != self.depth:
+            self.depth = depth
+            self.body.item.setZValue(depth)
         if self.sign:
-            self.sign.setPos(*at)
+            self.sign.item.setPos(*at)
 
     def _show_sign(self, name: str, is_lively: bool) -> None:
         self.sign_name, self._sign_height = name, 0
@@ -112,7 +121,7 @@ class Figure:
             frames = sprites.frames(name)
             self.sign = self.sign or self._stage.add(*self.at, SIGN_DEPTH)
             self._sign_height = frames[0].height() + 1
-            self.sign.setOffset(-(frames[0].width() // 2), -self._height - self._sign_height)
+            self.sign.item.setOffset(-(frames[0].width() // 2), -self._height - self._sign_height)
             self._stage.play(self.sign, frames, is_lively)
         elif self.sign:
             self._stage.remove(self.sign)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPixmap
+from PySide6.QtWidgets import QGraphicsItem
 
 from okami_desktop.domain.hosts import HostState
 from okami_desktop.domain.sessions import base_name
@@ -11,13 +12,14 @@ from okami_desktop.domain.tasks import Column
 from okami_desktop.pixel_office.art import sprites
 from okami_desktop.pixel_office.art.lettering import lettering
 from okami_desktop.pixel_office.art.model import Box, Fixture, Light, Plan
-from okami_desktop.pixel_office.art.scenery import bake
+from okami_desktop.pixel_office.art.scenery import Scenery, bake
 from okami_desktop.pixel_office.bubbles import plate
 from okami_desktop.pixel_office.sprite import LABEL_DEPTH, Sprite, Stage
 from okami_desktop.ui.task_words import COLUMN_LOOKS
 
 BACKGROUND_DEPTH = -2
-LEAST_LABEL_WIDTH = 40
+LABELS_FROM, EVERY_LABEL_FROM = 0.6, 2  # Zooms.
+LABEL_REACH = 1.6  # How much wider than its place a long name may be.
 
 
 class Floor:
@@ -27,7 +29,9 @@ class Floor:
         self.light: Light | None = None
         self.states: dict[Fixture, str] = {}
         self.ambient: list[Sprite] = []
-        self._scenery: list[Sprite] = []
+        self._scenery: Scenery | None = None
+        self._background = stage.add(depth=BACKGROUND_DEPTH)
+        self._cutouts: dict[tuple[int, int, int], Sprite] = {}
         self._fixtures: dict[Fixture, Sprite] = {}
         self._board = stage.add(depth=BACKGROUND_DEPTH + 1)
         self._board_shown: object = None
@@ -37,17 +41,23 @@ class Floor:
         if plan is self.plan and light is self.light:
             return
         self.plan, self.light, stage = plan, light, self._stage
-        for sprite in (*self._scenery, *self.ambient):
+        self._scenery = bake(plan, light)
+        self._background.item.setPixmap(self._scenery.background)
+        self._cut_out()
+        for sprite in self.ambient:
             stage.remove(sprite)
-        scenery = bake(plan, light)
-        self._scenery = []
-        for pixmap, *place in ((scenery.background, 0, 0, BACKGROUND_DEPTH), *scenery.cutouts):
-            self._scenery.append(stage.add(*place))
-            self._scenery[-1].setPixmap(pixmap)
         self.ambient = [stage.add(each.x, each.y, each.depth) for each in plan.ambient]
         for sprite, fixture in zip(self.ambient, plan.ambient, strict=True):
             sprite.set_frames(sprites.frames(f"{fixture.name}.on"))
         stage.setSceneRect(0, 0, plan.width, plan.height)
+
+    def keep_distance(self) -> None:
+        """From afar the furniture hides nobody, and the floor is shrunk once, not at each paint."""
+        modes, is_distant = QGraphicsItem.CacheMode, self._stage.is_distant
+        self._background.item.setCacheMode(
+            modes.DeviceCoordinateCache if is_distant else modes.NoCache
+        )
+        self._cut_out()
 
     def switch(self, states: dict[Fixture, str], lively: Collection[Fixture]) -> None:
         """Those that are not named are off."""
@@ -63,26 +73,41 @@ class Floor:
     def fill_board(self, box: Box, columns: Mapping[Column, int] | None) -> None:
         if (box, columns) != self._board_shown:
             self._board_shown = box, columns
-            self._board.setPos(box.x, box.y)
-            self._board.setPixmap(_board(box, columns or {}))
+            self._board.item.setPos(box.x, box.y)
+            self._board.item.setPixmap(_board(box, columns or {}))
 
-    def name_pods(self, plan: Plan, in_use: Collection[int]) -> None:
+    def name_pods(self, plan: Plan, projects: Mapping[int, str]) -> None:
+        """`projects` has those of the benches that are in use."""
         stage, zoom = self._stage, self._stage.zoom
+        if zoom < EVERY_LABEL_FROM:  # The rugs tell the rest.
+            firsts = {project: pod for pod, project in sorted(projects.items(), reverse=True)}
+            projects = {pod: project for project, pod in firsts.items()}
         wanted = {
-            (base_name(pod.project), pod.label, zoom, stage.pixel_ratio)
-            for pod in (plan.pods[index] for index in in_use)
-            if pod.project and pod.label.width * zoom >= LEAST_LABEL_WIDTH
+            (base_name(project), plan.pods[pod].label, zoom, stage.pixel_ratio)
+            for pod, project in projects.items()
+            if project and zoom >= LABELS_FROM
         }
         for key in self._labels.keys() - wanted:
             stage.remove(self._labels.pop(key))
         for key in wanted - self._labels.keys():
             name, box, _zoom, ratio = key
-            pixmap = plate(name, int(box.width * zoom), ratio)
+            pixmap = plate(name, int(box.width * zoom * LABEL_REACH), ratio)
             middle = box.x + box.width // 2, box.y + box.height // 2
             sprite = self._labels[key] = stage.add(*middle, LABEL_DEPTH, is_text=True)
-            sprite.setPixmap(pixmap)
+            sprite.item.setPixmap(pixmap)
             size = pixmap.deviceIndependentSize()
-            sprite.setOffset(-(size.width() // 2), -(size.height() // 2))
+            sprite.item.setOffset(-(size.width() // 2), -(size.height() // 2))
+
+    def _cut_out(self) -> None:
+        stage = self._stage
+        cutouts = self._scenery.cutouts if self._scenery and not stage.is_distant else ()
+        pixmaps = {(x, y, depth): pixmap for pixmap, x, y, depth in cutouts}
+        for place in self._cutouts.keys() - pixmaps.keys():
+            stage.remove(self._cutouts.pop(place))
+        for place, pixmap in pixmaps.items():
+            if place not in self._cutouts:
+                self._cutouts[place] = stage.add(*place)
+            self._cutouts[place].item.setPixmap(pixmap)
 
 
 def racks_of(plan: Plan, hosts: Sequence[HostState]) -> dict[Fixture, HostState]:

@@ -16,6 +16,7 @@ LOUNGE_AFTER_S = 90.0
 MEETING_S = 7.0  # From when all are seated.
 BEHIND_S = 0.45  # How long a newcomer lets the one before it go ahead.
 LONGEST_QUEUE_S = 4.0
+SMALL_PODS, RUG_LAG_S = 12, 0.25  # The lag is for each bench beyond those.
 
 
 @dataclass
@@ -38,7 +39,8 @@ class Office:
         self.is_instant = False  # Nobody walks: people are where they belong at once.
         self.now_s = 0.0
         self.due_s = inf  # Until then nothing happens unasked, but for the steps of those who walk.
-        self._planned: tuple[tuple[str, ...], int] = ((), 1)
+        self._projects: tuple[str, ...] = ()  # Of the plan.
+        self._hosts, self._planned_s = 1, -inf
         self._lead = ""
         self._holders: dict[Spot, str] = {}
         self._door_free_s = 0.0
@@ -98,7 +100,7 @@ class Office:
             if start_s < now_s:
                 actor = self.actors[key]
                 actor.walk(self.plan.walkable, now_s - max(before_s, start_s))
-                if not actor.is_walking:
+                if not actor.route:
                     has_arrivals = True
                     del self.walkers[key]
                     self.changed.add(key)
@@ -250,10 +252,14 @@ class Office:
         self.changed.add(key)
 
     def _fit_plan(self, hosts: int) -> None:
-        wanted = tuple(self.seating.projects), hosts
-        if wanted == self._planned:
+        projects, old = tuple(self.seating.projects), self.plan
+        shape = len(projects), hosts
+        # Where only a rug would change, a large office is not laid out anew each time.
+        is_soon = self.now_s < self._planned_s + (len(projects) - SMALL_PODS) * RUG_LAG_S
+        if shape == (len(self._projects), self._hosts) and (projects == self._projects or is_soon):
             return
-        self._planned, old, self.plan = wanted, self.plan, build_plan(*wanted)
+        self._projects, self._hosts, self._planned_s = projects, hosts, self.now_s
+        self.plan = build_plan(projects, hosts)
         if (old.walkable, old.entrance) == (self.plan.walkable, self.plan.entrance):
             return
         # Rooms move as the office grows, and take those who are in them along.

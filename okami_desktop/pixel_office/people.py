@@ -2,15 +2,16 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 
 from msgspec import Struct
 
 from okami_desktop.domain.conversation import Action, Notice, Role, Step, one_line, printable
 from okami_desktop.domain.faults import Fault, fault_label, recognise
 from okami_desktop.domain.hosts import LOCAL
+from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.sessions import Session, base_name
-
-ASSISTANT = "ea"
+from okami_desktop.domain.team import ASSISTANT
 
 
 class Doing(StrEnum):
@@ -78,12 +79,15 @@ def deed_of(step: Step | None) -> Deed:
     if step is None or step.entry.role is not Role.TOOL_CALL:
         return Deed(Doing.THINKING)
     entry = step.entry
-    headline = printable(entry.headline)
-    names_files = entry.action in (Action.EDIT, Action.READ)
-    brief = ", ".join(map(base_name, entry.files or [entry.target])) if names_files else ""
-    tool = re.sub(r"^mcp__.+?__", "", entry.name)
-    doing = _DOING.get(entry.action, Doing.WORKING)
-    return Deed(doing, one_line(printable(tool), 40), headline, one_line(printable(brief)))
+    files = entry.files or (entry.target,) * (entry.action in (Action.EDIT, Action.READ))
+    return _tool_deed(entry.name, entry.action, (entry.target or entry.text)[:640], files)
+
+
+@lru_cache(maxsize=1024)
+def _tool_deed(tool: str, action: Action, subject: str, files: tuple[str, ...]) -> Deed:
+    label = one_line(printable(re.sub(r"^mcp__.+?__", "", tool)), 40)
+    names = one_line(printable(mask(", ".join(map(base_name, files)))))
+    return Deed(_DOING.get(action, Doing.WORKING), label, one_line(printable(subject)), names)
 
 
 def failure_deed(cause: str, fault: Fault | None = None) -> Deed:

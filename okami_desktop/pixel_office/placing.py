@@ -6,6 +6,7 @@ from typing import NamedTuple
 from okami_desktop.pixel_office.art.model import Box
 
 CELL = 3  # Room is counted in squares of this many pixels.
+MOST_BUBBLES = 18  # More would hide the office. Those that insist come on top of these.
 TAIL = 5
 TAIL_INSET = 10
 
@@ -49,16 +50,20 @@ class _Room:
 def place_bubbles(
     wishes: Iterable[Wish], obstacles: Iterable[Box], bounds: Box, earlier: Mapping[str, Placement]
 ) -> dict[str, Placement]:
-    """Earlier wishes are served first. One that finds no room is left out."""
+    """Served in order, so put first those that insist. One that finds no room is left out."""
     clear, bubbles = _Room(bounds), _Room(bounds)
     for box in obstacles:
         clear.take(box)
-    placed = {}
+    placed: dict[str, Placement] = {}
+    allowed = MOST_BUBBLES
     for wish in wishes:
+        if not allowed and not wish.insists:
+            break
         for room in (clear, bubbles) if wish.insists else (clear,):
             options = _options(wish, bounds, earlier.get(wish.key))
             if found := next((each for each in options if room.is_free(each.box)), None):
                 placed[wish.key] = found
+                allowed -= not wish.insists
                 for each in (clear, bubbles):
                     each.take(found.box)
                     each.take(Box(wish.x, wish.y - found.tail, 1, found.tail))

@@ -72,7 +72,10 @@ class OfficeScene(Stage):
 
     def look_through(self, sight: Box, zoom: float, pixel_ratio: float) -> None:
         if (zoom, pixel_ratio) != (self.zoom, self.pixel_ratio):
+            was_distant = self.is_distant
             self.set_zoom(zoom, pixel_ratio)
+            if self.is_distant != was_distant:
+                self.floor.keep_distance()
             self._is_untidy, self._arranged_s = True, -inf
         self._is_untidy |= sight != self.sight
         self.sight = sight
@@ -81,6 +84,8 @@ class OfficeScene(Stage):
         """Returns the seconds until the next is due, which is never in an office at rest."""
         office = self.office
         office.advance(now_s)
+        pace = 2 if self.is_distant else 1
+        beat_s, arrange_s = BEAT_S * pace, ARRANGE_S * pace
         for key in [key for key, end_s in self._settling.items() if end_s <= now_s]:
             self._dress(key, is_fresh=False)
         if office.changed:
@@ -89,20 +94,20 @@ class OfficeScene(Stage):
                 self._dress(office.changed.pop(), is_fresh=True)
         for key in office.walkers:
             self.figures[key].step()
-        if self._is_untidy and now_s >= self._arranged_s + ARRANGE_S:
+        if self._is_untidy and now_s >= self._arranged_s + arrange_s:
             self._is_untidy, self._arranged_s = False, now_s
             self._arrange()
         if self.selected or self._ring.frames:
             self._place_ring()
-        if self.lively and now_s >= self._beat_s + BEAT_S - FRAME_S / 2:
+        if self.lively and now_s >= self._beat_s + beat_s - FRAME_S / 2:
             self._beat_s, now_ms = now_s, int(now_s * 1000)
             for sprite in (*self.lively, *self.floor.ambient):
                 sprite.animate(now_ms)
         if office.walkers:
             return FRAME_S
         dues = [office.due_s, *self._settling.values()]
-        dues += [self._beat_s + BEAT_S] * bool(self.lively)
-        dues += [self._arranged_s + ARRANGE_S] * self._is_untidy
+        dues += [self._beat_s + beat_s] * bool(self.lively)
+        dues += [self._arranged_s + arrange_s] * self._is_untidy
         return min(dues) - now_s
 
     def thing_at(self, x: float, y: float) -> Thing:
@@ -148,8 +153,8 @@ class OfficeScene(Stage):
         self._ring.set_frames(frames)
         if figure:
             x, y = figure.at
-            self._ring.setPos(x - frames[0].width() // 2, y - frames[0].height() // 2)
-            self._ring.setZValue(figure.body.zValue() - 0.5)
+            self._ring.item.setPos(x - frames[0].width() // 2, y - frames[0].height() // 2)
+            self._ring.item.setZValue(figure.depth - 0.5)
 
     def _arrange(self) -> None:
         plan = self.office.plan
@@ -157,12 +162,15 @@ class OfficeScene(Stage):
         self.floor.name_pods(plan, self.office.seating.pods_in_use)
         boxes = dict(self._resting_places())
         speeches = [each for key, box in boxes.items() if (each := self._speech(key, box))]
-        singled, said = (self.selected, self.hovered), self.bubbles.said
-        # Those that go on saying the same keep their room, or bubbles would jump about.
-        speeches.sort(
-            key=lambda s: (not s.insists, s.key in singled, said.get(s.key) not in s.wordings)
-        )
+        speeches.sort(key=self._precedence)
         self.bubbles.show(speeches, [plan.board, *boxes.values()], self.sight)
+
+    def _precedence(self, speech: Speech) -> tuple[bool, bool, bool, float]:
+        """One that says the same as before keeps its room. Then comes the latest news."""
+        actor = self.figures[speech.key].actor
+        is_shown = self.bubbles.said.get(speech.key) in speech.wordings
+        is_usual = actor.person.deed.doing not in IN_TROUBLE
+        return not speech.insists, is_usual, not is_shown, -actor.since_s * (not is_shown)
 
     def _resting_places(self) -> Iterator[tuple[str, Box]]:
         for key, figure in self.figures.items():
@@ -198,7 +206,7 @@ class OfficeScene(Stage):
         self._is_untidy = (
             any(office.actors[key].is_leaving for key in office.walkers) or plan.door in states
         )
-        self.floor.switch(states, () if office.is_instant else lively)
+        self.floor.switch(states, () if office.is_instant or self.is_distant else lively)
 
 
 def _holds(box: Box, x: float, y: float) -> bool:

@@ -21,8 +21,8 @@ class Seating:
         self.seats: dict[str, Seat] = {}
 
     @property
-    def pods_in_use(self) -> set[int]:
-        return {seat.pod for seat in self.seats.values()}
+    def pods_in_use(self) -> dict[int, str]:
+        return {seat.pod: self.projects[seat.pod] for seat in self.seats.values()}
 
     def give(self, key: str, project: str, beside: str = "") -> Seat:
         """A desk among those of the project, as near as can be to that of `beside`."""
@@ -43,7 +43,7 @@ class Seating:
             del self.projects[needed:]
 
     def _claim(self, project: str, near: int) -> int:
-        empty = set(range(len(self.projects))) - self.pods_in_use
+        empty = set(range(len(self.projects))) - self.pods_in_use.keys()
         if not empty:
             self.projects.append(project)
             return len(self.projects) - 1

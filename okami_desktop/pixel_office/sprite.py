@@ -10,25 +10,25 @@ SIGN_DEPTH, LABEL_DEPTH, BUBBLE_DEPTH = 1e6, 0.9e6, 2e6
 FRAME_MS = 400
 
 
-class Sprite(QGraphicsPixmapItem):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setShapeMode(
-            QGraphicsPixmapItem.ShapeMode.BoundingRectShape
-        )  # A mask is slow to make.
+class Sprite:
+    """An item of the scene, and the frames that it goes through."""
+
+    def __init__(self, item: QGraphicsPixmapItem) -> None:
+        self.item = item
+        item.setShapeMode(QGraphicsPixmapItem.ShapeMode.BoundingRectShape)  # A mask is slow.
         self.frames: Sequence[QPixmap] = ()
         self.frame_ms, self.phase_ms, self._shown = FRAME_MS, 0, 0
 
     def set_frames(self, frames: Sequence[QPixmap], frame_ms: int = FRAME_MS) -> None:
         if frames is not self.frames:
             self.frames, self.frame_ms, self._shown = frames, frame_ms, 0
-            self.setPixmap(frames[0] if frames else QPixmap())
+            self.item.setPixmap(frames[0] if frames else QPixmap())
 
     def animate(self, now_ms: int) -> None:
         index = (now_ms + self.phase_ms) // self.frame_ms % len(self.frames)
         if index != self._shown:
             self._shown = index
-            self.setPixmap(self.frames[index])
+            self.item.setPixmap(self.frames[index])
 
 
 class Stage(QGraphicsScene):
@@ -39,26 +39,25 @@ class Stage(QGraphicsScene):
         self.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.lively: set[Sprite] = set()
         self.zoom, self.pixel_ratio = 1.0, 1.0
+        self.is_distant = False  # The office is shown smaller than its own pixels.
         self._sprites: set[Sprite] = set()
-        self._mode = Qt.TransformationMode.FastTransformation
 
     def add(self, x: float = 0, y: float = 0, depth: float = 0, *, is_text: bool = False) -> Sprite:
         """Text keeps its size at any zoom."""
-        sprite = Sprite()
-        sprite.setPos(x, y)
-        sprite.setZValue(depth)
+        sprite = Sprite(self.addPixmap(QPixmap()))
+        sprite.item.setPos(x, y)
+        sprite.item.setZValue(depth)
         if is_text:
-            sprite.setFlag(QGraphicsPixmapItem.GraphicsItemFlag.ItemIgnoresTransformations)
+            sprite.item.setFlag(QGraphicsPixmapItem.GraphicsItemFlag.ItemIgnoresTransformations)
         else:
-            sprite.setTransformationMode(self._mode)
+            sprite.item.setTransformationMode(self._mode)
             self._sprites.add(sprite)
-        self.addItem(sprite)
         return sprite
 
     def remove(self, sprite: Sprite) -> None:
         self.lively.discard(sprite)
         self._sprites.discard(sprite)
-        self.removeItem(sprite)
+        self.removeItem(sprite.item)
 
     def play(
         self, sprite: Sprite, frames: Sequence[QPixmap], is_lively: bool, frame_ms: int = FRAME_MS
@@ -70,11 +69,13 @@ class Stage(QGraphicsScene):
             self.lively.discard(sprite)
 
     def set_zoom(self, zoom: float, pixel_ratio: float) -> None:
-        """Only an office that has to be shown smaller than its own pixels is smoothed."""
         self.zoom, self.pixel_ratio = zoom, pixel_ratio
-        modes = Qt.TransformationMode
-        mode = modes.SmoothTransformation if zoom * pixel_ratio < 0.99 else modes.FastTransformation
-        if mode is not self._mode:
-            self._mode = mode
+        if self.is_distant != (zoom * pixel_ratio < 0.99):
+            self.is_distant = not self.is_distant
             for sprite in self._sprites:
-                sprite.setTransformationMode(mode)
+                sprite.item.setTransformationMode(self._mode)
+
+    @property
+    def _mode(self) -> Qt.TransformationMode:
+        modes = Qt.TransformationMode
+        return modes.SmoothTransformation if self.is_distant else modes.FastTransformation

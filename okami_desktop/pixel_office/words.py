@@ -40,7 +40,7 @@ def wordings(person: Person, *, is_singled_out: bool) -> list[tuple[str, str]]:
     if is_singled_out:
         return [(who or one_line(person.title, 44), label), (label, "")]
     if deed.doing in AT_REST or (deed.doing is Doing.THINKING and not deed.label):
-        return [(who, "")] if who else []
+        return [(who, deed.label)] if who else []
     heading = f"{who} · {label}" if who else label
     detail = deed.brief or detail_of(person)
     forms = [(heading, one_line(detail, 30)), (heading, one_line(detail, 14)), (label, "")]

@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 from PySide6.QtCore import QTimer
@@ -10,13 +13,22 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.tasks import MAIN_BOARD, Column
+from okami_desktop.domain.team import Member
 from okami_desktop.i18n import _
 from okami_desktop.pixel_office.census import live_people
 from okami_desktop.pixel_office.people import Deed, Doing, Person
 from okami_desktop.pixel_office.picture import Picture, hour_of
+from okami_desktop.pixel_office.visitors import backends_people, with_team
 from okami_desktop.runtime.history.activity import Track, busy_families
+from okami_desktop.runtime.observable import Event
+from okami_desktop.runtime.terminals.standing import PREFIX as TERMINALS
 from okami_desktop.views.base import Context, View
 
+if TYPE_CHECKING:
+    from okami_desktop.runtime.backends.service import Backends
+
+T = TypeVar("T")
+TEAMS_MODULE = "okami_desktop.runtime.teams.service"
 REST_MS = 200  # However busy the agents are, they are counted no more often.
 
 
@@ -32,9 +44,11 @@ class Feed(View):
         self._families: dict[int, list[Track]] = {}
         self._columns: dict[Column, int] | None = None
         self._is_first_look = self._is_due = self._are_families_due = True
-        self._loader = self.loader()
+        self._members: dict[str, Member] | None = None  # Until the user is known to have a team.
+        self._backends: Backends | None = None
+        self._loader, self._team_loader = self.loader(), self.loader()
         self._rest = QTimer(self, singleShot=True, interval=REST_MS)
-        self._rest.timeout.connect(self._count_if_due)
+        self._rest.timeout.connect(self.count_if_due)
         runtime = self.runtime
         self.follow(runtime.monitor.board, self._agents_changed)
         self.follow(runtime.follower.revision, self._agents_changed)
@@ -42,12 +56,13 @@ class Feed(View):
         self.follow(self._tasks.changed, self._cards_changed)
         self.follow(runtime.hosts.states, self._note_change)
         self.follow(runtime.minute, self._note_change)
+        self.follow(runtime.settings, self._note_change)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._is_first_look, self._families = True, {}
         self._rest.start()  # Each source tells its value as it is subscribed to.
         super().showEvent(event)
-        self._count_if_due()
+        self.count_if_due()
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
@@ -67,7 +82,7 @@ class Feed(View):
         if not self._rest.isActive():
             self._rest.start(0)
 
-    def _count_if_due(self) -> None:
+    def count_if_due(self) -> None:
         if not self._is_due:
             return
         self._is_due = False
@@ -80,6 +95,11 @@ class Feed(View):
             self._loader.load(partial(busy_families, runtime.history, parents), self._take_families)
         self._are_families_due = False
         people = live_people(board, self._tasks.cards, self._families)
+        self._listen_further()
+        if self._members:
+            people = with_team(people, self._members, self._tasks.cards)
+        if self._backends:
+            people |= {each.key: each for each in backends_people(self._backends.agents)}
         self._people = self._out_of_reach() | people
         hosts = runtime.hosts.states.value
         hour, caption = hour_of(now_ms(), runtime.zone), _("Demo") * runtime.is_demo
@@ -89,8 +109,35 @@ class Feed(View):
             runtime.monitor.board.value is None
             or not (self._tasks.is_open.value or runtime.tasks_failure.value)
             or bool(parents and not self._families)
+            or self._team_loader.is_busy
         )
         self._show(Picture(self._people, hour, hosts, self._count_cards(), caption), is_first_look)
+
+    def _listen_further(self) -> None:
+        """Teams and backends are loaded only for a user who has some."""
+        if self._backends is None and self.runtime.settings.value.backends:
+            from okami_desktop.runtime.backends.service import Backends
+
+            self._backends = self.runtime.service(Backends)
+            self._follow_now(self._backends.states, self._note_change)
+        if self._members is None and (
+            self._tasks.book.document_keys(TERMINALS)
+            or any(card.task.name for card in self._tasks.cards.values())
+        ):
+            self._members = {}
+            self._team_loader.load(partial(import_module, TEAMS_MODULE), self._follow_team)
+
+    def _follow_team(self, module: ModuleType) -> None:
+        self._follow_now(self.runtime.service(module.Teams).members, self._take_members)
+
+    def _follow_now(self, source: Event[T], listener: Callable[[T], object]) -> None:
+        self.follow(source, listener)
+        if self.isVisible():
+            self._while_visible.callback(source.subscribe(listener))
+
+    def _take_members(self, members: dict[str, Member]) -> None:
+        self._members = members
+        self._note_change()
 
     def _take_families(self, families: dict[int, list[Track]]) -> None:
         if families != self._families:
@@ -103,7 +150,7 @@ class Feed(View):
         return {
             key: replace(person, deed=Deed(Doing.UNKNOWN))
             for key, person in self._people.items()
-            if person.host in down and not person.task_id and not person.is_subagent
+            if person.host in down and person.session and not (person.task_id or person.is_subagent)
         }
 
     def _count_cards(self) -> dict[Column, int] | None:

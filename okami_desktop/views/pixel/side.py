@@ -14,6 +14,7 @@ from okami_desktop.ui.layout import STRETCH, Surface, column, row
 from okami_desktop.views.base import Context, Place, SessionPlace, View
 
 if TYPE_CHECKING:
+    from okami_desktop.views.backends.agent_page import AgentPage
     from okami_desktop.views.office.outsider import Outsider
     from okami_desktop.views.sessions.inspector import Inspector
     from okami_desktop.views.task.inspector import TaskInspector
@@ -55,6 +56,17 @@ class Side(View):
         self._pages.addWidget(page := Inspector(self._context))
         page.setFocusProxy(page.reader)
         return page
+
+    @cached_property
+    def theirs(self) -> "AgentPage":
+        from okami_desktop.views.backends.agent_page import AgentPage
+
+        self._pages.addWidget(page := AgentPage(self._context))
+        return page
+
+    def open_theirs(self, key: str) -> None:
+        self.theirs.open_agent(key)
+        self._show(self.theirs, "office")
 
     def open_task(self, task_id: str, tab: str = "") -> None:
         self.inspector.open_task(task_id, tab)

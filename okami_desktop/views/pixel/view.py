@@ -155,10 +155,12 @@ class PixelView(View):
         while top.is_subagent and top.parent in self.people:
             top = self.people[top.parent]
         agent = next((each for each in agents if each.session.id == top.key), None)
-        if top.session is None:
-            self.shell.open_view("office", ItemPlace(top.name if not top.source else top.key))
+        if top.source:
+            self.side.open_theirs(top.key)
+        elif top.session is None:  # A terminal needs more room than there is beside the scene.
+            self.shell.open_view("office", ItemPlace(top.name))
             return
-        if self.modes.value or not (top.task_id or agent):
+        elif self.modes.value or not (top.task_id or agent):
             own = person.session or top.session
             self.side.open_past(
                 top.session, own.id, self.replay.at_ms if self.modes.value else own.updated_ms
