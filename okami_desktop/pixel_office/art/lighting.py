@@ -2,14 +2,14 @@
 
 from functools import cache
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
-from okami_desktop.pixel_office.art.model import Light, Plan
-from okami_desktop.pixel_office.art.sources import grids, size_of, table
+from okami_desktop.pixel_office.art.model import BESIDE_CAP, CAP, Fixture, Light, Plan, Room
+from okami_desktop.pixel_office.art.sources import grids, marked, size_of, table
 from okami_desktop.pixel_office.art.sprites import blank, draw
 
-_BANDS = 4  # A pool of light falls off in steps, as a smooth one would not look drawn.
+_BANDS = 5  # A pool of light falls off in steps, as a smooth one would not look drawn.
 
 
 def variant(name: str, light: Light) -> str:
@@ -23,23 +23,33 @@ def light_up(painter: QPainter, plan: Plan, light: Light) -> None:
         return
     shades = QImage(plan.width, plan.height, QImage.Format.Format_RGB32)
     shades.fill(_tint(f"{light}.indoors"))
+    lit = [prop._replace(name=variant(prop.name, light)) for prop in plan.props]
+    lamps = [prop for prop in lit if prop.name in marked("pool")]
     with QPainter(shades) as shading:
         for room in plan.rooms:
-            if not room.wall:
-                shading.fillRect(*room.box, _tint(f"{light}.outdoors"))
-        shading.setCompositionMode(QPainter.CompositionMode.CompositionMode_Screen)
-        for prop in plan.props:
-            name = variant(prop.name, light)
-            options = grids()[name].options
-            if "pool" in options:
-                tint, radius, down = options["pool"].split(":")
-                pool = _pool(tint, int(radius))
-                middle = QPoint(prop.x + size_of(name)[0] // 2, prop.y + int(down))
-                shading.drawImage(middle - pool.rect().center(), pool)
-            if "shines" in options:
-                shading.drawImage(prop.x, prop.y, _shining(name))
+            _light_room(shading, room, lamps, light)
+        shading.setClipping(False)
+        for prop in lit:
+            if prop.name in marked("shines"):
+                shading.drawImage(prop.x, prop.y, _shining(prop.name))
     painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Multiply)
     painter.drawImage(0, 0, shades)
+
+
+def _light_room(shading: QPainter, room: Room, lamps: list[Fixture], light: Light) -> None:
+    """The light of a lamp stops at the walls of its room."""
+    area = QRect(*room.box).adjusted(-BESIDE_CAP, -max(0, room.wall_height - CAP), BESIDE_CAP, 0)
+    shading.setClipRect(area)
+    if not room.wall:
+        shading.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
+        shading.fillRect(area, _tint(f"{light}.outdoors"))
+    shading.setCompositionMode(QPainter.CompositionMode.CompositionMode_Screen)
+    for lamp in lamps:
+        tint, radius, down = grids()[lamp.name].options["pool"].split(":")
+        middle = QPoint(lamp.x + size_of(lamp.name)[0] // 2, lamp.y + int(down))
+        if area.contains(middle):
+            pool = _pool(tint, int(radius))
+            shading.drawImage(middle - pool.rect().center(), pool)
 
 
 @cache
@@ -51,7 +61,7 @@ def _tint(name: str) -> QColor:
 def _pool(tint: str, radius: int) -> QImage:
     made = blank(2 * radius + 1, 2 * (radius * 3 // 4) + 1)
     shade = QColor(_tint(tint))
-    shade.setAlphaF(0.3)
+    shade.setAlphaF(0.22)
     with QPainter(made) as painter:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(shade)

@@ -1,9 +1,9 @@
-"""How each agent looks: the top's colour and the headgear tell its kind, and a seed gives the rest."""
+"""How each agent looks: its top's colour and headgear tell its kind, and a seed does the rest."""
 
 from random import Random
 from typing import NamedTuple
 
-from okami_desktop.pixel_office.art.sources import grids, table
+from okami_desktop.pixel_office.art.sources import grids, marked, table
 
 
 class Look(NamedTuple):
@@ -24,12 +24,22 @@ def look_for(seed: str, kind: str, *, assistant: bool = False, small: bool = Fal
     chance = Random(seed.encode(errors="replace"))
     tops = dict(map(tuple, table("kinds")))
     kind = kind if kind in tops else "other"
-    style, outfit, accessory = (
-        chance.choice([name for name, grid in grids().items() if part in grid.options])
-        for part in ("hair", "outfit", "accessory")
+    headgear = f"kind.{kind}"
+    styles = marked("hair")
+    if small or "covers" in grids()[headgear].options:
+        styles = [style for style in styles if style not in marked("full")]
+    skin, *hair = chance.choice(table("skin"))
+    look = Look(
+        headgear=headgear,
+        hair_style=chance.choice(styles),
+        outfit=chance.choice(marked("outfit")),
+        accessory="" if small else chance.choice(marked("accessory")),
+        skin=skin,
+        hair=chance.choice(hair),
+        top=tops[kind],
+        trousers=chance.choice(table("trousers"))[0],
+        small=small,
     )
-    skin, hair, trousers = (chance.choice(table(part))[0] for part in ("skin", "hair", "trousers"))
-    look = Look(f"kind.{kind}", style, outfit, accessory, skin, hair, tops[kind], trousers, small)
     if assistant:
         fur = table("assistant")[0][0]
         return look._replace(

@@ -5,6 +5,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 TILE = 16
+CAP = 6  # The top of a wall, which runs along the middle of the wall's tiles.
+BESIDE_CAP = (TILE - CAP) // 2
 
 Tile = tuple[int, int]
 Point = tuple[int, int]

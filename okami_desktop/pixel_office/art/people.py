@@ -1,7 +1,5 @@
 """Stacks the layers of a person, in the colours of their look."""
 
-from functools import lru_cache
-
 from PySide6.QtGui import QImage, QPainter, QPixmap, QTransform
 
 from okami_desktop.pixel_office.art.looks import Look
@@ -19,7 +17,7 @@ _VIEW_OF = {Facing.DOWN: 0, Facing.UP: 1, Facing.RIGHT: 2, Facing.LEFT: 2}
 _SEATED_LEGS = 3
 _SITTING_DROP = 2
 # A small person is a grown one without a few rows of forehead, chest and leg, and two columns.
-_SMALL_LACKS_ROWS = (7, 10, 20, 22, 25, 26)
+_SMALL_LACKS_ROWS = (7, 10, 21, 25, 26)
 _SMALL_LACKS_COLUMNS = ((10, 13), (10, 13), (8, 12))
 
 
@@ -29,10 +27,10 @@ def head_top(look: Look, stance: Stance) -> int:
     return standing - _SITTING_DROP * (stance is not Stance.STANDING)
 
 
-@lru_cache(maxsize=1024)
 def person_frames(
     look: Look, pose: Pose, facing: Facing, stance: Stance = Stance.STANDING
 ) -> tuple[QPixmap, ...]:
+    """Not cached: a look is one person's, and its frames should go when they do."""
     colours = swapped({"QXY": look.skin, "abcd": look.hair, "qLMN": look.top, "lmn": look.trousers})
     view = _VIEW_OF[facing]
     made = {}

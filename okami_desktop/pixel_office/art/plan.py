@@ -4,6 +4,7 @@ The hall of benches grows to the right and downwards. The wing on its left, the 
 and the garden on its right grow with it, by whole pieces.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 from zlib import crc32
@@ -20,16 +21,17 @@ from okami_desktop.pixel_office.art.model import (
     Tile,
 )
 from okami_desktop.pixel_office.art.pieces import FLAT, Piece, Site, tiles_of
-from okami_desktop.pixel_office.art.sources import grids, pieces, size_of
+from okami_desktop.pixel_office.art.sources import grids, marked, pieces, size_of
 
 DESKS_PER_POD = 2
 FEWEST_PODS = 4
 LEISURE = ("kitchen", "lounge", "garden", "library")
 
 _HALL = 11, 3  # Its first tile.
+_CELLS = 11, 4  # A row along the far wall keeps heads and bubbles off the board.
 _POD_WIDTH, _POD_HEIGHT = 8, 4
 _OUTER_WALL, _INNER_WALL = 3, 2
-_AROUND_HALL = 21, 12  # The tiles that the other rooms and the walls add, across and down.
+_AROUND_HALL = 21, 13  # The tiles that the other rooms and the walls add, across and down.
 _FIRST_CELLS = ((0, 0), (1, 0), (0, 1), (1, 1), (0, 2), (1, 2))
 _BOARD_FRAME = 3
 
@@ -66,7 +68,7 @@ def build_plan(pods: Sequence[str], hosts: int) -> Plan:
         meetings=[Meeting(seats) for piece in office.pieces if (seats := piece.spots("meeting"))],
         leisure=spots,
         racks=[rack for piece in office.pieces for rack in piece.props["rack"]],
-        ambient=[prop for prop in props if "loops" in grids()[prop.name].options],
+        ambient=[prop for prop in props if prop.name in marked("loops")],
         rooms=office.rooms,
         props=props,
         occluders=[prop for prop in props if _can_hide(prop, walkable)],
@@ -82,13 +84,13 @@ class _Office:
 
     def hall(self, columns: int, rows: int) -> Piece:
         names = ["hall", *_repeated("hall", columns - 2)]
-        return self._room(names, _HALL, _OUTER_WALL, rows * _POD_HEIGHT)
+        return self._room(names, _HALL, _OUTER_WALL, 1 + rows * _POD_HEIGHT)
 
     def benches(self, cells: list[Tile], projects: list[str]) -> list[Piece]:
         """The cells that have no bench become nooks."""
         rugs = _rugs(projects)
         nooks = _repeated("nook", len(cells) - len(projects))
-        origins = [(_HALL[0] + x * _POD_WIDTH, _HALL[1] + y * _POD_HEIGHT) for x, y in cells]
+        origins = [(_CELLS[0] + x * _POD_WIDTH, _CELLS[1] + y * _POD_HEIGHT) for x, y in cells]
         for name, origin in zip(nooks, origins[len(projects) :], strict=True):
             self._place(name, origin)
         return [
@@ -107,7 +109,7 @@ class _Office:
 
     def lower_rooms(self, columns: int, rows: int, annexes: int) -> None:
         spare = columns - 2 - annexes
-        x, y = 1, _HALL[1] + rows * _POD_HEIGHT + _INNER_WALL
+        x, y = 1, _CELLS[1] + rows * _POD_HEIGHT + _INNER_WALL
         for names in (
             ["servers", *["servers.more"] * annexes],
             ["kitchen", *_repeated("kitchen", (spare + 1) // 2)],
@@ -183,14 +185,14 @@ def _hall_cells(pods: int, fewest_columns: int) -> tuple[list[Tile], int, int]:
 
 def _rugs(projects: list[str]) -> dict[str, str]:
     """A project keeps the colour that its name gives, unless an earlier one has taken it."""
-    colours = [name for name, grid in grids().items() if "project" in grid.options]
-    rugs = {"": "rug.free"}
+    colours = marked("project")
+    rugs, taken = {"": "rug.free"}, Counter[str]()
     for project in projects:
         if project not in rugs:
             start = crc32(project.encode(errors="replace")) % len(colours)
             order = colours[start:] + colours[:start]
-            taken = list(rugs.values())
-            rugs[project] = min(order, key=taken.count)
+            rugs[project] = min(order, key=taken.__getitem__)
+            taken[rugs[project]] += 1
     return rugs
 
 

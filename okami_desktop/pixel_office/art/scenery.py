@@ -4,16 +4,13 @@ from functools import cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect
-from PySide6.QtGui import QBrush, QImage, QPainter, QPixmap
+from PySide6.QtGui import QBrush, QImage, QPainter, QPixmap, QRegion
 
 from okami_desktop.pixel_office.art.lighting import light_up, variant
-from okami_desktop.pixel_office.art.model import TILE, Fixture, Light, Plan, Room
+from okami_desktop.pixel_office.art.model import BESIDE_CAP, CAP, TILE, Fixture, Light, Plan, Room
 from okami_desktop.pixel_office.art.pieces import FLAT
-from okami_desktop.pixel_office.art.sources import grids, size_of
+from okami_desktop.pixel_office.art.sources import grids, marked, size_of
 from okami_desktop.pixel_office.art.sprites import FORMAT, colour, draw, image, palette
-
-_CAP = 6  # The top of a wall, which runs along the middle of the wall's tiles.
-_BESIDE_CAP = (TILE - _CAP) // 2
 
 
 class Cutout(NamedTuple):
@@ -31,21 +28,22 @@ class Scenery(NamedTuple):
 
 
 def bake(plan: Plan, light: Light) -> Scenery:
+    standing = [prop for prop in plan.props if prop.depth != FLAT]
+    flat = [prop for prop in plan.props if prop.depth == FLAT and prop.name not in marked("beam")]
+    beams = [prop for prop in plan.props if prop.name in marked("beam")]
     picture = QImage(plan.width, plan.height, QImage.Format.Format_RGB32)
     picture.fill(colour("ink"))
     with QPainter(picture) as painter:
         for room in plan.rooms:
             _paint_room(painter, room)
         _paint_caps(painter, plan)
-        standing = [prop for prop in plan.props if prop.depth != FLAT]
-        beams = [prop for prop in plan.props if "beam" in grids()[prop.name].options]
-        for prop in plan.props:
-            if prop.depth == FLAT and prop not in beams:
-                if "hung" in grids()[prop.name].options:
-                    painter.drawImage(prop.x + 1, prop.y + 1, _silhouette(prop.name, "shadow"))
-                painter.drawImage(prop.x, prop.y, image(variant(prop.name, light)))
+        for prop in flat:
+            if prop.name in marked("hung"):
+                painter.drawImage(prop.x + 1, prop.y + 1, _silhouette(prop.name, "shadow"))
+            painter.drawImage(prop.x, prop.y, image(variant(prop.name, light)))
         for prop in standing:
-            _paint_shadow(painter, prop)
+            if cast := _shadow(prop.name):
+                painter.drawImage(prop.x + 2, prop.y + cast[0] + 2, cast[1])
         for prop in standing + beams:
             painter.drawImage(prop.x, prop.y, image(variant(prop.name, light)))
         light_up(painter, plan, light)
@@ -59,8 +57,8 @@ def _tile(painter: QPainter, area: QRect, name: str) -> None:
 
 
 def _paint_room(painter: QPainter, room: Room) -> None:
-    floor = QRect(*room.box).adjusted(-_BESIDE_CAP, 0, _BESIDE_CAP, 0)
-    _tile(painter, floor, f"floor.{room.floor}")
+    floor = QRect(*room.box).adjusted(-BESIDE_CAP, 0, BESIDE_CAP, 0)
+    _tile(painter, floor.adjusted(-CAP // 2, 0, CAP // 2, 0), f"floor.{room.floor}")
     shadow = colour("shadow")
     if room.wall:
         height = size_of(f"wall.{room.wall}")[1]
@@ -74,37 +72,41 @@ def _paint_room(painter: QPainter, room: Room) -> None:
 
 def _paint_caps(painter: QPainter, plan: Plan) -> None:
     """Each coat goes on every wall before the next, so that the walls join."""
-    strips, reach = [], _BESIDE_CAP + _CAP
+    strips, reach = [], BESIDE_CAP + CAP
     for room in plan.rooms:
         if room.wall:
-            around = QRect(*room.box).adjusted(-reach, -room.wall_height, reach, _CAP)
+            around = QRect(*room.box).adjusted(-reach, -room.wall_height, reach, CAP)
             x, y, width, height = around.x(), around.y(), around.width(), around.height()
             strips += [
-                QRect(x, y, width, _CAP),
-                QRect(x, y + height - _CAP, width, _CAP),
-                QRect(x, y, _CAP, height),
-                QRect(x + width - _CAP, y, _CAP, height),
+                QRect(x, y, width, CAP),
+                QRect(x, y + height - CAP, width, CAP),
+                QRect(x, y, CAP, height),
+                QRect(x + width - CAP, y, CAP, height),
             ]
-    front = QRect(_BESIDE_CAP, plan.height - TILE + _CAP, 0, TILE - _CAP)
+    front = QRect(BESIDE_CAP, plan.height - TILE + CAP, 0, TILE - CAP)
     front.setRight(max(strip.right() for strip in strips))
     _tile(painter, front, "wall.front")
+    around_doors = QRegion(0, 0, plan.width, plan.height)
+    for door in plan.props:
+        if door.name in marked("opens"):
+            around_doors -= QRegion(door.x, door.y, *size_of(door.name))
+    painter.setClipRegion(around_doors)
     for name, inset in (("ink", 0), ("cap-edge", 1), ("cap", 2)):
         for strip in strips:
             painter.fillRect(
                 strip.adjusted(inset, inset, -min(inset, 1), -min(inset, 1)), colour(name)
             )
+    painter.setClipping(False)
 
 
-def _paint_shadow(painter: QPainter, prop: Fixture) -> None:
-    """The light comes from the upper left, so the foot of a prop shows again to its lower right."""
-    grid = grids()[prop.name]
-    if "foot" in grid.options:
-        width, height = size_of(prop.name)
-        rows = min(height, int(grid.options.get("shadow", grid.pair("foot")[1] * TILE - 3)))
-        shape = _silhouette(prop.name, "shadow")
-        if rows:
-            top = height - rows
-            painter.drawImage(prop.x + 2, prop.y + top + 2, shape, 0, top, width, rows)
+@cache
+def _shadow(name: str) -> tuple[int, QImage] | None:
+    """The shape of a prop's foot and the row it starts on. It falls to the lower right."""
+    grid = grids()[name]
+    width, height = size_of(name)
+    rows = min(height, int(grid.options.get("shadow", grid.pair("foot")[1] * TILE - 3)))
+    top = height - rows
+    return (top, _silhouette(name, "shadow").copy(0, top, width, rows)) if rows > 0 else None
 
 
 @cache

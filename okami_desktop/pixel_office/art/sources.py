@@ -43,6 +43,12 @@ def grids() -> dict[str, Section]:
     }
 
 
+@cache
+def marked(option: str) -> tuple[str, ...]:
+    """The sprites that have the option."""
+    return tuple(name for name, grid in grids().items() if option in grid.options)
+
+
 def pieces() -> dict[str, Section]:
     return _read("plan.txt")
 

@@ -1,14 +1,12 @@
 """Turns the text grids into pictures."""
 
-from functools import cache, lru_cache
+from functools import cache
 
-from PySide6.QtCore import QRect
-from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
+from PySide6.QtGui import QColor, QImage, QPixmap
 
 from okami_desktop.pixel_office.art.sources import grids, size_of, table
 
 FORMAT = QImage.Format.Format_ARGB32_Premultiplied
-_BUBBLE_CORNER = 4
 
 
 @cache
@@ -62,26 +60,6 @@ def blank(width: int, height: int) -> QImage:
     made = QImage(width, height, FORMAT)
     made.fill(0)
     return made
-
-
-@lru_cache(maxsize=128)
-def bubble(width: int, height: int) -> QPixmap:
-    """A speech bubble of that size, with a tail that adds 3 pixels below it."""
-    source, tail = image("bubble"), image("bubble.tail")
-    made = blank(width, height + tail.height() - 1)
-    with QPainter(made) as painter:
-        for (x, across), (from_x, from_across) in _thirds(width, source.width()):
-            for (y, down), (from_y, from_down) in _thirds(height, source.height()):
-                part = QRect(from_x, from_y, from_across, from_down)
-                painter.drawImage(QRect(x, y, across, down), source, part)
-        painter.drawImage((width - tail.width()) // 2, height - 1, tail)
-    return QPixmap.fromImage(made)
-
-
-def _thirds(*lengths: int) -> list[tuple[tuple[int, int], ...]]:
-    edge = _BUBBLE_CORNER
-    cuts = (((0, edge), (edge, each - 2 * edge), (each - edge, edge)) for each in lengths)
-    return list(zip(*cuts, strict=True))
 
 
 @cache
