@@ -1,0 +1,1 @@
+"""Slack and desktop control: a tab of Apps, and the indicator."""

@@ -1,0 +1,15 @@
+"""The Integrations tab of Apps."""
+
+from okami_desktop.ui.layout import Scrolling, column, row
+from okami_desktop.views.base import Context, View
+from okami_desktop.views.integrations.desktop_card import DesktopCard
+from okami_desktop.views.integrations.slack_card import SlackCard
+
+
+class IntegrationsPage(View):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.slack, self.desktop = SlackCard(context), DesktopCard(context)
+        cards = row((self.slack, 3), (self.desktop, 2), gap=12, margins=(20, 16, 20, 16))
+        self.setLayout(column(Scrolling(cards)))
+        self.setFocusProxy(self.slack.switch)
