@@ -8,7 +8,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPixmap
 
-from okami_desktop.pixel_office.art.model import Box, Point
+from okami_desktop.pixel_office.art.model import Box
 from okami_desktop.pixel_office.people import Doing
 from okami_desktop.pixel_office.placing import TAIL, Placement, Wish, place_bubbles
 from okami_desktop.pixel_office.sprite import BUBBLE_DEPTH, Sprite, Stage
@@ -17,7 +17,7 @@ from okami_desktop.ui import theme
 HEIGHT, PADDING, GAP = 19, 6, 5
 # The art is the same in both themes, so these do not follow the theme.
 INK, FAINT_INK, PAPER = theme.LIGHT["text"], theme.LIGHT["soft"], theme.DARK["text"]
-CHOSEN_PAPER = theme.DARK["cyan"]
+CHOSEN_PAPER, CLASH_PAPER = theme.DARK["cyan"], theme.DARK["orange"]
 PAPERS = {
     Doing.NEEDS_USER: theme.DARK["warning"],
     Doing.FAILED: theme.DARK["danger"],
@@ -31,7 +31,7 @@ Wording = tuple[str, str]
 
 class Speech(NamedTuple):
     key: str
-    at: Point  # In the scene.
+    body: Box  # In the scene.
     wordings: Sequence[Wording]
     paper: str
     insists: bool
@@ -47,27 +47,25 @@ class Bubbles:
     def show(self, speeches: Sequence[Speech], obstacles: Iterable[Box], sight: Box) -> None:
         stage, zoom = self._stage, self._stage.zoom
         wishes = (
-            Wish(key, int(x * zoom), int(y * zoom), [_size(*each) for each in wordings], insists)
-            for key, (x, y), wordings, _paper, insists in speeches
+            Wish(key, _scaled(body, zoom), [_size(*each) for each in wordings], insists)
+            for key, body, wordings, _paper, insists in speeches
         )
-        covered = (
-            Box(int(x * zoom), int(y * zoom), int(w * zoom), int(h * zoom))
-            for x, y, w, h in obstacles
-        )
+        covered = (_scaled(box, zoom) for box in obstacles)
         self.placed = place_bubbles(wishes, covered, sight, self.placed)
         self.said = {}
         for key in self._sprites.keys() - self.placed.keys():
             stage.remove(self._sprites.pop(key)[0])
-        for key, at, wordings, paper, _insists in speeches:
+        for key, body, wordings, paper, _insists in speeches:
             if placement := self.placed.get(key):
                 index, box, tail = placement
                 wording = self.said[key] = wordings[index]
-                look = wording, paper, int(at[0] * zoom) - box.x, tail, stage.pixel_ratio
+                tail_x = int((body.x + body.width / 2) * zoom) - box.x
+                look = wording, paper, tail_x, tail, stage.pixel_ratio
                 sprite, shown = self._sprites.get(key) or (stage.add(is_text=True), None)
                 if shown != (look, box, zoom):
                     self._sprites[key] = sprite, (look, box, zoom)
                     sprite.item.setPixmap(_bubble(*look))
-                    sprite.item.setPos(box.x / zoom, box.y / zoom)
+                    sprite.item.setPos(box.x / zoom, (box.y + min(tail, 0)) / zoom)
                     sprite.item.setZValue(
                         BUBBLE_DEPTH + box.y
                     )  # A long tail passes behind the lower.
@@ -89,6 +87,10 @@ def plate(
     return pixmap
 
 
+def _scaled(box: Box, zoom: float) -> Box:
+    return Box(int(box.x * zoom), int(box.y * zoom), int(box.width * zoom), int(box.height * zoom))
+
+
 @lru_cache
 def _font(*, is_heading: bool, size_px: int = 11) -> tuple[QFont, QFontMetrics]:
     font = QFont(theme.font("heading" if is_heading else "mono"))
@@ -106,18 +108,18 @@ def _size(heading: str, detail: str) -> tuple[int, int]:
 
 def _bubble(wording: Wording, paper: str, tail_x: int, tail: int, pixel_ratio: float) -> QPixmap:
     (heading, detail), (width, height) = wording, _size(*wording)
-    pixmap, area = _blank(width, height + tail, pixel_ratio), QRect(0, 0, width, height)
+    pixmap, area = _blank(width, height + abs(tail), pixel_ratio), QRect(0, 0, width, height)
     ink, inside = QColor(INK), QColor(paper)
     with QPainter(pixmap) as painter:
+        painter.translate(0, max(-tail, 0))
         _fill_notched(painter, area, ink)
         _fill_notched(painter, area.adjusted(1, 1, -1, -1), inside)
         if tail:
             x = max(min(tail_x, width - TAIL - 1), TAIL)
-            painter.fillRect(x - 1, height, 3, tail, ink)
-            for line, half in enumerate((3, 2, 1)):
-                painter.fillRect(x - half - 1, height - 1 + line, 2 * half + 3, 1, ink)
-                painter.fillRect(x - half, height - 1 + line, 2 * half + 1, 1, inside)
-            painter.fillRect(x, height, 1, tail - 1, inside)
+            for line, half in enumerate((3, 2, 1, *[0] * (abs(tail) - 2))):
+                y = height - 1 + line if tail > 0 else -line
+                painter.fillRect(x - half - 1, y, 2 * half + 3, 1, ink)
+                painter.fillRect(x - half, y, (2 * half + 1) * (line < abs(tail)), 1, inside)
         font, metrics = _font(is_heading=True)
         painter.setFont(font)
         painter.setPen(ink)

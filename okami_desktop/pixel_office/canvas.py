@@ -32,7 +32,8 @@ from okami_desktop.ui.layout import give_viewport
 from okami_desktop.ui.text import tooltip
 
 MOST_ZOOM = 6
-CROPPED = 2 * TILE  # A fit may cut off this much of the outer walls, to reach the next whole zoom.
+# A fit may cut this much off the edges, to reach the next whole zoom. The top has the board.
+CROPPED, CROPPED_AT_TOP = 42, 4
 WHEEL_NOTCH = 120
 PAN_STEP = 64
 _WAYS = {
@@ -136,7 +137,9 @@ class Canvas(QGraphicsView):
             for cut in (0, CROPPED)
         )
         self.is_fitted, self.is_following = True, False
-        self._magnify(min(int(cropped), round(MOST_ZOOM * ratio)) or whole, size.center())
+        magnification = min(int(cropped), round(MOST_ZOOM * ratio)) or whole
+        middle = min(size.center().y(), CROPPED_AT_TOP + room.height() * ratio / magnification / 2)
+        self._magnify(magnification, QPointF(size.center().x(), middle))
 
     def zoom_by(self, steps: int, about: QPoint | None = None) -> None:
         about = about or self.viewport().rect().center()

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from okami_desktop.domain.alerts import need_label
 from okami_desktop.domain.conversation import printable
 from okami_desktop.domain.sessions import Session, Turn
@@ -29,6 +31,10 @@ def live_people(
         family = families.get(agent.session.row, ()) if agent.busy_subagents else ()
         people[key] = person_of(agent.session, card, _deed(agent, card, needs.get(key), family))
         people |= {each.key: each for each in _subagents(people[key], family)}
+    keys = {agent.session.id: agent.task_id or agent.session.id for agent in board.agents}
+    for clash in board.clashes:
+        for key in (keys[session.id] for session in clash.sessions):
+            people[key] = replace(people[key], clashes=(*people[key].clashes, clash.path))
     # A task whose agent died stays until its failure is seen.
     for need in board.needs:
         if need.need is Need.FAILED and need.task_id in cards and need.task_id not in people:

@@ -69,11 +69,8 @@ class Figure:
     @property
     def box(self) -> Box:
         """The body with its sign."""
-        return self.box_at(self.at)
-
-    def box_at(self, feet: Point) -> Box:
         height = self._height + self._sign_height
-        return Box(feet[0] - HALF_WIDTH, feet[1] - height, 2 * HALF_WIDTH, height)
+        return Box(self.at[0] - HALF_WIDTH, self.at[1] - height, 2 * HALF_WIDTH, height)
 
     def show(self, pose: Pose, is_lively: bool) -> None:
         actor, doing = self.actor, self.actor.person.deed.doing

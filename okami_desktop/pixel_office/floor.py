@@ -37,6 +37,11 @@ class Floor:
         self._board_shown: object = None
         self._labels: dict[tuple[str, Box, float, float], Sprite] = {}
 
+    @property
+    def label_boxes(self) -> list[Box]:
+        """Those that bubbles keep clear of. From afar there is no room for that."""
+        return [box for _name, box, zoom, _ratio in self._labels if zoom >= EVERY_LABEL_FROM]
+
     def lay(self, plan: Plan, light: Light) -> None:
         if plan is self.plan and light is self.light:
             return

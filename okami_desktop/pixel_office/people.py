@@ -68,6 +68,7 @@ class Person(Struct, frozen=True):
     source: str = ""  # The backend that reports it.
     task_id: str = ""
     session: Session | None = None
+    clashes: tuple[str, ...] = ()  # Files that another agent edits too.
 
     @property
     def is_assistant(self) -> bool:

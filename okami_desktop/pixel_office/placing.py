@@ -13,16 +13,19 @@ TAIL_INSET = 10
 
 class Wish(NamedTuple):
     key: str
-    x: int  # Where its tail points.
-    y: int
+    body: Box  # Of the one that speaks.
     sizes: Sequence[tuple[int, int]]  # Of its wordings, the fullest first.
     insists: bool = False  # It may cover people, and comes to the edge if it is out of sight.
+
+    @property
+    def x(self) -> int:
+        return self.body.x + self.body.width // 2
 
 
 class Placement(NamedTuple):
     wording: int
     box: Box
-    tail: int  # Its length. Zero for a bubble that is away from its person.
+    tail: int  # Its length, negative if it points up. Zero for a bubble away from its person.
 
 
 class _Room:
@@ -66,24 +69,31 @@ def place_bubbles(
                 allowed -= not wish.insists
                 for each in (clear, bubbles):
                     each.take(found.box)
-                    each.take(Box(wish.x, wish.y - found.tail, 1, found.tail))
+                    each.take(Box(wish.x, wish.body.y - max(found.tail, 0), 1, max(found.tail, 0)))
                 break
     return placed
 
 
 def _options(wish: Wish, bounds: Box, earlier: Placement | None) -> Iterator[Placement]:
     right, bottom = bounds.x + bounds.width, bounds.y + bounds.height
-    is_in_sight = bounds.x <= wish.x < right and bounds.y <= wish.y <= bottom
+    x, head, feet = wish.x, wish.body.y, wish.body.y + wish.body.height
+    is_in_sight = bounds.x <= x < right and feet >= bounds.y and head <= bottom
+    if not is_in_sight and not wish.insists:
+        return
     for wording, (width, height) in enumerate(wish.sizes):
-        lefts = [wish.x - width // 2, wish.x - TAIL_INSET, wish.x - width + TAIL_INSET]
+        lefts = [x - width // 2, x - TAIL_INSET, x - width + TAIL_INSET]
         if earlier and earlier.box.width == width and earlier.box.x in lefts:
             lefts.insert(0, earlier.box.x)
         lefts = [max(min(left, right - width), bounds.x) for left in lefts]
-        for level in range(4 if wish.insists else 2):
-            tail = TAIL + level * (height + 2 * CELL)
-            if is_in_sight and (top := wish.y - tail - height) >= bounds.y:
-                yield from (Placement(wording, Box(x, top, width, height), tail) for x in lefts)
-            elif wish.insists:
-                top = max(min(wish.y, bottom - height), bounds.y)
-                top += (tail - TAIL) * (1 if top < bounds.y + bounds.height // 2 else -1)
+        pitch = height + 2 * CELL
+        if is_in_sight:
+            for tail in (TAIL, -TAIL - 1, *range(TAIL + pitch, 3 * pitch * wish.insists, pitch)):
+                top = head - tail - height if tail > 0 else feet - tail
+                if bounds.y <= top <= bottom - height:
+                    yield from (
+                        Placement(wording, Box(left, top, width, height), tail) for left in lefts
+                    )
+        else:
+            tops = range(bounds.y, bottom - height + 1, CELL)
+            for top in sorted(tops, key=lambda top: abs(top - head)):
                 yield Placement(wording, Box(lefts[0], top, width, height), 0)

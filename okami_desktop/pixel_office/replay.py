@@ -113,7 +113,8 @@ def _stays(person: Person, track: Track) -> Iterator[Stay]:
             times.append(busy_ms)
             deeds.append(Deed(Doing.THINKING))
         if times and (next_ms is None or next_ms - busy_ms > LONGEST_PAUSE_MS):
-            yield Stay(person, times, deeds, busy_ms + (1 if person.is_subagent else LINGER_MS))
+            is_done = person.is_subagent and not is_cut_short
+            yield Stay(person, times, deeds, busy_ms + (1 if is_done else LINGER_MS))
             times, deeds = [], []
 
 

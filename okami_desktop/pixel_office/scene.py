@@ -1,12 +1,20 @@
 """Keeps the sprites in step with the office, and says when it next has anything to do."""
 
-from collections.abc import Iterator
 from math import inf
 
-from okami_desktop.domain.hosts import HostState
+from okami_desktop.domain.hosts import HostState, Link
+from okami_desktop.domain.sessions import base_name
 from okami_desktop.pixel_office.art import sprites
 from okami_desktop.pixel_office.art.model import TILE, Box, Fixture, Point, Pose, light_at
-from okami_desktop.pixel_office.bubbles import CHOSEN_PAPER, PAPER, PAPERS, Bubbles, Speech, Wording
+from okami_desktop.pixel_office.bubbles import (
+    CHOSEN_PAPER,
+    CLASH_PAPER,
+    PAPER,
+    PAPERS,
+    Bubbles,
+    Speech,
+    Wording,
+)
 from okami_desktop.pixel_office.figure import SETTLES, Figure, pose_of
 from okami_desktop.pixel_office.floor import Floor, rack_box, racks_of
 from okami_desktop.pixel_office.office import Office
@@ -14,6 +22,7 @@ from okami_desktop.pixel_office.people import IN_TROUBLE, Doing
 from okami_desktop.pixel_office.picture import Picture
 from okami_desktop.pixel_office.sprite import Stage
 from okami_desktop.pixel_office.words import wordings
+from okami_desktop.ui.vocabulary import outage_words
 
 FRAME_S = 0.033
 BEAT_S = (
@@ -21,7 +30,6 @@ BEAT_S = (
 )
 ARRANGE_S = 0.26
 SETTLE_S = 15.0
-NEARLY_THERE = 8  # Points of a route. The bubble then waits where its person is going.
 BOARD = "board"
 _SCREENS = {
     Doing.NEEDS_USER: "wait",
@@ -160,10 +168,26 @@ class OfficeScene(Stage):
         plan = self.office.plan
         self._switch_fixtures()
         self.floor.name_pods(plan, self.office.seating.pods_in_use)
-        boxes = dict(self._resting_places())
+        # One that is walking says nothing, so that no bubble moves and none can run into another.
+        boxes = {
+            key: each.box for key, each in self.figures.items() if key not in self.office.walkers
+        }
         speeches = [each for key, box in boxes.items() if (each := self._speech(key, box))]
         speeches.sort(key=self._precedence)
-        self.bubbles.show(speeches, [plan.board, *boxes.values()], self.sight)
+        speeches[:0] = [
+            Speech(
+                f"rack:{host.name}",
+                rack_box(rack),
+                [(outage_words(host, None)[0], "")],
+                PAPERS[Doing.FAILED],
+                True,
+            )
+            for rack, host in racks_of(plan, self.picture.hosts).items()
+            if host.link is Link.DOWN
+        ]
+        self.bubbles.show(
+            speeches, [plan.board, *self.floor.label_boxes, *boxes.values()], self.sight
+        )
 
     def _precedence(self, speech: Speech) -> tuple[bool, bool, bool, float]:
         """One that says the same as before keeps its room. Then comes the latest news."""
@@ -172,20 +196,17 @@ class OfficeScene(Stage):
         is_usual = actor.person.deed.doing not in IN_TROUBLE
         return not speech.insists, is_usual, not is_shown, -actor.since_s * (not is_shown)
 
-    def _resting_places(self) -> Iterator[tuple[str, Box]]:
-        for key, figure in self.figures.items():
-            if key not in self.office.walkers or 0 < len(figure.actor.route) <= NEARLY_THERE:
-                yield key, figure.box_at(figure.actor.goal.at)
-
     def _speech(self, key: str, box: Box) -> Speech | None:
         person, forms = self.figures[key].actor.person, self._wordings[key]
-        doing, paper = person.deed.doing, PAPERS.get(person.deed.doing, PAPER)
+        doing = person.deed.doing
+        is_clashing = doing is Doing.EDITING and person.deed.brief in map(base_name, person.clashes)
+        paper = CLASH_PAPER if is_clashing else PAPERS.get(doing, PAPER)
         if is_singled_out := key == self.selected and doing not in IN_TROUBLE:
             forms, paper = wordings(person, is_singled_out=True), CHOSEN_PAPER
+        elif self.zoom < 2 and key not in (self.selected, self.hovered):
+            forms = forms[1:] if len(forms) > 2 else forms  # The fullest would hide half a room.
         insists = is_singled_out or doing is Doing.NEEDS_USER or key == self.hovered
-        return (
-            Speech(key, (box.x + box.width // 2, box.y), forms, paper, insists) if forms else None
-        )
+        return Speech(key, box, forms, paper, insists) if forms else None
 
     def _switch_fixtures(self) -> None:
         office, plan = self.office, self.office.plan

@@ -1,17 +1,20 @@
 """What bubbles and hover summaries say."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.hosts import LOCAL, HostState, Link, host_label
 from okami_desktop.domain.periods import Zone
 from okami_desktop.domain.sessions import base_name
+from okami_desktop.domain.status import Status
 from okami_desktop.domain.tasks import Column, column_label
 from okami_desktop.i18n import N_, _
-from okami_desktop.pixel_office.people import AT_REST, Doing, Person
+from okami_desktop.pixel_office.people import AT_REST, IN_TROUBLE, Doing, Person
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.ui import formats
-from okami_desktop.ui.vocabulary import outage_words, relative_path
+from okami_desktop.ui.text import Span
+from okami_desktop.ui.vocabulary import outage_words, relative_path, status_span
 
 _WORDS = {
     Doing.NEEDS_USER: N_("Waiting"),
@@ -43,7 +46,7 @@ def wordings(person: Person, *, is_singled_out: bool) -> list[tuple[str, str]]:
         return [(who, deed.label)] if who else []
     heading = f"{who} · {label}" if who else label
     detail = deed.brief or detail_of(person)
-    forms = [(heading, one_line(detail, 30)), (heading, one_line(detail, 14)), (label, "")]
+    forms = [(heading, one_line(detail, 30)), (heading, one_line(detail, 16)), (label, "")]
     return list(dict.fromkeys(forms))
 
 
@@ -60,9 +63,38 @@ def summary(person: Person, people: Mapping[str, Person]) -> str:
     if parent := people.get(person.parent):
         words = _("Subagent of {name}") if person.is_subagent else _("Works for {name}")
         lines.append(words.format(name=parent.name or parent.title))
+    for path in person.clashes:
+        others = (each.title for each in people.values() if path in each.clashes and each != person)
+        words = _("{file} is also edited by {others}")
+        lines.append(
+            words.format(file=relative_path(path, person.project), others=", ".join(others))
+        )
     if person.source:
         lines.append(_("Reported by {backend}").format(backend=person.source))
     return "\n".join(lines)
+
+
+def count_spans(people: Collection[Person], *, with_waiting: bool) -> list[Span]:
+    """As everywhere else, subagents are counted apart."""
+    doings = Counter(each.deed.doing for each in people if not each.is_subagent)
+    subagents = len(people) - doings.total()
+    waiting, failed, resting, unknown = (
+        sum(doings.pop(each, 0) for each in group)
+        for group in ([Doing.NEEDS_USER], IN_TROUBLE, AT_REST, [Doing.UNKNOWN])
+    )
+    counted = (
+        (waiting * with_waiting, status_span(Status.WAITING)),
+        (failed, Span(_("Failed"), "danger", "small", "circle-alert")),
+        (doings.total(), status_span(Status.WORKING)),
+        (resting, status_span(Status.IDLE)),
+        (unknown, Span(_("Status unknown"), "mute", "small", "circle-dashed")),
+        (subagents, Span(_("Subagents"), "soft", "small", "bot", "violet")),
+    )
+    spans = [span._replace(text=f"{span.text} {count}") for count, span in counted if count]
+    if shared := sorted({base_name(path) for each in people for path in each.clashes}):
+        words = _("Same file: {name}").format(name=", ".join(shared))
+        spans.append(Span(words, "orange", "small", "triangle-alert"))
+    return spans
 
 
 def rack_summary(state: HostState, zone: Zone) -> str:

@@ -18,7 +18,7 @@ from okami_desktop.domain.team import Health, Member
 from okami_desktop.pixel_office.census import live_people
 from okami_desktop.pixel_office.people import Deed, Doing
 from okami_desktop.pixel_office.visitors import backends_people, with_team
-from okami_desktop.pixel_office.words import summary, wordings
+from okami_desktop.pixel_office.words import count_spans, summary, wordings
 from okami_desktop.runtime.history.activity import busy_families
 from okami_desktop.runtime.status.board import FIRST_START, read_board
 from tests.transcripts import PROJECT, Claude, put
@@ -91,6 +91,18 @@ def test_busy_subagents_are_people_each_with_its_own_step(claude, look):
     assert all(each.is_subagent and each.parent == parent.key for each in children)
     one.result().reply()
     assert [each.deed.doing for each in look()] == [Doing.DELEGATING, Doing.RUNNING]
+
+
+def test_two_that_edit_one_file_are_warned_of(sandbox, claude, look):
+    other = Claude(sandbox.home, now_ms()).prompt("Add tax")
+    record = {"pid": os.getpid(), "sessionId": other.id, "cwd": PROJECT, "status": "busy"}
+    put(sandbox.home / ".claude/sessions/2.json", json.dumps(record))
+    for each in (claude, other):
+        each.call("Edit", file_path="src/cart.py").result()
+    people = {each.key: each for each in look()}
+    assert "src/cart.py is also edited by Add tax" in summary(people[claude.id], people)
+    spans = count_spans(people.values(), with_waiting=True)
+    assert [span.text for span in spans] == ["Working 2", "Same file: cart.py"]
 
 
 def test_a_task_that_failed_stays_until_the_user_has_seen_it():

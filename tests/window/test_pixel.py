@@ -101,10 +101,11 @@ async def test_an_agent_comes_works_is_opened_and_goes(driver, pixel):
         "Grep: <img src=x>",
     ]
 
+    zoom = canvas.zoom
     pixel.click(figure.box)
     await until(lambda: view.side.outsider.inspector.reader.sheet.blocks)
     assert view.place() == SessionPlace(agent.id) and view.side.isVisible()
-    assert canvas.rect().contains(pixel.point(figure.box))
+    assert canvas.zoom == zoom and canvas.rect().contains(pixel.point(figure.box))
     click(view.side.shut)
     assert not view.side.isVisible() and canvas.hasFocus()
 
@@ -197,7 +198,9 @@ async def test_keys_select_zoom_pan_and_follow(driver, pixel):
     pixel.key(Key.Key_Return)
     assert view.place() == SessionPlace(agents[0].id)
     pixel.key(Key.Key_Escape)
-    assert not view.side.isVisible() and not stage.selected
+    assert not view.side.isVisible() and stage.selected
+    pixel.key(Key.Key_Escape)
+    assert not stage.selected
 
 
 async def test_reduced_motion_a_picture_and_the_small_window(driver, pixel, tmp_path):
@@ -225,6 +228,7 @@ async def test_reduced_motion_a_picture_and_the_small_window(driver, pixel, tmp_
     assert small.windowFlags() & Qt.WindowType.WindowStaysOnTopHint
     driver.visit("usage")
     pixel.window.hide()
+    agent.prompt("Build it")
     agent.call("Bash", {"command": "make"})
     await until(lambda: small.canvas.stage.bubbles.said == {agent.id: ("Bash", "make")})
     pixel.click(small.canvas.stage.figures[agent.id].box, small.canvas)
@@ -285,6 +289,7 @@ async def test_a_rack_is_a_host_whose_agents_turn_unknown_when_it_is_down(driver
         server.stop()
         await pixel.figure(log.id, Doing.UNKNOWN)
         await until(lambda: states()[racks[1]] == "down")
+        assert ("box is down", "") in pixel.stage.bubbles.said.values()
     assert pixel.hover(rack_box(racks[1])).startswith("box is down")
     pixel.click(rack_box(racks[1]))
     assert pixel.window.view.place() == ItemPlace(host="box")
@@ -316,6 +321,9 @@ async def test_a_terminal_and_a_backends_agents_join_when_there_are_some(
         )
         figure = await pixel.figure("terminal:build", Doing.RUNNING)
         assert figure.actor.goal in pixel.stage.office.plan.pods[1].terminal_spots
+        click(view.side.shut)
+        pixel.click(figure.box)
+        assert view.side.terminal.isVisible() and view.side.terminal.name == "build"
         await runtime.service(Terminals).kill("build")
         await until(lambda: "terminal:build" not in view.people)
     finally:

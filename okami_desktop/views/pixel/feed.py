@@ -15,7 +15,7 @@ from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.tasks import MAIN_BOARD, Column
 from okami_desktop.domain.team import Member
 from okami_desktop.i18n import _
-from okami_desktop.pixel_office.census import live_people
+from okami_desktop.pixel_office.census import live_people, resting_person
 from okami_desktop.pixel_office.people import Deed, Doing, Person
 from okami_desktop.pixel_office.picture import Picture, hour_of
 from okami_desktop.pixel_office.visitors import backends_people, with_team
@@ -40,6 +40,7 @@ class Feed(View):
         super().__init__(context)
         self.setFixedHeight(0)
         self._show, self._tasks = show, self.runtime.tasks
+        self.kept = ""  # A task that is being looked at stays, though its agent has gone.
         self._people: dict[str, Person] = {}
         self._families: dict[int, list[Track]] = {}
         self._columns: dict[Column, int] | None = None
@@ -57,6 +58,10 @@ class Feed(View):
         self.follow(runtime.hosts.states, self._note_change)
         self.follow(runtime.minute, self._note_change)
         self.follow(runtime.settings, self._note_change)
+
+    def release(self) -> None:
+        self.kept = ""
+        self._note_change()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._is_first_look, self._families = True, {}
@@ -83,7 +88,7 @@ class Feed(View):
             self._rest.start(0)
 
     def count_if_due(self) -> None:
-        if not self._is_due:
+        if not self._is_due or not self.isVisible():
             return
         self._is_due = False
         self._rest.start(REST_MS)
@@ -95,6 +100,8 @@ class Feed(View):
             self._loader.load(partial(busy_families, runtime.history, parents), self._take_families)
         self._are_families_due = False
         people = live_people(board, self._tasks.cards, self._families)
+        if self.kept in self._tasks.cards and self.kept not in people:
+            people[self.kept] = resting_person(self._tasks.cards[self.kept])
         self._listen_further()
         if self._members:
             people = with_team(people, self._members, self._tasks.cards)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from okami_desktop.views.office.outsider import Outsider
     from okami_desktop.views.sessions.inspector import Inspector
     from okami_desktop.views.task.inspector import TaskInspector
+    from okami_desktop.views.terminal.inspector import TerminalInspector
 
 
 class Side(View):
@@ -63,6 +64,18 @@ class Side(View):
 
         self._pages.addWidget(page := AgentPage(self._context))
         return page
+
+    @cached_property
+    def terminal(self) -> "TerminalInspector":
+        from okami_desktop.views.terminal.inspector import TerminalInspector
+
+        self._pages.addWidget(page := TerminalInspector(self._context))
+        page.closed.connect(self.closed)
+        return page
+
+    def open_terminal(self, name: str) -> None:
+        self.terminal.open_terminal(name)
+        self._show(self.terminal, "office")
 
     def open_theirs(self, key: str) -> None:
         self.theirs.open_agent(key)

@@ -9,7 +9,7 @@ from okami_desktop.ui.layout import column
 from okami_desktop.views.base import Context, View
 from okami_desktop.views.pixel.feed import Feed
 
-FIRST_SIZE, LEAST_SIZE = QSize(576, 368), QSize(240, 160)
+FIRST_SIZE, LEAST_SIZE = QSize(592, 384), QSize(240, 160)
 FROM_CORNER = 40
 
 

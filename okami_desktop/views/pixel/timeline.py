@@ -56,7 +56,7 @@ class Timeline(QSlider):
             for index, count in enumerate(self._counts):
                 if count:
                     left, right = (self._x(self.maximum() * n / PARTS) for n in (index, index + 1))
-                    height = max(round(BARS_HEIGHT * count / most), 2)
+                    height = max(round(BARS_HEIGHT * count / most), 5)
                     width = max(right - left, 1)
                     painter.fillRect(left, floor - height, width, height, theme.fill("orange"))
             self._paint_hours(painter, floor)

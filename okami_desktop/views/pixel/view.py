@@ -1,7 +1,6 @@
 """The Pixel page."""
 
 import asyncio
-from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -14,18 +13,17 @@ from shiboken6 import isValid
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.hosts import HostState
 from okami_desktop.domain.settings import Settings
-from okami_desktop.domain.status import Status
 from okami_desktop.i18n import _, ngettext
 from okami_desktop.pixel_office.canvas import Canvas
-from okami_desktop.pixel_office.people import AT_REST, IN_TROUBLE, Doing, Person
+from okami_desktop.pixel_office.people import Doing, Person
 from okami_desktop.pixel_office.picture import Picture
+from okami_desktop.pixel_office.words import count_spans
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button, Segments
 from okami_desktop.ui.dialogs import choose_file
 from okami_desktop.ui.layout import Surface, column, row
 from okami_desktop.ui.states import Message
-from okami_desktop.ui.text import Label, Span, TextLine
-from okami_desktop.ui.vocabulary import status_span
+from okami_desktop.ui.text import Label, TextLine
 from okami_desktop.views.base import (
     Context,
     ItemPlace,
@@ -112,7 +110,9 @@ class PixelView(View):
     def side(self) -> "Side":
         from okami_desktop.views.pixel.side import Side
 
-        self._splitter.addWidget(side := Side(self._context))
+        side = Side(self._context)
+        side.hide()
+        self._splitter.addWidget(side)
         side.closed.connect(self._deselect)
         return side
 
@@ -127,6 +127,10 @@ class PixelView(View):
     @property
     def people(self) -> dict[str, Person]:
         return self.canvas.stage.picture.people
+
+    @property
+    def _waiting(self) -> list[str]:
+        return [key for key, each in self.people.items() if each.deed.doing is Doing.NEEDS_USER]
 
     def go_to(self, place: Place) -> None:
         if isinstance(place, TaskPlace) and place.task_id:
@@ -157,9 +161,8 @@ class PixelView(View):
         agent = next((each for each in agents if each.session.id == top.key), None)
         if top.source:
             self.side.open_theirs(top.key)
-        elif top.session is None:  # A terminal needs more room than there is beside the scene.
-            self.shell.open_view("office", ItemPlace(top.name))
-            return
+        elif top.session is None:
+            self.side.open_terminal(top.name)
         elif self.modes.value or not (top.task_id or agent):
             own = person.session or top.session
             self.side.open_past(
@@ -175,6 +178,8 @@ class PixelView(View):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and self.modes.value:
             self.replay.toggle()
+        elif event.key() == Qt.Key.Key_Escape:
+            self._close_side()
         else:
             event.ignore()
 
@@ -191,9 +196,8 @@ class PixelView(View):
 
     def _show(self, picture: Picture, at_once: bool) -> None:
         self.canvas.show_picture(picture, at_once=at_once)
-        doings = Counter(p.deed.doing for p in picture.people.values() if not p.is_subagent)
-        self.counts.show_spans(_count_spans(doings, len(picture.people) - doings.total()))
-        waiting = 0 if self.modes.value else doings[Doing.NEEDS_USER]
+        waiting = 0 if self.modes.value else len(self._waiting)
+        self.counts.show_spans(count_spans(picture.people.values(), with_waiting=not waiting))
         words = ngettext("{count} needs you", "{count} need you", waiting)
         self.next_need.set_title(words.format(count=waiting))
         self.next_need.setVisible(bool(waiting))
@@ -216,8 +220,7 @@ class PixelView(View):
         return None
 
     def _open_next_need(self) -> None:
-        keys = [key for key, each in self.people.items() if each.deed.doing is Doing.NEEDS_USER]
-        selected = self.canvas.stage.selected
+        keys, selected = self._waiting, self.canvas.stage.selected
         after = keys.index(selected) + 1 if selected in keys and self.is_inspecting else 0
         self.open_person(self.people[keys[after % len(keys)]])
 
@@ -228,6 +231,7 @@ class PixelView(View):
             self.canvas.is_fitted &= not self.canvas.isVisible()
             self.side.show()
             self._splitter.setSizes([max(self.width() - SIDE_WIDTH, 1), SIDE_WIDTH])
+        self.feed.kept = key
         self.canvas.select(key)
 
     def _deselect(self) -> None:
@@ -237,6 +241,7 @@ class PixelView(View):
     def _close_side(self) -> None:
         if self.is_inspecting:
             self.is_inspecting = False
+            self.feed.release()
             self.canvas.setFocus()
             self.side.hide()
             if self._was_fitted:
@@ -297,17 +302,3 @@ def _write_png(image: QImage, path: str) -> None:
         raise OkamiError(
             _("Cannot save {path}: {cause}").format(path=path, cause=file.errorString())
         )
-
-
-def _count_spans(doings: Counter[Doing], subagents: int) -> list[Span]:
-    resting = sum(doings[each] for each in AT_REST)
-    failed, unknown = doings[Doing.FAILED] + doings[Doing.RATE_LIMITED], doings[Doing.UNKNOWN]
-    working = doings.total() - resting - unknown - sum(doings[each] for each in IN_TROUBLE)
-    counted = (
-        (working, status_span(Status.WORKING)),
-        (subagents, Span(_("Subagents"), "soft", "small", "bot", "violet")),
-        (resting, status_span(Status.IDLE)),
-        (failed, Span(_("Failed"), "danger", "small", "circle-alert")),
-        (unknown, Span(_("Status unknown"), "mute", "small", "circle-dashed")),
-    )
-    return [span._replace(text=f"{span.text} {count}") for count, span in counted if count]
