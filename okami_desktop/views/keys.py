@@ -12,6 +12,7 @@ _FILES: Keys = (
 )
 _TASK: Keys = (
     ("Enter, Shift+Enter", N_("Send the message, break the line")),
+    ("Alt+1, Alt+2, Alt+3", N_("Allow once, allow for this task, deny")),
     ("Ctrl+PgDown, Ctrl+PgUp", N_("Conversation, changes, details")),
     ("N, P", N_("In a diff: next and previous file")),
     ("], [", N_("In a diff: next and previous change")),
