@@ -17,7 +17,7 @@ if [ "$1" = app ]; then
         wanted="$wanted $("$2" -c 'import sys; print("python3.%d-venv" % sys.version_info[1])')"
 else
     wanted="git gh xvfb xdotool dbus dunst openssh-server openssh-client fish tcsh procps
-        tmux curl jq"
+        tmux curl jq openbox"
     # Only this build has a crontab that keeps to a folder of our choice.
     command -v busybox >/dev/null || wanted="$wanted busybox-static"
     [ -x /usr/sbin/nginx ] || wanted="$wanted nginx-light"
