@@ -25,15 +25,15 @@ def look_for(seed: str, kind: str, *, assistant: bool = False, small: bool = Fal
     tops = dict(map(tuple, table("kinds")))
     kind = kind if kind in tops else "other"
     headgear = f"kind.{kind}"
-    styles = marked("hair")
+    styles = list(marked("hair"))
     if small or "covers" in grids()[headgear].options:
         styles = [style for style in styles if style not in marked("full")]
     skin, *hair = chance.choice(table("skin"))
     look = Look(
         headgear=headgear,
         hair_style=chance.choice(styles),
-        outfit=chance.choice(marked("outfit")),
-        accessory="" if small else chance.choice(marked("accessory")),
+        outfit=chance.choice(list(marked("outfit"))),
+        accessory="" if small else chance.choice(list(marked("accessory"))),
         skin=skin,
         hair=chance.choice(hair),
         top=tops[kind],

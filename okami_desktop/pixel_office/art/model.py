@@ -115,7 +115,6 @@ class Plan:
     ambient: list[Fixture]
     rooms: list[Room] = field(repr=False)
     props: list[Fixture] = field(repr=False)  # All that is baked, from back to front.
-    occluders: list[Fixture] = field(repr=False)  # The props that someone can be behind.
 
 
 def feet_at(tile: Tile) -> Point:

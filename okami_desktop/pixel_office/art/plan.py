@@ -13,15 +13,14 @@ from okami_desktop.pixel_office.art.model import (
     TILE,
     Box,
     Desk,
-    Fixture,
     Meeting,
     Plan,
     Pod,
     Room,
     Tile,
 )
-from okami_desktop.pixel_office.art.pieces import FLAT, Piece, Site, tiles_of
-from okami_desktop.pixel_office.art.sources import grids, marked, pieces, size_of
+from okami_desktop.pixel_office.art.pieces import Piece, Site, tiles_of
+from okami_desktop.pixel_office.art.sources import grids, marked, pieces
 
 DESKS_PER_POD = 2
 FEWEST_PODS = 4
@@ -51,7 +50,6 @@ def build_plan(pods: Sequence[str], hosts: int) -> Plan:
     office.garden(width, height)
 
     site, board = office.site, hall.props["board"][0]
-    walkable = frozenset(site.floor - site.blocked)
     props = sorted(site.props, key=lambda prop: prop.depth)
     spots = {
         role: [spot for piece in office.pieces for spot in piece.spots(role)] for role in LEISURE
@@ -59,7 +57,7 @@ def build_plan(pods: Sequence[str], hosts: int) -> Plan:
     return Plan(
         width=width * TILE,
         height=height * TILE,
-        walkable=walkable,
+        walkable=frozenset(site.floor - site.blocked),
         entrance=hall.spots("entrance")[0],
         door=hall.props["door"][0],
         board=Box(board.x + _BOARD_FRAME, board.y + _BOARD_FRAME, *grids()["board"].pair("face")),
@@ -71,7 +69,6 @@ def build_plan(pods: Sequence[str], hosts: int) -> Plan:
         ambient=[prop for prop in props if prop.name in marked("loops")],
         rooms=office.rooms,
         props=props,
-        occluders=[prop for prop in props if _can_hide(prop, walkable)],
     )
 
 
@@ -117,6 +114,7 @@ class _Office:
         ):
             self._room(names, (x, y), _INNER_WALL)
             x += sum(_size(name)[0] for name in names) + 1
+            self._place("passage", (x - 1, y))
 
     def garden(self, width: int, height: int) -> None:
         across, top = _size("garden")
@@ -185,7 +183,7 @@ def _hall_cells(pods: int, fewest_columns: int) -> tuple[list[Tile], int, int]:
 
 def _rugs(projects: list[str]) -> dict[str, str]:
     """A project keeps the colour that its name gives, unless an earlier one has taken it."""
-    colours = marked("project")
+    colours = list(marked("project"))
     rugs, taken = {"": "rug.free"}, Counter[str]()
     for project in projects:
         if project not in rugs:
@@ -209,13 +207,3 @@ def _pod(project: str, piece: Piece) -> Pod:
     x, y = piece.spots("label")[0].at
     label = Box(x - 2 * TILE, y - 10, 4 * TILE, 10)
     return Pod(project, _desks(piece), piece.props["terminal"][0], piece.spots("terminal"), label)
-
-
-def _can_hide(prop: Fixture, walkable: frozenset[Tile]) -> bool:
-    if prop.depth == FLAT:
-        return False
-    if "backrest" in grids()[prop.name].options:
-        return True
-    columns = range(prop.x // TILE, (prop.x + size_of(prop.name)[0] - 1) // TILE + 1)
-    rows = range((prop.y + 1) // TILE, prop.depth // TILE)
-    return any((x, y) in walkable for x in columns for y in rows)

@@ -6,20 +6,12 @@ from typing import NamedTuple
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QBrush, QImage, QPainter, QPixmap, QRegion
 
+from okami_desktop.pixel_office.art.cutouts import Cutout, cut_out
 from okami_desktop.pixel_office.art.lighting import light_up, variant
-from okami_desktop.pixel_office.art.model import BESIDE_CAP, CAP, TILE, Fixture, Light, Plan, Room
+from okami_desktop.pixel_office.art.model import BESIDE_CAP, CAP, TILE, Light, Plan, Room
 from okami_desktop.pixel_office.art.pieces import FLAT
 from okami_desktop.pixel_office.art.sources import grids, marked, size_of
-from okami_desktop.pixel_office.art.sprites import FORMAT, colour, draw, image, palette
-
-
-class Cutout(NamedTuple):
-    """A prop as it looks in the background, to draw over whoever is behind it."""
-
-    pixmap: QPixmap
-    x: int
-    y: int
-    depth: int
+from okami_desktop.pixel_office.art.sprites import colour, image, silhouette
 
 
 class Scenery(NamedTuple):
@@ -39,7 +31,7 @@ def bake(plan: Plan, light: Light) -> Scenery:
         _paint_caps(painter, plan)
         for prop in flat:
             if prop.name in marked("hung"):
-                painter.drawImage(prop.x + 1, prop.y + 1, _silhouette(prop.name, "shadow"))
+                painter.drawImage(prop.x + 1, prop.y + 1, silhouette(prop.name, "shadow"))
             painter.drawImage(prop.x, prop.y, image(variant(prop.name, light)))
         for prop in standing:
             if cast := _shadow(prop.name):
@@ -47,8 +39,7 @@ def bake(plan: Plan, light: Light) -> Scenery:
         for prop in standing + beams:
             painter.drawImage(prop.x, prop.y, image(variant(prop.name, light)))
         light_up(painter, plan, light)
-    cutouts = [_cut(picture, prop) for prop in plan.occluders]
-    return Scenery(QPixmap.fromImage(picture), cutouts)
+    return Scenery(QPixmap.fromImage(picture), cut_out(picture, plan))
 
 
 def _tile(painter: QPainter, area: QRect, name: str) -> None:
@@ -106,18 +97,4 @@ def _shadow(name: str) -> tuple[int, QImage] | None:
     width, height = size_of(name)
     rows = min(height, int(grid.options.get("shadow", grid.pair("foot")[1] * TILE - 3)))
     top = height - rows
-    return (top, _silhouette(name, "shadow").copy(0, top, width, rows)) if rows > 0 else None
-
-
-@cache
-def _silhouette(name: str, colour_name: str) -> QImage:
-    fill = colour(colour_name).rgba()
-    return draw(name, [fill * (each >> 24 == 0xFF) for each in palette()])
-
-
-def _cut(picture: QImage, prop: Fixture) -> Cutout:
-    part = picture.copy(prop.x, prop.y, *size_of(prop.name)).convertToFormat(FORMAT)
-    with QPainter(part) as painter:
-        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationIn)
-        painter.drawImage(0, 0, _silhouette(prop.name, "ink"))
-    return Cutout(QPixmap.fromImage(part), prop.x, prop.y, prop.depth)
+    return (top, silhouette(name, "shadow").copy(0, top, width, rows)) if rows > 0 else None

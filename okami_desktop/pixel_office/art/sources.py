@@ -1,6 +1,6 @@
 """Reads the text files in resources/pixel. docs/pixel-art.md describes them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, KeysView
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -44,9 +44,9 @@ def grids() -> dict[str, Section]:
 
 
 @cache
-def marked(option: str) -> tuple[str, ...]:
-    """The sprites that have the option."""
-    return tuple(name for name, grid in grids().items() if option in grid.options)
+def marked(option: str) -> KeysView[str]:
+    """The sprites that have the option, in order."""
+    return {name: grid for name, grid in grids().items() if option in grid.options}.keys()
 
 
 def pieces() -> dict[str, Section]:

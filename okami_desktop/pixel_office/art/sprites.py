@@ -56,6 +56,13 @@ def frames(name: str) -> tuple[QPixmap, ...]:
     return tuple(QPixmap.fromImage(image(name, frame)) for frame in range(frame_count(name)))
 
 
+@cache
+def silhouette(name: str, colour_name: str) -> QImage:
+    """The opaque part of a sprite, in one colour."""
+    fill = colour(colour_name).rgba()
+    return draw(name, [fill * (each >> 24 == 0xFF) for each in palette()])
+
+
 def blank(width: int, height: int) -> QImage:
     made = QImage(width, height, FORMAT)
     made.fill(0)
