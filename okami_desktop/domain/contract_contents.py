@@ -29,9 +29,7 @@ _COLUMN_NAMES = {
     Column.DONE: "done complete completed concluido concluida feito",
 }
 _COLUMNS = {name: column for column, names in _COLUMN_NAMES.items() for name in names.split()}
-_PRIORITIES = {"p0": Priority.URGENT, "p1": Priority.HIGH, "p3": Priority.LOW} | {
-    each.name.lower(): each for each in Priority
-}
+_PRIORITIES = {name: each for each in Priority for name in (each.name.lower(), f"p{2 - each}")}
 
 
 class Placed(NamedTuple):

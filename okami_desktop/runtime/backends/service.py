@@ -88,6 +88,8 @@ class Backends:
         while (state := self.get(name)) and state.url == url:
             if state.link is Link.UP:
                 state = replace(state, seen_ms=now_ms())
+            else:
+                self._put(state := replace(state, link=Link.CONNECTING))
             try:
                 await (await self.book()).follow(state, self._put)
             except Exception as error:  # It must show as an outage, not as data that stands still.

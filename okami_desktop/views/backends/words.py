@@ -53,7 +53,7 @@ def outage_words(state: BackendState, zone: Zone) -> tuple[str, str]:
     title = {
         Fault.UNREACHABLE: _("{name} is down"),
         Fault.REFUSED: _("{name} does not let Okami in"),
-        Fault.FAILING: _("{name} gives no state"),
+        Fault.FAILING: _("{name} is failing"),
     }[state.fault]
     age = _("Its data is as of {time}").format(time=formats.moment(state.seen_ms, zone))
     age += f" ({formats.age(state.seen_ms, zone)})"
