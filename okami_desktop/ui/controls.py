@@ -185,7 +185,8 @@ class Field(QLineEdit):
 class SearchField(Field):
     def __init__(self, placeholder: str) -> None:
         super().__init__(placeholder)
-        self.addAction(icon("search", "mute", 16), QLineEdit.ActionPosition.LeadingPosition)
+        lens = self.addAction(icon("search", "mute", 16), QLineEdit.ActionPosition.LeadingPosition)
+        lens.setText(_("Search"))
         erase = self.addAction(icon("x", "mute", 16), QLineEdit.ActionPosition.TrailingPosition)
         erase.setText(_("Clear"))
         erase.setVisible(False)
