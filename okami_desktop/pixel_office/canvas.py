@@ -1,10 +1,10 @@
-"""The office on screen: zoom, pan, follow, the pointer and the keyboard."""
+"""The office on screen: its clock, and what the pointer and the keyboard do to it."""
 
 import time
 from collections.abc import Callable
 from math import inf
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QHelpEvent,
     QHideEvent,
@@ -13,10 +13,8 @@ from PySide6.QtGui import (
     QPixmap,
     QResizeEvent,
     QShowEvent,
-    QTransform,
-    QWheelEvent,
 )
-from PySide6.QtWidgets import QApplication, QFrame, QGraphicsView, QLabel, QToolTip
+from PySide6.QtWidgets import QApplication, QGraphicsView, QLabel, QToolTip
 
 from okami_desktop.domain.hosts import HostState
 from okami_desktop.domain.periods import Zone
@@ -24,17 +22,13 @@ from okami_desktop.i18n import _
 from okami_desktop.pixel_office import words
 from okami_desktop.pixel_office.art.model import TILE, Box
 from okami_desktop.pixel_office.bubbles import INK, plate
+from okami_desktop.pixel_office.camera import Camera
 from okami_desktop.pixel_office.figure import Figure
 from okami_desktop.pixel_office.picture import Picture
 from okami_desktop.pixel_office.scene import BOARD, FRAME_S, OfficeScene, Thing
 from okami_desktop.ui import theme
-from okami_desktop.ui.layout import give_viewport
 from okami_desktop.ui.text import tooltip
 
-MOST_ZOOM = 6
-# A fit may cut this much off the edges, to reach the next whole zoom. The top has the board.
-CROPPED, CROPPED_AT_TOP = 42, 4
-WHEEL_NOTCH = 120
 PAN_STEP = 64
 _WAYS = {
     Qt.Key.Key_Left: (-1, 0),
@@ -44,46 +38,35 @@ _WAYS = {
 }
 
 
-class Canvas(QGraphicsView):
+class Canvas(Camera):
     person_opened = Signal(object)
     rack_opened = Signal(object)
     board_opened = Signal()
     dismissed = Signal()  # By Escape, or a click on the floor.
-    camera_changed = Signal()
     resized = Signal()
 
     def __init__(self, zone: Zone, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__()
         self.stage, self.clock, self._zone = OfficeScene(), clock, zone
         self.stage.setParent(self)
-        self.is_fitted, self.is_following = True, False
-        self.magnification = 1.0  # Screen pixels for one of the art. Whole, unless below one.
         self.timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.tick)
+        self._is_in_sight = False  # A minimised window still counts as visible to Qt.
         self._pressed_at: QPoint | None = None
         self._pressed: Thing = None
-        self._is_dragging, self._wheel = False, 0
-        give_viewport(self)
+        self._is_dragging = False
         self.setScene(self.stage)
         self.setInteractive(False)  # The scene's own search for items under the pointer is slow.
         self.setMouseTracking(True)
         self.viewport().setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setBackgroundBrush(theme.color("rail"))
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setResizeAnchor(QGraphicsView.ViewportAnchor.AnchorViewCenter)
         self.setOptimizationFlag(QGraphicsView.OptimizationFlag.DontSavePainterState)
         self.setOptimizationFlag(QGraphicsView.OptimizationFlag.DontAdjustForAntialiasing)
         self.setAccessibleName(_("Pixel office"))
         self._caption = QLabel(self)
-        self._caption.move(8, 8)
         self._caption.hide()
-
-    @property
-    def zoom(self) -> float:
-        return self.magnification / self.devicePixelRatioF()
+        self.camera_changed.connect(self._look)
 
     @property
     def selected(self) -> Figure | None:
@@ -115,8 +98,7 @@ class Canvas(QGraphicsView):
             self.tick()
 
     def tick(self) -> None:
-        if not self.isVisible() or self.window().isMinimized():
-            self.timer.stop()
+        if not self._is_in_sight:
             return
         wait_s = self.stage.tick(self.clock())
         if self.is_following and (figure := self.selected):
@@ -127,32 +109,6 @@ class Canvas(QGraphicsView):
             not self.timer.isActive()
         ):
             self.timer.start(wait_ms)
-
-    def fit(self) -> None:
-        ratio, room, size = self.devicePixelRatioF(), self.size(), self.stage.sceneRect()
-        if size.isEmpty():
-            return
-        whole, cropped = (
-            ratio * min(room.width() / (size.width() - cut), room.height() / (size.height() - cut))
-            for cut in (0, CROPPED)
-        )
-        self.is_fitted, self.is_following = True, False
-        magnification = min(int(cropped), round(MOST_ZOOM * ratio)) or whole
-        middle = min(size.center().y(), CROPPED_AT_TOP + room.height() * ratio / magnification / 2)
-        self._magnify(magnification, QPointF(size.center().x(), middle))
-
-    def zoom_by(self, steps: int, about: QPoint | None = None) -> None:
-        about = about or self.viewport().rect().center()
-        wanted: float = int(self.magnification) + steps
-        if wanted < 1:
-            self.fit()
-            wanted = min(self.magnification, 1)
-        wanted = min(wanted, round(MOST_ZOOM * self.devicePixelRatioF()))
-        self.is_fitted = self.is_fitted and wanted == self.magnification
-        offset = (
-            QPointF(about - self.viewport().rect().center()) * self.devicePixelRatioF() / wanted
-        )
-        self._magnify(wanted, self.mapToScene(about) - offset)
 
     def set_following(self, is_following: bool) -> None:
         if is_following and not self.selected:
@@ -186,9 +142,11 @@ class Canvas(QGraphicsView):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        self._is_in_sight = True
         self.timer.start(0)
 
     def hideEvent(self, event: QHideEvent) -> None:
+        self._is_in_sight = False
         self.timer.stop()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -235,7 +193,7 @@ class Canvas(QGraphicsView):
         if self._is_dragging or moved.manhattanLength() >= QApplication.startDragDistance():
             self._pressed_at, self._is_dragging = at, True
             self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
-            self._pan(-moved.x(), -moved.y())
+            self.pan(-moved.x(), -moved.y())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         is_click = self._pressed_at is not None and not self._is_dragging
@@ -247,20 +205,10 @@ class Canvas(QGraphicsView):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """The first click may have moved the scene, so the second would hit something else."""
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        is_touchpad = event.phase() is not Qt.ScrollPhase.NoScrollPhase
-        if is_touchpad and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self._pan(-event.pixelDelta().x(), -event.pixelDelta().y())
-            return
-        self._wheel += event.angleDelta().y()
-        if steps := int(self._wheel / WHEEL_NOTCH):
-            self._wheel -= steps * WHEEL_NOTCH
-            self.zoom_by(steps, event.position().toPoint())
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, modifiers = Qt.Key(event.key()), event.modifiers()
         if key in _WAYS and modifiers & Qt.KeyboardModifier.ShiftModifier:
-            self._pan(*(PAN_STEP * each for each in _WAYS[key]))
+            self.pan(*(PAN_STEP * each for each in _WAYS[key]))
         elif key in _WAYS:
             self._step(_WAYS[key])
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.selected:
@@ -314,19 +262,6 @@ class Canvas(QGraphicsView):
         if ranked:
             self.select(min(ranked, key=lambda each: each[:2])[2].actor.person.key)
 
-    def _pan(self, across: int, down: int) -> None:
-        if self.is_following:
-            self.set_following(False)
-        for bar, step in ((self.horizontalScrollBar(), across), (self.verticalScrollBar(), down)):
-            bar.setValue(bar.value() + step)
-
-    def _magnify(self, magnification: float, centre: QPointF) -> None:
-        self.magnification = magnification
-        self.setTransform(QTransform.fromScale(self.zoom, self.zoom))
-        self.centerOn(centre)
-        self._look()
-        self.camera_changed.emit()
-
     def _look(self) -> None:
         corner = self.mapFromScene(0, 0)
         size = self.stage.sceneRect().size() * self.zoom
@@ -336,5 +271,5 @@ class Canvas(QGraphicsView):
             office.x() - corner.x(), office.y() - corner.y(), office.width(), office.height()
         )
         self.stage.look_through(sight, self.zoom, self.devicePixelRatioF())
-        if self.isVisible() and not self._is_running:
+        if self._is_in_sight and not self._is_running:
             self.timer.start(0)

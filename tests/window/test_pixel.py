@@ -183,7 +183,7 @@ async def test_keys_select_zoom_pan_and_follow(driver, pixel):
     agents[0].answer("Done")
     agents[0].status("idle")
     figure = await pixel.figure(agents[0].id, Doing.FINISHED)
-    assert view.following.isChecked() and canvas.rect().contains(pixel.point(figure.box))
+    assert view.camera.following.isChecked() and canvas.rect().contains(pixel.point(figure.box))
     pixel.skip(1)
     assert asker.id in stage.bubbles.placed
 
@@ -192,7 +192,7 @@ async def test_keys_select_zoom_pan_and_follow(driver, pixel):
     QTest.mouseMove(port, QPoint(300, 380))
     QTest.mouseRelease(port, Qt.MouseButton.LeftButton, pos=QPoint(300, 380))
     assert canvas.mapToScene(0, 0).y() == before.y() - 80 / canvas.zoom
-    assert not view.following.isChecked() and stage.selected == agents[0].id
+    assert not view.camera.following.isChecked() and stage.selected == agents[0].id
     pixel.key(Key.Key_0)
     assert canvas.zoom == fitted
     pixel.key(Key.Key_Return)

@@ -58,6 +58,7 @@ class Feed(View):
         self.follow(runtime.hosts.states, self._note_change)
         self.follow(runtime.minute, self._note_change)
         self.follow(runtime.settings, self._note_change)
+        self.follow(self._tasks.book.documented, self._note_change)
 
     def release(self) -> None:
         self.kept = ""
@@ -129,7 +130,7 @@ class Feed(View):
             self._follow_now(self._backends.states, self._note_change)
         if self._members is None and (
             self._tasks.book.document_keys(TERMINALS)
-            or any(card.task.name for card in self._tasks.cards.values())
+            or any(card.task.is_member for card in self._tasks.cards.values())
         ):
             self._members = {}
             self._team_loader.load(partial(import_module, TEAMS_MODULE), self._follow_team)

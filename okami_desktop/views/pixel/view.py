@@ -1,16 +1,14 @@
 """The Pixel page."""
 
-import asyncio
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtCore import QIODevice, QSaveFile, Qt
-from PySide6.QtGui import QImage, QImageWriter, QKeyEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QSplitter
 from shiboken6 import isValid
 
-from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.hosts import HostState
 from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _, ngettext
@@ -18,12 +16,10 @@ from okami_desktop.pixel_office.canvas import Canvas
 from okami_desktop.pixel_office.people import Doing, Person
 from okami_desktop.pixel_office.picture import Picture
 from okami_desktop.pixel_office.words import count_spans
-from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button, Segments
-from okami_desktop.ui.dialogs import choose_file
 from okami_desktop.ui.layout import Surface, column, row
 from okami_desktop.ui.states import Message
-from okami_desktop.ui.text import Label, TextLine
+from okami_desktop.ui.text import TextLine
 from okami_desktop.views.base import (
     Context,
     ItemPlace,
@@ -33,6 +29,7 @@ from okami_desktop.views.base import (
     View,
     header,
 )
+from okami_desktop.views.pixel.camera_bar import CameraBar
 from okami_desktop.views.pixel.feed import Feed
 from okami_desktop.views.pixel.notice import Notice
 
@@ -47,7 +44,7 @@ SIDE_WIDTH = 540
 class PixelView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._context, start = context, self.runtime.background.start
+        self._context = context
         self.small_window: SmallWindow | None = None
         self.is_inspecting = self._was_fitted = False
         canvas = self.canvas = Canvas(self.runtime.zone)
@@ -55,54 +52,31 @@ class PixelView(View):
         self.counts = TextLine()
         self.next_need = Button("", self._open_next_need, "primary", icon_name="circle-pause")
         self.modes = Segments[bool]([(False, _("Live")), (True, _("Replay"))], self.set_replaying)
-        self.zoom = Label("", "mono", "soft")
-        self.zoom.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.zoom.setFixedWidth(38)
-        self.following = Button(
-            "", self._toggle_following, "segment", icon_name="crosshair", hint=_("Follow (F)")
-        )
-        self.following.setCheckable(True)
+        self.camera = CameraBar(canvas)
         self.still = QCheckBox(_("Reduce motion"))
         self.still.clicked.connect(self._save_motion)
-        camera = row(
-            Button(
-                "",
-                lambda: canvas.zoom_by(-1),
-                "segment",
-                icon_name="zoom-out",
-                hint=_("Zoom out (-)"),
-            ),
-            self.zoom,
-            Button(
-                "", lambda: canvas.zoom_by(1), "segment", icon_name="zoom-in", hint=_("Zoom in (+)")
-            ),
-            Button("", canvas.fit, "segment", icon_name="scan", hint=_("Fit the office (0)")),
-            self.following,
-            gap=0,
-        )
         pin = Button(
             "", self._pin, icon_name="picture-in-picture-2", hint=_("Keep on top in a small window")
         )
-        save = Button("", lambda: start(self._save()), icon_name="camera", hint=_("Save a picture"))
+        save = Button("", self._save, icon_name="camera", hint=_("Save a picture"))
         head = header(
             _("Pixel"),
             (self.counts, 1),
             self.next_need,
             self.modes,
-            camera,
+            self.camera,
             self.still,
             row(pin, save, gap=4),
         )
         self.next_need.hide()
         self.feed = Feed(context, self._show)
-        self._left = column((canvas, 1), self.feed, gap=0)
         self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        self._splitter.addWidget(Surface(self._left))
+        self._splitter.addWidget(Surface(column((canvas, 1), self.feed, gap=0)))
         self._splitter.setStretchFactor(0, 1)
-        self.setLayout(column(head, (self._splitter, 1), gap=0))
+        self._box = column(head, (self._splitter, 1), gap=0)
+        self.setLayout(self._box)
         self.setFocusProxy(canvas)
         self._connect(canvas)
-        canvas.camera_changed.connect(self._show_camera)
         canvas.dismissed.connect(self._close_side)
         self.follow(self.runtime.settings, self._show_motion)
 
@@ -121,7 +95,7 @@ class PixelView(View):
         from okami_desktop.views.pixel.replay_bar import ReplayBar
 
         bar = ReplayBar(self._context, self._show)
-        self.layout().addWidget(bar)  # type: ignore[union-attr]
+        self._box.addWidget(bar)
         return bar
 
     @property
@@ -247,13 +221,6 @@ class PixelView(View):
             if self._was_fitted:
                 self.canvas.fit()
 
-    def _toggle_following(self) -> None:
-        self.canvas.set_following(not self.canvas.is_following)
-
-    def _show_camera(self) -> None:
-        self.zoom.setText(formats.percent(self.canvas.zoom))
-        self.following.setChecked(self.canvas.is_following)
-
     def _show_motion(self, settings: Settings) -> None:
         self.still.setChecked(settings.reduced_motion)
         self.canvas.hold_still(settings.reduced_motion)
@@ -285,20 +252,7 @@ class PixelView(View):
         window.raise_()
         window.activateWindow()
 
-    async def _save(self) -> None:
-        image = self.canvas.photograph().toImage()
-        if path := await choose_file(self, _("Save a picture"), "office.png"):
-            await asyncio.to_thread(_write_png, image, path)
-            self.shell.toast(_("Saved {path}").format(path=path))
+    def _save(self) -> None:
+        from okami_desktop.views.pixel.saving import save_picture
 
-
-def _write_png(image: QImage, path: str) -> None:
-    file = QSaveFile(path)
-    if not (
-        file.open(QIODevice.OpenModeFlag.WriteOnly)
-        and QImageWriter(file, b"png").write(image)
-        and file.commit()
-    ):
-        raise OkamiError(
-            _("Cannot save {path}: {cause}").format(path=path, cause=file.errorString())
-        )
+        self.runtime.background.start(save_picture(self, self.canvas.photograph().toImage()))
