@@ -58,6 +58,8 @@ def office(options) -> QImage:
         show(desk.monitor, screen)
     for rack, state in zip(plan.racks, cycle(["up", "up", "connecting", "down"])):
         show(rack, state)
+    for fixture in plan.ambient:
+        show(fixture, "on")
     if desks:
         person(plan.lead.seat, Pose.TYPE, assistant=True)
         show(plan.lead.monitor, "on")

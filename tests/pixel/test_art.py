@@ -113,6 +113,7 @@ def test_night_is_darker_and_cutouts_match_the_background(qapp):
         with QPainter(covered) as painter:
             for cutout in scenery.cutouts:
                 painter.drawPixmap(cutout.x, cutout.y, cutout.pixmap)
+                assert covered.rect().contains(cutout.pixmap.rect().translated(cutout.x, cutout.y))
         assert scenery.cutouts
         assert covered.toImage() == scenery.background.toImage()
         brightness.append(sum(pixels(covered)))

@@ -56,7 +56,9 @@ def _can_hide(group: list[Fixture], plan: Plan) -> bool:
 
 def _cut(picture: QImage, group: list[Fixture]) -> Cutout:
     left, top = group[0].x, min(prop.y for prop in group)
-    part = _mask(tuple((prop.name, prop.x - left, prop.y - top) for prop in group)).copy()
+    mask = _mask(tuple((prop.name, prop.x - left, prop.y - top) for prop in group))
+    # A tree may reach past the right edge of the picture.
+    part = mask.copy(0, 0, min(mask.width(), picture.width() - left), mask.height())
     with QPainter(part) as painter:
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
         painter.drawImage(-left, -top, picture)

@@ -78,9 +78,8 @@ def _stack(layers: list[tuple[str, int, int]], colours: list[int]) -> QImage:
 
 
 def _shrunk(picture: QImage, view: int, drop: int) -> QImage:
-    rows = [row + drop for row in _SMALL_LACKS_ROWS]
-    for row in rows:
-        _slide(picture, (0, 0, SIZE[0], row), 0, 1)
+    for row in _SMALL_LACKS_ROWS:
+        _slide(picture, (0, 0, SIZE[0], row + drop), 0, 1)
     left, right = _SMALL_LACKS_COLUMNS[view]
     _slide(picture, (0, 0, left, SIZE[1]), 1, 0)
     _slide(picture, (right + 1, 0, SIZE[0] - right - 1, SIZE[1]), -1, 0)
