@@ -72,7 +72,7 @@ def _pool_of(name: str) -> _Pool | None:
 
 @cache
 def _tint(name: str) -> QColor:
-    return QColor(dict(map(tuple, table("light")))[name])
+    return next(QColor(value) for each, value in table("light") if each == name)
 
 
 def _rings(tint: str, radius: int) -> QImage:

@@ -22,7 +22,7 @@ class Look(NamedTuple):
 
 def look_for(seed: str, kind: str, *, assistant: bool = False, small: bool = False) -> Look:
     chance = Random(seed.encode(errors="replace"))
-    tops = dict(map(tuple, table("kinds")))
+    tops = {row[0]: row[1] for row in table("kinds")}
     kind = kind if kind in tops else "other"
     headgear = f"kind.{kind}"
     styles = list(marked("hair"))
