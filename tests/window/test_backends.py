@@ -52,6 +52,28 @@ async def test_a_backend_is_added_watched_and_removed_in_hosts(driver, monkeypat
         assert not overview.switch.isVisible() and overview.demo_button.isVisible()
 
 
+async def test_the_integrations_tab_is_built_when_it_is_asked_for(driver):
+    await driver.open("apps")
+    view = driver.window.view
+    assert "integrations" not in vars(view)
+    driver.window.open_view("apps", ItemPlace("integrations"))
+    assert view.integrations.isVisible() and not view.add.isVisible()
+    assert view.place() == ItemPlace("integrations")
+    click(view.tabs.buttons["apps"])
+    assert view.list.isVisible() and not view.integrations.isVisible()
+
+
+async def test_a_document_that_the_api_deletes_is_closed(driver):
+    await driver.open("docs")
+    view = driver.window.view
+    name = await view.docs.ask(lambda: view.docs.create("Menu", b"Rye"))
+    view.docs.changed.post()
+    await until(lambda: view.page.document)
+    await view.docs.ask(lambda: view.docs.delete(name))
+    view.docs.changed.post()
+    await until(lambda: view.splash.isVisible() and not view.list.records)
+
+
 async def test_its_things_show_among_ours_marked_and_read_only(driver, monkeypatch):
     hurry(monkeypatch)
     opened = []
@@ -85,7 +107,7 @@ async def test_its_things_show_among_ours_marked_and_read_only(driver, monkeypat
 
         view = driver.visit("sessions")
         await says(view.finder.list, "Plan the week  Active\nbakery")
-        assert view.finder.count.text() == "1 · 1 on backends"
+        assert view.finder.count.text() == "1 + 1"
         assert not view.strips.problems.isVisible()
         view.finder.search.setText("plan")
         await until(lambda: len(view.finder.list.records) == 1)
@@ -111,7 +133,10 @@ async def test_its_things_show_among_ours_marked_and_read_only(driver, monkeypat
         await server.stop()
         await says(view.list, "bakery, stale")
         assert view.strips.outage.isVisible()
-        await says(driver.visit("overview").agents, "Was: coding")
+        view = driver.visit("overview")
+        view.switch.choose("")
+        await says(view.agents, "Was: coding")
+        assert view.switch.strips.outage.isVisible()
         await (await backends.book()).remove("bakery")
         view = driver.visit("kanban")
         await until(lambda: view.guest is None and view.board.isVisible())

@@ -129,7 +129,7 @@ class Dashboard(View):
         facts: Sequence[Span] = [
             words.source_span(source),
             words.standing_span(source),
-            Span(words.own_status(source), "soft", "small"),
+            Span(words.own_status(source) * (not source.is_unhealthy), "soft", "small"),
         ]
         self.status.show_spans(facts, [words.read_only_span()])
         self.metrics.show_metrics(state.metrics)

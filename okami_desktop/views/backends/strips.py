@@ -19,9 +19,10 @@ class Strips(View):
         context: Context,
         *sections: str,
         only: Callable[[BackendState], bool] = lambda state: True,
+        gap_below: int = 0,
     ) -> None:
         super().__init__(context)
-        self._sections, self._only = sections, only
+        self._sections, self._only, self._gap_below = sections, only, gap_below
         self._backends = self.runtime.service(Backends)
         self.outage = Banner("danger", "circle-alert")
         self.unhealthy = Banner("warning", "triangle-alert")
@@ -35,6 +36,8 @@ class Strips(View):
         _say(self.outage, [outage_words(state, self.runtime.zone) for state in states])
         _say(self.unhealthy, list(map(self._ill_health, states)))
         _say(self.problems, list(map(self._problems, states)))
+        is_quiet = all(each.isHidden() for each in (self.outage, self.unhealthy, self.problems))
+        self.setContentsMargins(0, 0, 0, 0 if is_quiet else self._gap_below)
 
     def _ill_health(self, state: BackendState) -> tuple[str, str]:
         is_told = "status" in self._sections and state.is_unhealthy and not state.is_stale

@@ -3,7 +3,7 @@
 from okami_desktop.domain.backends import BackendState, Fault
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.hosts import Link
-from okami_desktop.domain.periods import Zone
+from okami_desktop.domain.periods import MINUTE_MS, Zone, now_ms
 from okami_desktop.i18n import _
 from okami_desktop.ui import formats
 from okami_desktop.ui.states import Message
@@ -56,7 +56,8 @@ def outage_words(state: BackendState, zone: Zone) -> tuple[str, str]:
         Fault.FAILING: _("{name} is failing"),
     }[state.fault]
     age = _("Its data is as of {time}").format(time=formats.moment(state.seen_ms, zone))
-    age += f" ({formats.age(state.seen_ms, zone)})"
+    if now_ms() - state.seen_ms >= MINUTE_MS:
+        age += f" ({formats.age(state.seen_ms, zone)})"
     advice = _("Change its token in Hosts.") * (state.fault is Fault.REFUSED)
     details = [age * bool(state.contents and state.seen_ms), state.cause, advice]
     return title.format(name=state.name), "\n".join(filter(None, details))

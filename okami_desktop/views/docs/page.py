@@ -25,6 +25,7 @@ SAVED_AFTER_MS = 700
 
 class Page(View):
     changed = Signal()  # Another document is open, or this one was saved.
+    lost = Signal()  # It was deleted or renamed from outside, with nothing unsaved in it.
 
     def __init__(self, context: Context, *actions: QWidget) -> None:
         super().__init__(context)
@@ -92,7 +93,7 @@ class Page(View):
                 shown and shown.is_saved and (self.document, self._edits) == (shown, edits)
             )
             if may_close and is_untouched:
-                self._show(None)
+                self.lost.emit()
 
         if shown:
             self.ask(lambda: self.docs.open(shown.name), show, lose)

@@ -86,6 +86,7 @@ class DocsView(View):
         self.search.returnPressed.connect(self._open_first)
         self.list.chosen.connect(lambda entry: self._open(_key(entry)))
         self.page.changed.connect(self._page_changed)
+        self.page.lost.connect(lambda: self._open(""))
         self.follow(self._backends.states, lambda _states: self._backends_changed())
         self.follow(self.docs.changed, lambda _none: self._look_again(may_close=True))
         self.follow(self.runtime.minute, lambda _minute: self.list.viewport().update())

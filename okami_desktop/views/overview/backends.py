@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QStackedLayout
 from okami_desktop.domain.backends import BackendState
 from okami_desktop.i18n import _
 from okami_desktop.ui.controls import Select
-from okami_desktop.ui.layout import row
+from okami_desktop.ui.layout import SPACE, row
+from okami_desktop.views.backends.strips import Strips
 from okami_desktop.views.base import Context, View
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class SourceSwitch(View):
+    """Put its `strips` above the pages."""
+
     changed = Signal()
 
     def __init__(self, context: Context, pages: QStackedLayout) -> None:
@@ -27,6 +30,10 @@ class SourceSwitch(View):
         self.select = Select[str](_("Source"), [("", _("This Okami"))], self.choose)
         self.select.setMinimumWidth(190)
         self.setLayout(row(self.select))
+        self.strips = Strips(
+            context, "agents", only=lambda _state: not pages.currentIndex(), gap_below=SPACE
+        )
+        pages.currentChanged.connect(self.strips.refresh)
 
     @cached_property
     def dashboard(self) -> "Dashboard":

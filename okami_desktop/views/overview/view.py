@@ -69,7 +69,8 @@ class OverviewView(View):
         self.lacking = Label("", "small", "warning")
         self._switch_place = row()
         top = header(_("Overview"), self._switch_place, STRETCH, self.lacking, self._note)
-        self.setLayout(column(top, (self._pages, 1), gap=0))
+        self._strips_place = row()
+        self.setLayout(column(top, self._strips_place, (self._pages, 1), gap=0))
         self._pages.addWidget(Scrolling(page))
         self.follow(self.runtime.follower.revision, self._load)
         self.follow(self.runtime.follower.is_caught_up, self._choose_page)
@@ -190,6 +191,7 @@ class OverviewView(View):
             self.switch = SourceSwitch(self._context, self._pages)
             self.switch.changed.connect(self._choose_page)
             self._switch_place.addWidget(self.switch)
+            self._strips_place.addWidget(self.switch.strips)
         if self.switch:
             self.switch.offer(states)
             self._show_hosts(states)

@@ -186,10 +186,9 @@ class Finder(View):
         is_search, total = bool(where.text.strip()), self.page.total
         words = ngettext("{count} match", "{count} matches", total) if is_search else "{count}"
         words = words.format(count=formats.number(total))
-        if found.their_count:
-            more = _("{count} on backends").format(count=formats.number(found.their_count))
-            words = f"{words} · {more}" if total else more
-        self.count.setText(words)
+        theirs = formats.number(found.their_count) * bool(found.their_count)
+        self.count.setText(" + ".join(filter(None, [words, theirs])))
+        self.count.setToolTip(theirs and _("{count} on backends").format(count=theirs))
         empty = Message(
             _("No sessions yet"),
             _("Run an agent CLI in any terminal and it shows up here."),
