@@ -15,23 +15,29 @@ _open = build_opener(ProxyHandler({})).open
 
 
 @contextmanager
-def serving(field: Field) -> Iterator[Search]:
+def listening(field: Field) -> Iterator[int]:
+    """Its port, on which it answers a moment later."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
+    command = field.agentsview + f"serve --port {port} --no-browser --no-update-check"
+    with command.start(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            yield port
+        finally:
+            server.kill()
 
+
+@contextmanager
+def serving(field: Field) -> Iterator[Search]:
     def search(word: str) -> int:
         with _open(
             f"http://127.0.0.1:{port}/api/v1/search?q={word}&limit=500", timeout=60
         ) as reply:
             return len(json.load(reply)["results"] or ())
 
-    command = field.agentsview + f"serve --port {port} --no-browser --no-update-check"
-    with command.start(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            yield search
-        finally:
-            server.kill()
+    with listening(field) as port:
+        yield search
 
 
 def seconds_until_found(search: Search, word: str, sessions: int = 1) -> float:

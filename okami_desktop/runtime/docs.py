@@ -6,13 +6,14 @@ import re
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import unquote
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, json
 
 from okami_desktop.domain.conversation import gist
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
@@ -45,6 +46,15 @@ class Summary(Struct, frozen=True):
     is_readable: bool = True
 
 
+class Label(Struct, frozen=True, omit_defaults=True):
+    """What a caller of the API said about a document, beside its title and text."""
+
+    id: str = ""
+    summary: str = ""
+    source: str = ""
+    coverage: float | None = None
+
+
 class Document:
     """One that is open. Its text has masks in place of secrets."""
 
@@ -71,7 +81,7 @@ class Library:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._trash = folder, folder / ".trash"
-        self._earlier = folder / ".earlier"
+        self._earlier, self._labels = folder / ".earlier", folder / ".labels.json"
         self.changed = Notice()  # From outside the window, which knows of its own changes.
         self._secrets: dict[str, str] = {}  # By mask, of all that have been opened.
         self._host = LocalHost({})
@@ -143,6 +153,7 @@ class Library:
         with explained(_("Cannot save {path}: {cause}"), name):
             self._path(old).rename(self._path(name))
         document.name = name
+        self.label(name, self.label(old, None))
         if self._unsaved.pop(old, None):
             self._unsaved[name] = document
 
@@ -153,7 +164,23 @@ class Library:
             self._trash.mkdir(exist_ok=True)
             self._path(name).rename(self._trash / deleted)
         self._unsaved.pop(name, None)
+        self.label(name, None)
         return deleted
+
+    def labels(self) -> dict[str, Label]:
+        """By file name."""
+        with suppress(OSError, DecodeError):
+            return json.decode(self._labels.read_bytes(), type=dict[str, Label])
+        return {}
+
+    def label(self, name: str, label: Label | None) -> Label | None:
+        """Returns the one that it had."""
+        labels = self.labels()
+        if (old := labels.pop(name, None)) != label:
+            data = json.encode(labels | ({name: label} if label else {}))
+            with explained(_("Cannot save {path}: {cause}"), self._labels.name):
+                self._host.write(str(self._labels), data)
+        return old
 
     def trash(self) -> list[str]:
         """Newest first. Those past their time go for good."""

@@ -123,7 +123,7 @@ class Apps:
             self.vault.put(_vault_name(provider), None)
         self.change(lambda now: replace(now, providers=_without(now.providers, provider.id)))
 
-    def test(self, provider: Provider) -> None:
+    def test(self, provider: Provider) -> Check:
         from okami_desktop.runtime.apps.checks import try_key
 
         self._refuse_in_demo()
@@ -131,6 +131,7 @@ class Apps:
             raise OkamiError(_("No key is stored for this address. Enter it under Edit."))
         check = try_key(provider, key)
         self.change(lambda now: replace(now, providers=_checked(now.providers, provider, check)))
+        return check
 
     @contextmanager
     def _new_key(self, provider: Provider, key: str) -> Iterator[None]:

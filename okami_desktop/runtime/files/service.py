@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from secrets import token_hex
+from typing import TYPE_CHECKING
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.files import (
@@ -20,6 +21,7 @@ from okami_desktop.domain.layout import Layout
 from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents.layouts import layouts
+from okami_desktop.runtime.demo.files import PROJECT
 from okami_desktop.runtime.files import listing, scope
 from okami_desktop.runtime.files.document import Document, version_of
 from okami_desktop.runtime.files.memory_limit import memory_limit
@@ -28,6 +30,9 @@ from okami_desktop.runtime.files.scope import Scoped
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.hosts.registry import Hosts
 from okami_desktop.runtime.observable import Observable
+
+if TYPE_CHECKING:
+    from okami_desktop.runtime.core import Runtime
 
 
 class Files:
@@ -107,6 +112,13 @@ class Files:
             message = _("{path} is binary or UTF-16. The editor takes UTF-8 text.")
             raise OkamiError(message.format(path=path))
         return edit
+
+
+def files_of(runtime: "Runtime") -> Files:
+    if runtime.is_demo:  # Its history names folders outside its home, which it must not read.
+        project = runtime.host.join(runtime.host.home, *PROJECT)
+        return Files(runtime.hosts, runtime.settings, lambda host: [project])
+    return Files(runtime.hosts, runtime.settings, runtime.history.sessions.projects)
 
 
 def _backup_away(host: Host, path: str) -> str:

@@ -8,7 +8,7 @@ from msgspec import json
 
 from okami_desktop.domain import hermes_boards as rules
 from okami_desktop.domain.conversation import one_line
-from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.domain.hermes_boards import ConsentError, Draft, HermesBoard, HermesCard
 from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.tasks import Column
@@ -106,4 +106,4 @@ def _need(warning: str, agreed: str) -> None:
 
 def _check_profile(board: HermesBoard, profile: str) -> None:
     if profile and profile not in board.profiles:  # Hermes would take any name.
-        raise OkamiError(_("Hermes has no profile named {name}.").format(name=profile))
+        raise InvalidInputError(_("Hermes has no profile named {name}.").format(name=profile))

@@ -35,7 +35,7 @@ def list_boards(host: Host) -> list[BoardRef]:
     top = _root(host)
     held = host.names(top)
     found = [BoardRef(host.name, homes.DEFAULT, _("Default"))] if held else []
-    folder = host.join(top, "kanban", "boards")
+    folder = boards_folder(host)
     for slug in sorted(host.names(folder)) if "kanban" in held else ():
         if slug != homes.DEFAULT and slug[0].isalnum():
             record = record_in(host, host.join(folder, slug, "board.json"))
@@ -45,11 +45,15 @@ def list_boards(host: Host) -> list[BoardRef]:
     return found
 
 
+def boards_folder(host: Host) -> str:
+    return host.join(_root(host), "kanban", "boards")
+
+
 def database_of(host: Host, slug: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", slug):
         raise OkamiError(_("{name} is not the name of a Hermes board.").format(name=slug))
-    below = () if slug == homes.DEFAULT else ("kanban", "boards", slug)
-    return host.join(_root(host), *below, DATABASE)
+    folder = _root(host) if slug == homes.DEFAULT else host.join(boards_folder(host), slug)
+    return host.join(folder, DATABASE)
 
 
 def read_board(host: Host, slug: str) -> HermesBoard:
@@ -78,6 +82,25 @@ def read_cards(host: Host, slug: str) -> dict[str, HermesCard]:
                         WHERE child_id = tasks.id AND p.status NOT IN ('done', 'archived'))""",
         )
     return {row["id"]: _card(row) for row in rows}
+
+
+def read_rows(host: Host, slug: str, most: int, card_id: str | None = None) -> list[Row]:
+    """Whole rows, not masked: the newest that are not archived."""
+    path = database_of(host, slug)
+    if not (info := host.stat(path)) or not info.size:
+        return []
+    with host.database(path) as db:
+        names = [name for (name,) in db.execute("SELECT name FROM pragma_table_info('tasks')")]
+        sql = """SELECT * FROM tasks WHERE status != 'archived' AND id = coalesce(?, id)
+                 ORDER BY created_at DESC, rowid DESC LIMIT ?"""
+        rows = list(db.execute(sql, (card_id, most))) if names else []
+    return [
+        {
+            name: value.decode(errors="replace") if isinstance(value, bytes) else value
+            for name, value in zip(names, row, strict=True)
+        }
+        for row in rows
+    ]
 
 
 def read_detail(host: Host, slug: str, card_id: str) -> CardDetail | None:

@@ -55,7 +55,14 @@ class LogPage(Struct, frozen=True):
 
 
 class Logs:
-    def __init__(self, hosts: Hosts, folder: DataFolder, settings: Observable[Settings]) -> None:
+    def __init__(
+        self,
+        hosts: Hosts,
+        folder: DataFolder,
+        settings: Observable[Settings],
+        most_lines: int | None = None,
+    ) -> None:
+        self._most_lines = most_lines
         self.changed: Event[None] = Event()
         self.has_news = Observable(False)  # Something was written during a pause.
         self._hosts, self._folder, self._settings = hosts, folder, settings
@@ -148,7 +155,7 @@ class Logs:
 
     @property
     def _share(self) -> int:
-        return max(MOST_LINES // len(self._hosts.names), LEAST_PER_HOST)
+        return max((self._most_lines or MOST_LINES) // len(self._hosts.names), LEAST_PER_HOST)
 
     def _current(self) -> "list[Shelf]":
         return [self._shelves[name] for name in self._hosts.names if name in self._shelves]

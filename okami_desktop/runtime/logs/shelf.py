@@ -27,11 +27,12 @@ _ROTATED = re.compile(r"\.\d$")
 
 
 class Shelf:
-    def __init__(self, own_log: str) -> None:
+    def __init__(self, own_log: str, agent: str = "") -> None:
+        """Without an agent, those of all."""
         self.files: list[LogFile] = []  # Newest first. Replaced, never changed.
         self.problems: list[tuple[str, str]] = []  # Folders that cannot be listed, and why.
         self.is_read = False
-        self._own_log = own_log
+        self._own_log, self._agent = own_log, agent
         self._lock = threading.Lock()
         self._known = secrets.known()
         self._zone: Zone = None
@@ -79,11 +80,12 @@ class Shelf:
 
     def _patterns(self, host: Host, settings: Settings) -> dict[str, Source]:
         own = {self._own_log: Source(LOCAL, OKAMI)} if host.name == LOCAL else {}
-        return own | {
+        every = own | {
             pattern: Source(host.name, layout.agent, layout.profile)
             for layout in layouts(host, settings)
             for pattern in layout.logs
         }
+        return {path: each for path, each in every.items() if self._agent in ("", each.agent)}
 
     def _survey(self, host: Host, patterns: dict[str, Source], everything: bool) -> list[LogFile]:
         """Find the files, and give those to read. One that was renamed keeps its lines."""

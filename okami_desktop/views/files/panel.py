@@ -17,6 +17,7 @@ from okami_desktop.domain.hosts import HostState, host_label
 from okami_desktop.i18n import _
 from okami_desktop.runtime.files.document import Document
 from okami_desktop.runtime.files.drafts import Draft
+from okami_desktop.runtime.files.service import files_of
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.editor.editor import Editor
 from okami_desktop.ui.layout import Surface, column, row
@@ -25,7 +26,7 @@ from okami_desktop.ui.states import Banner, Message, paint_message
 from okami_desktop.ui.text import Span, TextLine, tooltip
 from okami_desktop.views.base import Context, View
 from okami_desktop.views.files.review import review
-from okami_desktop.views.files.services import drafts_of, files_of
+from okami_desktop.views.files.services import drafts_of
 from okami_desktop.views.files.watcher import Watcher
 
 DRAFT_DELAY_MS = 400

@@ -7,6 +7,7 @@ from okami_desktop.domain.health import Tool
 from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.settings import OtherRuntime
 from okami_desktop.i18n import _
+from okami_desktop.runtime.api.panel.runtimes import Runtimes, slug
 from okami_desktop.runtime.settings import check_agent_names
 from okami_desktop.runtime.tools import SUPPORTING
 from okami_desktop.ui.controls import Button, Field
@@ -47,14 +48,17 @@ class PathDialog(Dialog):
 
 
 class RuntimeDialog(Dialog):
-    def __init__(self, view: View, name: str) -> None:
+    def __init__(self, view: View, name: str, asked: OtherRuntime | None = None) -> None:
+        """`asked` is what a caller of the API wants registered."""
         super().__init__(view, name or _("Register a runtime"), 560)
         self.runtimes = dict(view.runtime.settings.value.runtimes)
-        old = self.runtimes.pop(name, OtherRuntime("", ""))
+        self.saved: dict[str, OtherRuntime] = {}
+        old = self.runtimes.pop(name, asked or OtherRuntime("", ""))
         self.name, self.command = (
             Field(_("Name"), name, "OpenClaw"),
             Field(_("Program"), old.command, "openclaw"),
         )
+        self.name.setEnabled(asked is None)
         self.home = Field(_("Home folder"), old.home, "~/.openclaw")
         self.configs = TextArea(_("Config files"), "\n".join(old.configs), (2, 5), "openclaw.json")
         self.problem = Label("", "small", "danger", wrap=True)
@@ -70,9 +74,9 @@ class RuntimeDialog(Dialog):
             )
         body.addWidget(Label(advice, "small", "mute", wrap=True))
         body.addWidget(self.problem)
-        save = Button(_("Save"), self._save, "primary")
-        save.setDefault(True)
-        remove = [Button(_("Remove"), self.accept)] if name else []
+        save = Button(_("Register") if asked else _("Save"), self._save, "primary")
+        save.setDefault(asked is None)
+        remove = [Button(_("Decline") if asked else _("Remove"), self.accept)] if name else []
         self.fill(body, *remove, self.cancel_button(), save)
 
     def _save(self) -> None:
@@ -87,16 +91,16 @@ class RuntimeDialog(Dialog):
         except OkamiError as error:
             self.problem.setText(str(error))
             return
-        self.runtimes[name] = OtherRuntime(self.command.text().strip(), home, configs)
+        self.saved[name] = OtherRuntime(self.command.text().strip(), home, configs)
         self.accept()
 
 
-async def set_path(view: View, tool: Tool, host: str) -> bool:
+async def set_path(view: View, tool: Tool, host: str) -> None:
     runtime = view.runtime
     chosen = runtime.settings.value.commands_on(host).get(tool.id, "")
     dialog = PathDialog(view, tool, chosen, host)
     if not await answer(dialog):
-        return False
+        return
     settings = runtime.settings.value
     wanted = settings.commands_on(host) | {tool.id: dialog.path.text().strip()}
     commands = {name: path for name, path in wanted.items() if path}
@@ -105,11 +109,15 @@ async def set_path(view: View, tool: Tool, host: str) -> bool:
     elif host in settings.hosts:
         changed = {host: replace(settings.hosts[host], commands=commands)}
         await runtime.change_settings(replace(settings, hosts=settings.hosts | changed))
-    return True
 
 
-async def edit_runtime(view: View, name: str = "") -> bool:
-    dialog, runtime = RuntimeDialog(view, name), view.runtime
-    if is_saved := await answer(dialog):
-        await runtime.change_settings(replace(runtime.settings.value, runtimes=dialog.runtimes))
-    return is_saved
+async def edit_runtime(view: View, name: str = "", asked: OtherRuntime | None = None) -> None:
+    """One that is removed or declined loses its API key too."""
+    dialog, runtime = RuntimeDialog(view, name, asked), view.runtime
+    if await answer(dialog):
+        settings = runtime.settings.value  # The API may have changed the others meanwhile.
+        others = {key: each for key, each in settings.runtimes.items() if key != name}
+        await runtime.change_settings(replace(settings, runtimes=others | dialog.saved))
+        if name and not dialog.saved:
+            await runtime.open_tasks()
+            await runtime.service(Runtimes).delete(slug(name))

@@ -2,18 +2,18 @@
 
 from operator import attrgetter
 
-from shiboken6 import isValid
-
 from okami_desktop.domain.health import Problem, SourceHealth, Tool
 from okami_desktop.domain.hosts import LOCAL
+from okami_desktop.domain.settings import OtherRuntime, Settings
 from okami_desktop.i18n import _
+from okami_desktop.runtime.api.panel.runtimes import Runtimes
 from okami_desktop.runtime.tools import find_tools
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.layout import PAGE_MARGINS, SPACE, STRETCH, Card, Scrolling, column
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.row_list import Line, Row, RowList
-from okami_desktop.ui.states import Message
+from okami_desktop.ui.states import Banner, Message
 from okami_desktop.ui.table import Column, Table
 from okami_desktop.ui.text import Span
 from okami_desktop.ui.vocabulary import agent_span
@@ -70,8 +70,14 @@ class ToolsView(View):
             margins=PAGE_MARGINS,
         )
         top = header(_("CLIs"), STRETCH, self.picker, self.check)
-        self.setLayout(column(top, self.picker.outage, (Scrolling(page), 1), gap=0))
+        self.review = Button(_("Review"), self._review, "chip")
+        self.request = Banner("warning", "triangle-alert", self.review)
+        self.setLayout(column(top, self.picker.outage, self.request, (Scrolling(page), 1), gap=0))
+        self._runtimes = self.runtime.service(Runtimes)
         self._find_tools()
+        self.follow(self.runtime.settings, self._settings_changed)
+        self.follow(self._runtimes.changed, lambda _none: self._show_request())
+        self.follow(self.runtime.tasks.is_open, lambda _is_open: self._show_request())
         self.follow(self.runtime.follower.revision, self._load)
 
     def _source_columns(self) -> list[Column[SourceHealth]]:
@@ -114,10 +120,28 @@ class ToolsView(View):
 
     def _find_tools(self) -> None:
         hosts, settings, host = self.runtime.hosts, self.runtime.settings.value, self.picker.host
+        self._looked_for = _programs(settings, host)
         self.check.setEnabled(False)
         self._finder.load(
             lambda: find_tools(hosts.get(host), settings), self._show_tools, drop_earlier=True
         )
+
+    def _settings_changed(self, settings: Settings) -> None:
+        self._show_request()
+        if _programs(settings, self.picker.host) != self._looked_for:
+            self._find_tools()
+
+    def _show_request(self) -> None:
+        names = ", ".join(each.name for each in self._runtimes.pending())
+        title = _("A caller of the API asks to register {names}").format(names=names)
+        advice = _("Until you agree, its files stay closed and its program is not run.")
+        self.request.say(title if names else "", advice)
+
+    def _review(self) -> None:
+        for item in self._runtimes.pending()[:1]:
+            configs = (item.config_path,) if item.config_path else ()
+            asked = OtherRuntime(item.command, item.home, configs)
+            self.runtime.background.start(edit_runtime(self, item.id, asked))
 
     def _lose_tools(self, cause: str) -> None:
         self.check.setEnabled(True)
@@ -157,11 +181,13 @@ class ToolsView(View):
 
     async def _change(self, tool: Tool | None) -> None:
         if tool is None or tool.id in self.runtime.settings.value.runtimes:
-            is_changed = await edit_runtime(self, tool.id if tool else "")
+            await edit_runtime(self, tool.id if tool else "")
         else:
-            is_changed = await set_path(self, tool, self.picker.host)
-        if is_changed and isValid(self):
-            self._find_tools()
+            await set_path(self, tool, self.picker.host)
+
+
+def _programs(settings: Settings, host: str) -> object:
+    return settings.commands_on(host), settings.runtimes
 
 
 def _tool_columns() -> list[Column[Tool]]:
