@@ -20,6 +20,9 @@ class Mode(StrEnum):
     EDIT = "edit"
     SKIP = "skip"
 
+    def rank(self) -> int:
+        return list(Mode).index(self)
+
 
 class Choices(Struct, frozen=True, omit_defaults=True):
     """An empty model or effort is the CLI's own default."""
@@ -29,11 +32,23 @@ class Choices(Struct, frozen=True, omit_defaults=True):
     effort: str = ""
 
 
+class ToolServer(Struct, frozen=True):
+    """An MCP server on stdio, for the length of one process."""
+
+    name: str
+    command: str
+    arguments: tuple[str, ...]
+    environ: dict[str, str]
+    secrets: dict[str, str]  # More variables, which must not show in a command line.
+
+
 class Launch(Struct, frozen=True):
     cwd: str
     choices: Choices = Choices()
     session_id: str = ""  # To resume.
     forks: bool = False  # Go on in a copy, because another process has the session open.
+    role: str = ""  # Added to the CLI's system prompt.
+    tools: ToolServer | None = None
 
 
 class Image(Struct, frozen=True):
@@ -92,6 +107,7 @@ class Request(Struct, frozen=True):
     reason: str = ""  # The CLI's own words on why it asks.
     questions: tuple[Question, ...] = ()
     is_unusual: bool = False  # It reaches past the folder or the sandbox; no grant covers it.
+    needs_user: bool = False  # Even where permissions are skipped.
 
 
 class Reply(Struct, frozen=True):

@@ -57,6 +57,8 @@ def grant_label(grant: str) -> str:
 
 
 def is_allowed(request: Request, mode: Mode, grants: Container[str]) -> bool:
+    if request.needs_user:
+        return False
     if mode is Mode.SKIP:
         return request.kind is Ask.PERMISSION
     grant = grant_for(request)

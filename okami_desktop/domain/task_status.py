@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from okami_desktop.domain.conversation import gist, one_line
 from okami_desktop.domain.driving import Ask, Outcome
-from okami_desktop.domain.faults import fault_label
+from okami_desktop.domain.faults import Fault, fault_label
 from okami_desktop.domain.permissions import at_a_glance
 from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.status import (
@@ -85,8 +85,10 @@ def _needs(card: Card) -> Iterator[Attention]:
         yield Attention(
             session, request_need(first), first.at_ms, detail, task.id, first.id, glance
         )
-    elif card.live.phase is not Phase.IDLE or task.is_archived:
+    elif card.live.is_running or task.is_archived:
         return
+    elif card.live.phase is Phase.HELD and not (task.failure and task.failure.fault is Fault.CAP):
+        return  # Only a cap holds it until the user acts.
     elif task.failure:
         detail = f"{fault_label(task.failure.fault)}: {one_line(task.failure.cause)}"
         yield Attention(session, Need.FAILED, task.ended_ms, detail, task.id)

@@ -7,6 +7,7 @@ from enum import IntEnum, StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
+from okami_desktop.domain import team_messages
 from okami_desktop.domain.changes import Comment, Worktree
 from okami_desktop.domain.conversation import Step, one_line
 from okami_desktop.domain.driving import Choices, Measured, Outcome, Request, Todo
@@ -15,6 +16,7 @@ from okami_desktop.domain.faults import Fault
 from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.sessions import Session, Turn
+from okami_desktop.domain.team import ASSISTANT
 from okami_desktop.domain.usage import Usage
 from okami_desktop.i18n import _
 
@@ -61,6 +63,7 @@ class Prompt(Struct, frozen=True, omit_defaults=True):
     attachments: tuple[Attachment, ...] = ()
     id: str = ""
     is_parked: bool = False  # It was queued when the user stopped the task, and waits for a word.
+    sender: str = ""  # Empty for the user. Those of other senders go out together, as one turn.
 
     def __bool__(self) -> bool:
         return bool(self.text.strip() or self.attachments)
@@ -108,6 +111,12 @@ class Task(Struct, frozen=True, omit_defaults=True, kw_only=True):
     name: str = ""  # What its team calls it. Empty outside a team.
     label: str = ""  # What a caller of the API calls its project.
     parent: str = ""  # The task that it works for.
+    has_left: bool = False  # It was killed. Its cost stays with the team.
+    project_id: int = 0  # The team's project that it serves.
+    status_text: str = ""  # What it says that it is on.
+    result: str = ""  # What it has declared as the outcome of this turn.
+    owes_result: bool = False  # Its parent waits to hear from it.
+    uncounted_usd: float = 0  # Its cost when the user began the team's count anew.
 
     is_briefed: bool = False
     is_due: bool = False  # Its next prompt goes out as soon as it may.
@@ -138,6 +147,19 @@ class Task(Struct, frozen=True, omit_defaults=True, kw_only=True):
         return self.worktree.cwd if self.worktree else self.project
 
     @property
+    def is_member(self) -> bool:
+        return bool(self.name) and not self.has_left
+
+    @property
+    def is_assistant(self) -> bool:
+        return self.is_member and self.name == ASSISTANT
+
+    @property
+    def posted(self) -> list[Prompt]:
+        """The prompts that wait for it and are not the user's."""
+        return [each for each in self.queue if each.sender and not each.is_parked]
+
+    @property
     def session_to_resume(self) -> str:
         last = self.sessions[-1] if self.sessions and self.resumes else None
         here = self.agent, self.cwd, self.host
@@ -148,7 +170,9 @@ class Task(Struct, frozen=True, omit_defaults=True, kw_only=True):
         if self.is_briefed:
             return next((each for each in self.queue if not each.is_parked), None)
         text = self.brief.text.strip()
-        if self.title != title_for(self.brief):
+        if self.brief.sender:
+            text = team_messages.brief(self.brief.sender, text)
+        elif self.title != title_for(self.brief):
             text = f"{self.title}\n\n{text}".strip()
         return replace(self.brief, text=text)
 
@@ -189,6 +213,7 @@ class Live(Struct, frozen=True):
     requests: tuple[Pending, ...] = ()
     step: Step | None = None  # Masked, and cut down to its headline.
     prompt_id: str = ""  # Of the prompt that the run is on.
+    joined_ids: tuple[str, ...] = ()  # Of those that went out together with it.
     pid: int = 0  # The agent stays for a while after a run, so that the next starts at once.
     model: str = ""  # As the CLI reports it.
 

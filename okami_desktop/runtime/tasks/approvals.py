@@ -14,6 +14,7 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.hosts.registry import Hosts
 from okami_desktop.runtime.paths import paths_of
+from okami_desktop.runtime.tasks import kin
 from okami_desktop.runtime.tasks.book import Book
 
 
@@ -21,8 +22,13 @@ class Approvals:
     def __init__(self, hosts: Hosts, book: Book) -> None:
         self._hosts, self._book = hosts, book
         self._replies: dict[str, asyncio.Future[Reply]] = {}
+        # The names that CLIs give to Okami's own tools, by task. Each tool checks its own use.
+        self.own_tools: dict[str, frozenset[str]] = {}
 
     async def ask(self, task_id: str, request: Request) -> Reply:
+        is_tool = request.kind is Ask.PERMISSION and request.call.action is Action.OTHER
+        if is_tool and request.call.name in self.own_tools.get(task_id, ()):
+            return Reply(allowed=True)
         if request.call.action is Action.EDIT and not request.is_unusual:
             task = self._book[task_id].task
             is_unusual = await asyncio.to_thread(self._reaches_out, request.call.files, task)
@@ -30,6 +36,11 @@ class Approvals:
         card = self._book[task_id]
         if is_allowed(request, card.task.choices.mode, card.task.grants):
             return Reply(allowed=True)
+        if any(kin.above(self._book, card.task)) and (
+            grant_for(request) or request.kind is Ask.PLAN
+        ):
+            note = _("What you allow for this task, the agents above it may do too.")
+            request = replace(request, reason=f"{request.reason} {note}".strip())
         pending = Pending(new_id(), request, now_ms())
         self._replies[pending.id] = asyncio.get_running_loop().create_future()
         self._show(task_id, (*card.live.requests, pending))
@@ -54,12 +65,16 @@ class Approvals:
         if not reply.allowed:
             return
         if found[0].kind is Ask.PLAN and (for_task or task.choices.mode is Mode.PLAN):
-            self._set_mode(task_id, Mode.EDIT if for_task else Mode.ASK)
+            mode = Mode.EDIT if for_task else Mode.ASK
+            self._book.change(task_id, choices=replace(task.choices, mode=mode))
+            kin.raise_to(self._book, task_id, mode)
+            kin.bound(self._book, task_id)
         elif grant == EDITS and task.choices.mode is Mode.ASK:
-            self._set_mode(task_id, Mode.EDIT)
+            kin.raise_to(self._book, task_id, Mode.EDIT)
         elif grant and grant != EDITS:
-            self._book.change(task_id, grants=tuple(dict.fromkeys((*task.grants, grant))))
-        self.reconsider(task_id)
+            kin.raise_to(self._book, task_id, task.choices.mode, (grant,))
+        for each in (task, *kin.above(self._book, task)):
+            self.reconsider(each.id)
 
     def reconsider(self, task_id: str) -> None:
         """After the rules have changed."""
@@ -71,11 +86,9 @@ class Approvals:
             ):
                 reply.set_result(Reply(allowed=True))
 
-    def _set_mode(self, task_id: str, mode: Mode) -> None:
-        self._book.change(task_id, choices=replace(self._book[task_id].task.choices, mode=mode))
-
     def _show(self, task_id: str, requests: tuple[Pending, ...]) -> None:
         self._book.change_live(task_id, requests=requests)
+        self._book.heard_ms[task_id] = now_ms()  # A wait for the user is no silence.
         if self._book[task_id].live.phase in (Phase.WORKING, Phase.WAITING):
             self._book.change_live(task_id, phase=Phase.WAITING if requests else Phase.WORKING)
             self._book.change(task_id, column=Column.BLOCKED if requests else Column.IN_PROGRESS)

@@ -13,6 +13,7 @@ from okami_desktop.domain.conversation import Entry, Notice, Role
 from okami_desktop.domain.orders import Ending
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.tasks import Card, Task, UnknownTaskError, new_id
+from okami_desktop.domain.team import Told
 from okami_desktop.i18n import _
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.observable import Event, Observable
@@ -31,6 +32,9 @@ class Book:
         self.shown: dict[str, Card] = {}  # For the views.
         self.changed: Event[frozenset[str]] = Event()  # Cards that are new, different or gone.
         self.spoke: Event[frozenset[str]] = Event()  # Tasks with new or longer messages.
+        self.documented: Event[frozenset[str]] = Event()  # Keys of documents that were stored.
+        self.told: Event[Told] = Event()  # At once, before it is stored.
+        self.heard_ms: dict[str, int] = {}  # When each running task last gave a sign of life.
         self.failure = Observable("")
         self.erasures: dict[str, int] = {}  # Counted, so that a reader knows to start again.
         self.endings: dict[str, Ending] = {}  # Of the latest run on each prompt, by its id.
@@ -165,6 +169,8 @@ class Book:
             self.spoke.emit(frozenset(spoken))
         if cards:
             self.changed.emit(frozenset(cards))
+        if batch.documents:
+            self.documented.emit(frozenset(batch.documents))
         for waiter in waiters:
             if not waiter.done():
                 waiter.set_result(None)

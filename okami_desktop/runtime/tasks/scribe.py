@@ -21,7 +21,8 @@ HEADLINE_SOURCE = 600
 
 class Scribe:
     def __init__(self, book: Book, task_id: str) -> None:
-        self.last_answer = ""
+        self.last_answer = ""  # How it began.
+        self.whole_answer = ""
         self._book, self._task_id = book, task_id
         self._scope = ""
         self._begun: dict[tuple[Role, str], int] = {}
@@ -33,7 +34,7 @@ class Scribe:
         self._scope = new_id()[:8]
 
     def new_run(self) -> None:
-        self.last_answer = ""
+        self.last_answer = self.whole_answer = ""
         self._begun.clear()
         self._streaming.clear()
         self._continued.clear()
@@ -68,6 +69,8 @@ class Scribe:
         if entry.role is not Role.PROMPT:  # The user's own words may be sent again.
             entry = replace(entry, text=mask_known(entry.text), target=mask_known(entry.target))
         self._book.say(self._task_id, entry)
+        if entry.role is Role.ANSWER:
+            self.whole_answer = entry.text
         if has_new_start and entry.role is not Role.TOOL_RESULT:
             text = one_line(mask(entry.text[:HEADLINE_SOURCE]))
             brief = replace(entry, text=text, target=mask(entry.target[:HEADLINE_SOURCE]))

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from okami_desktop.domain import team_messages
 from okami_desktop.domain.changes import Leftovers, review_prompt
-from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.driving import Outcome
+from okami_desktop.domain.errors import ForbiddenError, InvalidInputError, OkamiError
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.settings import Settings
@@ -31,8 +33,9 @@ from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.hosts.children import own_mark
 from okami_desktop.runtime.hosts.registry import Hosts
-from okami_desktop.runtime.observable import Observable
+from okami_desktop.runtime.observable import Event, Observable
 from okami_desktop.runtime.store.tasks import TaskStore
+from okami_desktop.runtime.tasks import kin
 from okami_desktop.runtime.tasks.approvals import Approvals
 from okami_desktop.runtime.tasks.attachments import Attachments
 from okami_desktop.runtime.tasks.boards import Boards
@@ -48,7 +51,7 @@ from okami_desktop.runtime.tasks.workplace import Workplace
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.tasks.review import Review
-    from okami_desktop.runtime.tasks.worker import Equipment
+    from okami_desktop.runtime.tasks.worker import Equipment, Outfitter
 
 GO_ON = "Continue where you left off."
 
@@ -80,6 +83,9 @@ class Tasks:
         self.crew = Crew(book, settings, self._equipment)
         # The ledger's, for a host.
         self.recount: Callable[[str], Awaitable[None]] = lambda _host: asyncio.sleep(0)
+        self.outfitter: Outfitter | None = None  # The team's. No member runs before it is set.
+        self.stopped: Event[str] = Event()  # The name of a member, for what else works for it.
+        self.left: Event[frozenset[str]] = Event()  # Names and ids of members that were killed.
         self._handover = Handover(book, background, is_guest=is_guest)
 
     @property
@@ -171,11 +177,16 @@ class Tasks:
             self.require_idle(task_id)
             if task.worktree and (moves or not task.isolates):
                 raise OkamiError(_("Merge or discard the task's worktree before moving the task."))
+        parent = next(kin.above(self.book, task), None)
+        if parent and task.choices.mode.rank() > parent.choices.mode.rank():
+            message = _("A worker may do no more than its parent. Allow it to {name} first.")
+            raise ForbiddenError(message.format(name=parent.name))
         if task.agent != card.task.agent and task.choices == card.task.choices:
             fields["choices"] = replace(task.choices, model="", effort="")
         if moves:
             fields["grants"] = ()  # The same command means something else there.
         self.book.change(task_id, **fields | {"title": task.title, "project": task.project})
+        kin.bound(self.book, task_id)
         self.approvals.reconsider(task_id)
         self.enforce_cap(task_id)
         self.crew.dispatch()
@@ -185,10 +196,20 @@ class Tasks:
         if not prompt:
             raise InvalidInputError(_("Write a message first."))
         check_prompt(prompt)
-        self._refuse_in_demo()
+        self._require_runnable(task_id)
         queue = (*self.book[task_id].task.queue, replace(prompt, id=new_id()))
         self.book.change(task_id, queue=queue)
         self._make_due(task_id)
+
+    def post(self, task_id: str, text: str, sender: str) -> str:
+        """Send what is not the user's own prompt. Returns its id."""
+        if not text.strip():
+            raise InvalidInputError(_("Write a message first."))
+        check_prompt(Prompt(text))
+        self._require_runnable(task_id)
+        prompt_id = kin.post(self.book, task_id, text, sender)
+        self.crew.dispatch()
+        return prompt_id
 
     def unqueue(self, task_id: str, prompt_id: str) -> None:
         card = self.book[task_id]
@@ -198,7 +219,8 @@ class Tasks:
         if self.book.change(task_id, queue=queue).next_prompt is None:
             self.book.change(task_id, is_due=False)
             if card.live.phase is Phase.HELD:
-                self.stop(task_id)
+                self._halt(task_id, Column.TODO)
+                self._tell_of_stop(task_id)
 
     def start(self, task_id: str, *, fresh: bool = False) -> None:
         """Begin it, retry it, or send it the review comments. Fresh leaves its session behind."""
@@ -208,7 +230,7 @@ class Tasks:
             return
         if not task.can_start and not is_stopping:
             raise OkamiError(_("This task has finished. Send it a message to have it do more."))
-        self._refuse_in_demo()
+        self._require_runnable(task_id)
         if fresh:
             self.book.change(task_id, resumes=False)
         task = self._park(task_id, False)
@@ -222,7 +244,7 @@ class Tasks:
 
     def send_queue(self, task_id: str) -> None:
         """The messages that a stop left waiting."""
-        self._refuse_in_demo()
+        self._require_runnable(task_id)
         self._park(task_id, False)
         self._make_due(task_id)
 
@@ -230,10 +252,26 @@ class Tasks:
         self.send(task_id, Prompt(review_prompt(self.book[task_id].task.comments)))
         self.book.change(task_id, comments=())
 
-    def stop(self, task_id: str) -> None:
-        """Queued messages stay, and wait for the user."""
-        if self.book[task_id].live.phase is not Phase.IDLE:
-            self.move(task_id, Column.TODO)
+    def stop(self, task_id: str, *, by: str = "") -> None:
+        """With all that work for it. Queued messages stay, and wait for the user.
+
+        Its parent is told, unless that is the task `by` which it was stopped.
+        """
+        self._stop_below(task_id)
+        self._stop_one(task_id)
+        self._tell_of_stop(task_id, by)
+
+    def kill(self, task_id: str, *, by: str = "") -> None:
+        """Stop a member and all below it, and take them off the team. Their cards stay."""
+        if (task := self.book[task_id].task).is_member:
+            self.stop(task_id, by=by)
+            gone = [task, *kin.below(self.book, task)]
+            for each in gone:
+                is_done = each.worktree is None and each.outcome is Outcome.COMPLETED
+                column = Column.DONE if is_done else Column.REVIEW
+                self.book.change(each.id, has_left=True, column=column, is_seen=True)
+                self.crew.retire(each.id)
+            self.left.emit(frozenset(key for each in gone for key in (each.id, each.name)))
 
     def move(
         self, task_id: str, column: Column, rank: float | None = None, board: str | None = None
@@ -244,11 +282,9 @@ class Tasks:
             if card.task.column is not column:
                 self.start(task_id)
         elif column is not card.task.column and column is not Column.IN_PROGRESS:
-            self.book.change(task_id, column=column, is_due=False, is_seen=True)
-            self._park(task_id, True)
-            self.crew.stop(task_id)
-            if card.live.phase is Phase.HELD:
-                self.book.change_live(task_id, phase=Phase.IDLE)
+            self._stop_below(task_id)
+            self._halt(task_id, column)
+            self._tell_of_stop(task_id)
         if rank is not None:
             self.book.change(task_id, rank=rank)
         if board is not None:
@@ -262,12 +298,14 @@ class Tasks:
         if is_archived:
             self.require_idle(task_id)
             self.stop(task_id)
+            self.kill(task_id)
             self.crew.let_go(task_id)
         self.book.change(task_id, is_archived=is_archived, is_seen=True)
 
     async def delete(self, task_id: str, agreed: Leftovers | None = None) -> None:
         """With its worktree, if no more is lost than agreed. History keeps its sessions."""
         await self.review.remove_worktree(task_id, agreed)
+        self.kill(task_id)
         task = self.book[task_id].task
         dropped = [each for prompt in self._prompts(task) for each in prompt.attachments]
         for other in [card.task for card in self.book.cards.values()]:
@@ -311,11 +349,44 @@ class Tasks:
         if (card := self.book[task_id]).is_over_cap and card.live.is_running:
             from okami_desktop.runtime.tasks.worker import cap_failure
 
+            self._stop_below(task_id)
             self.crew.stop(task_id, cap_failure(card.task))
 
     def require_idle(self, task_id: str) -> None:
         if self.book[task_id].live.is_running:
             raise TaskBusyError(_("The agent is still working on this task. Stop it first."))
+
+    def _halt(self, task_id: str, column: Column) -> None:
+        self.book.change(task_id, column=column, is_due=False, is_seen=True)
+        self._park(task_id, True)
+        self.crew.stop(task_id)
+        if self.book[task_id].live.phase is Phase.HELD:
+            self.book.change_live(task_id, phase=Phase.IDLE)
+
+    def _stop_one(self, task_id: str) -> None:
+        card = self.book[task_id]
+        waits = card.task.is_member and card.task.column is Column.IN_PROGRESS  # For its workers.
+        if waits or card.live.phase is not Phase.IDLE:
+            self._halt(task_id, Column.TODO)
+
+    def _stop_below(self, task_id: str) -> None:
+        """None of them reports: that would wake a parent which was just stopped."""
+        task = self.book[task_id].task
+        below = kin.below(self.book, task)
+        for each in below:
+            self._stop_one(each.id)
+            self.book.change(each.id, owes_result=False)
+        for each in (task, *below) if task.is_member else ():
+            self.stopped.emit(each.name)
+
+    def _tell_of_stop(self, task_id: str, by: str = "") -> None:
+        if (task := self.book[task_id].task).parent == by:
+            self.book.change(task_id, owes_result=False)
+        elif task.owes_result:
+            who = self.book[by].task.name if by in self.book.cards else "The user"
+            words = f"{who} stopped it before it had finished. Do not start it again unasked."
+            kin.report(self.book, task_id, team_messages.news(task.name, words))
+            self.crew.dispatch()
 
     def _park(self, task_id: str, is_parked: bool) -> Task:
         queue = tuple(replace(each, is_parked=is_parked) for each in self.book[task_id].task.queue)
@@ -333,7 +404,14 @@ class Tasks:
 
     def _may_run(self, task: Task) -> bool:
         is_held_up = not task.is_briefed and any(t.id in task.waits_for for t in self.with_guests)
+        if task.is_member and not (self.outfitter and self.outfitter.may_run()):
+            return False
         return task.guest == self._guest_mark and not self._is_demo and not is_held_up
+
+    def _require_runnable(self, task_id: str) -> None:
+        self._refuse_in_demo()
+        if self._guest_mark and self.book[task_id].task.is_member:
+            raise OkamiError(_("This task is in a team. Open Okami, or run `okami serve`, first."))
 
     def _refuse_in_demo(self) -> None:
         if self._is_demo:
@@ -360,4 +438,5 @@ class Tasks:
             self.approvals,
             self.offers.remember,
             lambda host: self.recount(host),
+            lambda: self.outfitter,
         )

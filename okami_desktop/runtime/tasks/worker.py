@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from okami_desktop.domain import driving
+from okami_desktop.domain import driving, team_messages
 from okami_desktop.domain.conversation import Notice, Role
 from okami_desktop.domain.driving import Ended, Event, Launch, Mode, Offer, Outcome
 from okami_desktop.domain.errors import OkamiError
@@ -32,10 +32,11 @@ from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.hosts.children import own_mark
 from okami_desktop.runtime.hosts.registry import Hosts
 from okami_desktop.runtime.store.tasks import Run
+from okami_desktop.runtime.tasks import kin
 from okami_desktop.runtime.tasks.approvals import Approvals
 from okami_desktop.runtime.tasks.attachments import Attachments
 from okami_desktop.runtime.tasks.book import Book
-from okami_desktop.runtime.tasks.checks import check_effort
+from okami_desktop.runtime.tasks.checks import LONGEST_PROMPT, check_effort
 from okami_desktop.runtime.tasks.endings import close_run
 from okami_desktop.runtime.tasks.places import connected, is_lost, why_lost
 from okami_desktop.runtime.tasks.recap import with_recap
@@ -44,6 +45,19 @@ from okami_desktop.runtime.tasks.scribe import Scribe, clip
 from okami_desktop.runtime.tasks.workplace import Workplace
 
 LONGEST_CAUSE = 4000
+LONGEST_RESULT = 20_000  # The parent can read the rest.
+
+
+class Outfitter(Protocol):
+    """Gives a team member's process its role and its tools."""
+
+    def may_run(self) -> bool: ...
+
+    async def outfit(self, task_id: str, launch: Launch) -> Launch:
+        """Raises AgentError if it may not run."""
+
+    async def check(self, task_id: str, launch: Launch, process: AgentProcess) -> None:
+        """Once the process is open. Raises AgentError if it cannot do without what it lacks."""
 
 
 class Equipment(NamedTuple):
@@ -55,6 +69,7 @@ class Equipment(NamedTuple):
     approvals: Approvals
     on_offer: Callable[[str, Offer, str], None]
     recount: Callable[[str], Awaitable[None]]
+    outfitter: Callable[[], Outfitter | None]
 
 
 class Worker:
@@ -78,6 +93,10 @@ class Worker:
         return self._book[self._id].task
 
     def begin(self, prompt: Prompt) -> None:
+        task = self._task
+        is_retry = task.outcome in (Outcome.FAILED, Outcome.INTERRUPTED)
+        if task.is_member and (prompt.sender or is_retry):
+            self._book.change(self._id, owes_result=True)
         self._open_run(Phase.STARTING, prompt.id)
         self._scribe.prompt(prompt)
         self._starting = asyncio.ensure_future(self._deliver(prompt))
@@ -103,6 +122,7 @@ class Worker:
         at_ms = now_ms()
         self._run = Run(new_id(), self._id, self._task.agent, own_mark(), at_ms)
         self._book.record(self._run)
+        self._book.heard_ms[self._id] = at_ms
         self.is_idle.clear()
         self._scribe.new_run()
         self._book.change_live(self._id, phase=phase, since_ms=at_ms, prompt_id=prompt_id)
@@ -111,6 +131,7 @@ class Worker:
             column=Column.IN_PROGRESS,
             outcome=Outcome.RUNNING,
             failure=None,
+            result="",
             is_seen=True,
             updated_ms=at_ms,
         )
@@ -127,7 +148,10 @@ class Worker:
             # A missing CLI should not leave a worktree behind.
             await asyncio.to_thread(self._with.runners.find, card.task.agent, host.name)
         cwd = await self._with.workplace.prepare(self._id, self._scribe.say)
-        turn = await asyncio.to_thread(self._with.attachments.to_input, prompt, host, cwd)
+        if prompt.sender:
+            turn = driving.Input(team_messages.disarmed(prompt.text))
+        else:
+            turn = await asyncio.to_thread(self._with.attachments.to_input, prompt, host, cwd)
         if self._task.is_briefed and not self._task.session_to_resume:
             turn = await asyncio.to_thread(with_recap, turn, self._task, prompt, self._book.store)
         if is_new or not self._process or self._serves[1] != cwd or not self._task.resumes:
@@ -138,12 +162,30 @@ class Worker:
             raise OkamiError(message.format(agent=agent_name(card.task.agent)))
         task = self._task
         check_effort(task.choices.effort, self._offer)
-        queue = tuple(each for each in task.queue if each.id != prompt.id)
+        prompt, turn, joined_ids = self._join(prompt, turn)
+        queue = tuple(each for each in task.queue if each.id not in (prompt.id, *joined_ids))
         goes_on = any(not each.is_parked for each in queue)
         self._book.change(self._id, is_briefed=True, queue=queue, is_due=goes_on, unanswered=prompt)
-        self._book.change_live(self._id, phase=Phase.WORKING)
+        self._book.change_live(self._id, phase=Phase.WORKING, joined_ids=joined_ids)
         self._starting = None
         self._process.send(turn, task.choices)
+
+    def _join(
+        self, prompt: Prompt, turn: driving.Input
+    ) -> tuple[Prompt, driving.Input, tuple[str, ...]]:
+        """With all else that was posted up to this last moment, as far as one prompt holds it."""
+        text, more = prompt.text, list[Prompt]()
+        for each in self._task.posted if prompt.sender else ():
+            if each.id != prompt.id:
+                if len(text) + len(each.text) > LONGEST_PROMPT:
+                    break
+                text += f"\n\n{each.text}"
+                more.append(each)
+        if more:
+            self._scribe.prompt(prompt := replace(prompt, text=text))
+            texts = [turn.text, *(team_messages.disarmed(each.text) for each in more)]
+            turn = replace(turn, text="\n\n".join(texts))
+        return prompt, turn, tuple(each.id for each in more)
 
     async def _connect(self, host: Host, cwd: str) -> None:
         await self.dismiss()
@@ -160,6 +202,9 @@ class Worker:
                 self._id, _("A fresh session begins. It is told your earlier messages.")
             )
             self._book.change(self._id, todos=(), context=driving.Measured())
+        launch = Launch(cwd, task.choices, session_id, forks)
+        if outfitter := self._with.outfitter() if task.is_member else None:
+            launch = await outfitter.outfit(self._id, launch)
         self._scribe.new_process()
         self._book.change_live(self._id, model="")
         self._serves, self._offer = (task.agent, cwd, host.name), Offer()
@@ -168,7 +213,9 @@ class Worker:
         )
         process.exited.add_done_callback(lambda _code: self._exited(process))
         try:
-            await process.open(program, make_driver, Launch(cwd, task.choices, session_id, forks))
+            await process.open(program, make_driver, launch)
+            if outfitter:
+                await outfitter.check(self._id, launch, process)
         except BaseException:
             self.dismiss()
             raise
@@ -196,6 +243,7 @@ class Worker:
         if self._id not in self._book.cards:
             return
         task, book = self._task, self._book
+        book.heard_ms[self._id] = now_ms()
         match event:
             case driving.Streamed():
                 self._scribe.stream(event)
@@ -237,6 +285,7 @@ class Worker:
         if is_planning not in (None, choices.mode is Mode.PLAN) and self._starting is None:
             mode = Mode.PLAN if is_planning else Mode.ASK
             self._book.change(self._id, choices=replace(choices, mode=mode))
+            kin.bound(self._book, self._id)
 
     def _end(self, ended: Ended) -> None:
         if (run := self._run) is None:
@@ -253,7 +302,9 @@ class Worker:
             self.dismiss()  # It would not notice a new login.
         if not failure and ended.outcome is Outcome.INTERRUPTED:
             self._book.note(self._id, "", Notice.INTERRUPTED)
-        close_run(self._book, run, ended.outcome, failure, self._scribe.last_answer, was_stopped)
+        summary = self._scribe.last_answer
+        answer = mask(clip(self._scribe.whole_answer, LONGEST_RESULT)) if self._task.name else ""
+        close_run(self._book, run, ended.outcome, failure, summary, was_stopped, answer)
         self.is_idle.set()
         self._on_idle()
 

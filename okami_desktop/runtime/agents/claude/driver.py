@@ -1,6 +1,7 @@
 """Drives Claude Code over stream-json."""
 
 import asyncio
+import json
 from contextlib import suppress
 from typing import Any
 from uuid import uuid4
@@ -78,10 +79,16 @@ class ClaudeDriver(Driver):
         arguments = [*ARGUMENTS, *(f"--{key}={value}" for key, value in options.items() if value)]
         if self.launch.session_id and self.launch.forks:
             arguments.append("--fork-session")
+        if tools := self.launch.tools:  # The server inherits the secrets.
+            server = {"command": tools.command, "args": tools.arguments, "env": tools.environ}
+            servers = {"mcpServers": {tools.name: server | {"alwaysLoad": True}}}
+            arguments.append(f"--mcp-config={json.dumps(servers)}")
         return Command(arguments, ENVIRON)
 
     async def open(self) -> None:
-        greeting = await self._call("initialize")
+        # Without the second, a resumed session would keep the role as it first was.
+        role = {"appendSystemPrompt": self.launch.role, "systemPromptSnapshot": False}
+        greeting = await self._call("initialize", **(role if self.launch.role else {}))
         self._models = tuple(
             Model(each["value"], each["displayName"], tuple(each.get("supportedEffortLevels", ())))
             for each in greeting["models"]

@@ -22,6 +22,7 @@ from okami_desktop.domain.driving import (
     Reply,
     Request,
     Switched,
+    ToolServer,
     Woke,
 )
 from okami_desktop.domain.faults import AgentError, Fault
@@ -34,6 +35,7 @@ from okami_desktop.runtime.agents.driving.rpc import UNKNOWN_METHOD, RpcDriver, 
 from okami_desktop.runtime.agents.records import BAD_RECORD
 
 GO_AHEAD = "Implement the plan."
+TOOL_PATIENCE_S = 86_400  # A tool of ours may wait for the user.
 # The one policy that asks before every command and edit. The sandbox stays the user's.
 _ASKING = {"approvalPolicy": "untrusted", "approvalsReviewer": "user"}
 _UNUSED = ("turn/diff/updated", "item/commandExecution/outputDelta", "item/fileChange/outputDelta")
@@ -59,9 +61,9 @@ class CodexDriver(RpcDriver):
     async def open(self) -> None:
         await self.call("initialize", _GREETING)
         self.notify("initialized", {})
-        opened, settings, models, skills = await asyncio.gather(
-            self._open_thread(),
-            self.call("config/read", {"cwd": self._cwd}),
+        settings = await self.call("config/read", {"cwd": self._cwd})
+        opened, models, skills = await asyncio.gather(
+            self._open_thread(settings["config"]),
             self._list("model/list"),
             self._list("skills/list"),
         )
@@ -119,8 +121,13 @@ class CodexDriver(RpcDriver):
         ask = partial(self._ask, params.get("threadId", ""))
         return await asking.answer(method, params, ask, self._transcript, self._cwd)
 
-    async def _open_thread(self) -> Any:
-        params = {**_ASKING, "model": self.launch.choices.model or None}
+    async def _open_thread(self, config: Json) -> Any:
+        params: Json = {**_ASKING, "model": self.launch.choices.model or None}
+        if role := self.launch.role:  # It takes the place of the user's own.
+            own = config.get("developer_instructions") or ""
+            params["developerInstructions"] = f"{own}\n\n{role}".strip()
+        if tools := self.launch.tools:
+            params["config"] = {f"mcp_servers.{tools.name}": _server(tools)}
         if not self.launch.session_id:
             # It takes the process's folder. Given one, it marks that as trusted in config.toml.
             return await self.call("thread/start", params)
@@ -246,3 +253,13 @@ class CodexDriver(RpcDriver):
                     params = {"threadId": thread, "processId": terminal["processId"]}
                     with suppress(RpcError):  # It has just ended.
                         await self.call("thread/backgroundTerminals/terminate", params)
+
+
+def _server(tools: ToolServer) -> Json:
+    return {
+        "command": tools.command,
+        "args": tools.arguments,
+        "env": tools.environ | tools.secrets,
+        "enabled": True,
+        "tool_timeout_sec": TOOL_PATIENCE_S,
+    }

@@ -53,6 +53,7 @@ class AcpDriver(AcpSession):
         self._block: tuple[Role, object] | None = None
         self._ref = ""
         self._is_prompting = self._is_interrupted = False
+        self.untold_role = launch.role  # ACP has no system prompt, so a first prompt carries it.
 
     async def send(self, prompt: Input, choices: Choices) -> None:
         self._is_interrupted = False
@@ -160,7 +161,10 @@ class AcpDriver(AcpSession):
     async def _prompt(self, prompt: Input) -> str:
         self._is_prompting, self._block, self.answer = True, None, []
         try:
-            params = {"sessionId": self.session_id, "prompt": self.blocks(prompt)}
+            params: Json = {"sessionId": self.session_id, "prompt": self.blocks(prompt)}
+            if self.untold_role and not prompt.text.lstrip().startswith("/"):
+                role, self.untold_role = self.untold_role, ""
+                params["prompt"].insert(0, {"type": "text", "text": f"<role>\n{role}\n</role>\n"})
             return str((await self.call("session/prompt", params)).get("stopReason"))
         finally:
             self._is_prompting = False

@@ -110,6 +110,10 @@ class AcpSession(RpcDriver):
 
     async def _session(self) -> Json:
         params: Json = {"cwd": self.launch.cwd, "mcpServers": []}
+        if tools := self.launch.tools:
+            environ = [{"name": k, "value": v} for k, v in (tools.environ | tools.secrets).items()]
+            server = {"command": tools.command, "args": tools.arguments, "env": environ}
+            params["mcpServers"].append({"name": tools.name, **server})
         if not self.launch.session_id:
             return dict(await self.call("session/new", params))
         try:

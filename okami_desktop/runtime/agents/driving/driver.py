@@ -44,6 +44,8 @@ class Driver(ABC):
     It need not mind the death of the process: whatever it awaits then is cancelled.
     """
 
+    tools_wait_s = 20.0  # After `open`, for the CLI to connect to the launch's tools.
+
     def __init__(self, launch: Launch, link: Link) -> None:
         self.launch, self.link = launch, link
 

@@ -83,7 +83,7 @@ class AgentProcess:
         self._driver = make_driver(launch, self)
         await self._driver.prepare()
         arguments, environ = self._driver.command()
-        environ = {"NO_COLOR": "1", **environ}
+        environ = {"NO_COLOR": "1", **environ, **(launch.tools.secrets if launch.tools else {})}
         self._spawn = partial(spawn, self.host, [*program, *arguments], launch.cwd, environ)
         try:
             self._child = await self._spawn()
@@ -109,6 +109,10 @@ class AgentProcess:
             raise AgentError(death.cause, death.fault)
         silence = _("The agent did not answer within {seconds} s.").format(seconds=HANDSHAKE_S)
         raise AgentError(f"{silence} {self._garbage}".strip(), Fault.DIED)
+
+    @property
+    def tools_wait_s(self) -> float:
+        return self._driver.tools_wait_s
 
     def send(self, prompt: Input, choices: Choices) -> None:
         self.is_in_turn = True

@@ -48,6 +48,8 @@ class _WithProfiles(Settings):
 
 
 class HermesDriver(AcpDriver):
+    tools_wait_s = 0  # It has connected when the session opens, or lacks its `mcp` extra.
+
     def __init__(self, launch: Launch, link: Link) -> None:
         super().__init__(launch, link)
         self._profile, self._environ = homes.DEFAULT, {"HERMES_YOLO_MODE": "0"}

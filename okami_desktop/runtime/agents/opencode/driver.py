@@ -26,6 +26,7 @@ from okami_desktop.runtime.private_folder import make_private
 
 PLUGIN = Path(__file__).with_name("plugin.js")
 CONFIG, PASSWORD = "OPENCODE_CONFIG_CONTENT", "OPENCODE_SERVER_PASSWORD"
+HAS_ROLE = "OKAMI_HAS_ROLE"
 RETRIES = "npm_config_fetch_retries"
 ARGUMENTS_WAIT_S = 2
 APPROVED = "I approve the plan. Carry it out."  # For the model, so not translated.
@@ -41,6 +42,7 @@ class OpenCodeDriver(AcpDriver):
     _plugin = str(PLUGIN)
 
     async def prepare(self) -> None:
+        self.untold_role = ""  # The plug-in fetches it for the system prompt.
         if self.link.host.name != LOCAL:
             self._plugin = await asyncio.to_thread(_put_plugin, self.link.host)
 
@@ -52,6 +54,7 @@ class OpenCodeDriver(AcpDriver):
             # It also serves HTTP on loopback, where any local account could otherwise use it.
             PASSWORD: self.link.environ.get(PASSWORD) or secrets.token_urlsafe(),
             "OPENCODE_ENABLE_QUESTION_TOOL": "1",
+            HAS_ROLE: "1" if self.launch.role else "",
             # With a plug-in, it starts only after an npm install that offline retries for minutes.
             RETRIES: self.link.environ.get(RETRIES, "0"),
         }
@@ -122,6 +125,8 @@ class OpenCodeDriver(AcpDriver):
         super().updated(update)
 
     async def serve(self, method: str, params: Json) -> object:
+        if method == "_okami/role":
+            return {"text": self.launch.role}
         # It only tells an editor of an edit that it makes itself.
         return {} if method == "fs/write_text_file" else await super().serve(method, params)
 

@@ -6,6 +6,7 @@ const waiting = new Map()
 const running = new Map() // The arguments of each tool call, which not every request has.
 const decoder = new TextDecoder()
 let unfinished = ""
+let role // A team member's, which is too long for the environment.
 
 function write(message) {
   process.stdout.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n")
@@ -107,6 +108,11 @@ export async function Okami(input) {
     async config(config) {
       askFirst(config)
       write({ method: "_okami/asking", params: { defaultModel: config.model } })
+    },
+    async "experimental.chat.system.transform"(_, { system }) {
+      if (!process.env.OKAMI_HAS_ROLE) return
+      role ??= request("role", "_okami/role", {})
+      system.push((await role).text)
     },
     async "shell.env"(_, { env }) {
       // Okami set it for OpenCode's start only.
