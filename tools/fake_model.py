@@ -15,6 +15,7 @@ Keywords in the last user prompt run in order, one per request; without one the 
   FAKE_SLOW          stream for 30 s
   FAKE_TICKS:n       stream n pieces, 50 a second, each with the time at which it was sent
   FAKE_CALL:hex      call any tool; the hex is the JSON {"name": ..., "args": ...}
+  FAKE_OKAMI:hex     the same for a tool of `okami mcp`, under the name that this CLI gives it
   FAKE_SAY:hex       reply with this text
   FAKE_400, FAKE_401, FAKE_429, FAKE_500  fail with that status, retries included
 
@@ -34,7 +35,8 @@ from typing import Any
 
 Json = dict[str, Any]
 KEYWORD = re.compile(
-    r"FAKE_(WRITE|SHELL|SLEEP|AGENT|WAIT|SLOW|TICKS|CALL|SAY|400|401|429|500)(?::([\w./-]*\w))?"
+    r"FAKE_(WRITE|SHELL|SLEEP|AGENT|WAIT|SLOW|TICKS|CALL|OKAMI|SAY|400|401|429|500)"
+    r"(?::([\w./-]*\w))?"
 )
 COMMANDS = {"SHELL": "touch ran.txt && echo shell-ok", "SLEEP": "sleep 30 && touch slept.txt"}
 ERRORS = {
@@ -162,6 +164,13 @@ def tool_call(word: str, arg: str, offered: dict[str, str | None], n: int) -> Js
     elif word == "CALL":
         call = json.loads(bytes.fromhex(arg))
         return {"namespace": offered.get(call["name"]), **call}
+    elif word == "OKAMI":
+        call = json.loads(bytes.fromhex(arg))
+        name, args = call["name"], call["args"]
+        if "exec_command" in offered:  # Codex hides it behind a search but accepts a direct call.
+            return {"namespace": "mcp__okami", **call}
+        options = {prefix + name: args for prefix in ("mcp__okami__", "mcp_okami_", "okami_")}
+        options["exec"] = f"text(await tools.mcp__okami__{name}({json.dumps(args)}))"
     elif word == "AGENT":
         task = {"description": "Say hello", "prompt": child}
         spawn = {"task_name": f"child{n}", "fork_turns": "all" if arg else "none"}

@@ -13,8 +13,6 @@ from okami_desktop.i18n import _
 
 ASSISTANT = RESERVED_NAME
 TERMINAL = "terminal"  # The agent kind of a terminal agent.
-SERVER = "okami"  # The name of our MCP server.
-TOKEN_VARIABLE = "OKAMI_AGENT_TOKEN"
 # Senders that are no member. No member may take their names.
 OKAMI, CLIENT = "okami", "client"
 RESERVED = (ASSISTANT, OKAMI, CLIENT, "user", "slack")

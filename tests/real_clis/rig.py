@@ -173,5 +173,10 @@ def call(name: str, arguments) -> str:
     return "FAKE_CALL:" + json.dumps({"name": name, "args": arguments}).encode().hex()
 
 
+def okami(tool: str, **arguments) -> str:
+    """The keyword that makes the model call a tool of `okami mcp`."""
+    return call(tool, arguments).replace("FAKE_CALL", "FAKE_OKAMI")
+
+
 def say(text: str) -> str:
     return "FAKE_SAY:" + text.encode().hex()

@@ -3,10 +3,10 @@
 import logging
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from multiprocessing.connection import Client, Connection, Listener
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -15,12 +15,16 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime import system
 from okami_desktop.runtime.data_folder import DataFolder
 
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
 log = logging.getLogger(__name__)
 
 MAX_REQUEST_BYTES = 8_000_000  # The longest prompt, with every character escaped.
 TIMEOUT_S = 10
 
-Handler = Callable[[dict[str, Any]], object]
+Params = dict[str, Any]
+Handler = Callable[[Params], object]
 
 
 class NoAnswerError(OkamiError):
@@ -82,6 +86,23 @@ class ControlServer:
         except Exception as error:
             log.exception("A control request failed")
             return _Reply(error=repr(error))
+
+
+def on_loop(loop: "AbstractEventLoop", work: Callable[[Params], Awaitable[object]]) -> Handler:
+    """A handler whose work is done on the event loop."""
+    import asyncio
+    from concurrent.futures import CancelledError
+
+    async def do(params: Params) -> object:
+        return await work(params)
+
+    def handle(params: Params) -> object:
+        try:
+            return asyncio.run_coroutine_threadsafe(do(params), loop).result()
+        except CancelledError as error:
+            raise OkamiError(_("Okami is closing.")) from error
+
+    return handle
 
 
 def call_owner(

@@ -1,49 +1,39 @@
 """The handlers for tasks. Each is called on a thread, and does its work on the event loop."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from concurrent.futures import CancelledError
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
 
 from msgspec import convert
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.orders import Answer, Cursor, Order
-from okami_desktop.i18n import _
+from okami_desktop.runtime.api.control import Handler, Params, on_loop
 from okami_desktop.runtime.observable import Observable, first_of
 from okami_desktop.runtime.tasks import orders
 
 if TYPE_CHECKING:
-    from okami_desktop.runtime.api.control import Handler
     from okami_desktop.runtime.tasks.service import Tasks
-
-Params = dict[str, Any]
 
 
 def task_handlers(
     loop: asyncio.AbstractEventLoop, service: "Callable[[], Tasks]", failure: Observable[str]
-) -> "dict[str, Handler]":
+) -> dict[str, Handler]:
     """`failure` says why the service did not open."""
 
-    def on_loop(work: "Callable[[Tasks, Params], Coroutine[Any, Any, object]]") -> "Handler":
-        async def when_open(params: Params) -> object:
+    def when_open(work: "Callable[[Tasks, Params], Awaitable[object]]") -> Handler:
+        async def do(params: Params) -> object:
             return await work(await _opened(service(), failure), params)
 
-        def handle(params: Params) -> object:
-            try:
-                return asyncio.run_coroutine_threadsafe(when_open(params), loop).result()
-            except CancelledError as error:
-                raise OkamiError(_("Okami is closing.")) from error
-
-        return handle
+        return on_loop(loop, do)
 
     return {
-        "task.begin": on_loop(_begin),
-        "task.follow": on_loop(_follow),
-        "task.answer": on_loop(_answer),
-        "task.stop": on_loop(_stop),
-        "task.seen": on_loop(_seen),
-        "task.take_over": on_loop(lambda tasks, _params: tasks.take_over()),
+        "task.begin": when_open(_begin),
+        "task.follow": when_open(_follow),
+        "task.answer": when_open(_answer),
+        "task.stop": when_open(_stop),
+        "task.seen": when_open(_seen),
+        "task.take_over": when_open(lambda tasks, _params: tasks.take_over()),
     }
 
 

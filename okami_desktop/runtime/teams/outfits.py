@@ -13,7 +13,7 @@ from okami_desktop.domain.errors import ForbiddenError
 from okami_desktop.domain.events import ScheduledEvent
 from okami_desktop.domain.faults import AgentError, Fault
 from okami_desktop.domain.hosts import LOCAL
-from okami_desktop.domain.team import SERVER, TOKEN_VARIABLE
+from okami_desktop.domain.team_tools import SERVER, TOKEN_VARIABLE, spellings
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.runtime.core import Runtime
@@ -25,9 +25,6 @@ from okami_desktop.runtime.teams.roster import Roster
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.agents.driving.process import AgentProcess
-
-# How Claude Code and Hermes, Codex, Gemini CLI and OpenCode spell a server's tool.
-SPELLINGS = ("mcp__{server}__{tool}", "{server}.{tool}", "mcp_{server}_{tool}", "{server}_{tool}")
 
 
 class _Pass(NamedTuple):
@@ -53,7 +50,7 @@ class Outfits:
         raise ForbiddenError(_("This agent is no longer on the team, or was started anew."))
 
     def has_listed(self, task_id: str, tools: Iterable[str]) -> None:
-        names = (each.format(server=SERVER, tool=tool) for tool in tools for each in SPELLINGS)
+        names = (each for tool in tools for each in spellings(tool))
         self._tasks.approvals.own_tools[task_id] = frozenset(names)
         self._passes[task_id].has_listed.set()
 

@@ -46,7 +46,8 @@ class Teams:
         self.removed: Event[frozenset[str]] = Event()  # The names and task ids of those killed.
         self._shells: frozenset[str] = frozenset()
         if not runtime.is_demo:
-            self.members.subscribe(self._lookout.look)
+            for source in (self.members, self._terminals.is_open):
+                source.subscribe(lambda _value: self._lookout.look(self.members.value))
         self._terminals.agents.subscribe(lambda shells: self._shells_changed(frozenset(shells)))
         tasks.stopped.subscribe(self._interrupt_shells)
         tasks.left.subscribe(self._left)
@@ -165,7 +166,7 @@ class Teams:
     async def kill(self, name: str, *, by: str | None = None) -> None:
         """Stop it and all below it, and take them off the team. Cards and worktrees stay."""
         await self.open()
-        if (member := self.find(name)).name == ASSISTANT:
+        if name == ASSISTANT or (member := self.find(name)).name == ASSISTANT:
             raise ForbiddenError(_("The assistant cannot be killed. Stop it instead."))
         self._controlled(name, by)
         tree = [member, *below(self.roster.now(), member.name)]
