@@ -156,7 +156,9 @@ def _pieces(text: str, limit: int) -> Iterator[str]:
     at = 0
     while len(text) - at > limit:
         window = text[at : at + limit + 1]
-        cut = next((c for c in (window.rfind("\n"), window.rfind(" ")) if c > 0), limit)
+        cut = next(
+            (c for c in (window.rfind("\n"), window.rfind(" ", 0, limit) + 1) if c > 0), limit
+        )
         if opened := re.search(r"<[^>]*\Z|&\w*\Z", window[:cut]):
             cut = opened.start() or window.find(">") + 1 or limit
         if window[:cut].strip():

@@ -60,15 +60,15 @@ class _Keys:
         screen.send((X.KeyRelease, first))
         layout = dict(enumerate(self._display.get_keyboard_mapping(first, last - first + 1), first))
         self._spare = [code for code, meanings in layout.items() if code > 8 and not any(meanings)]
-        self._state = screen.root.query_pointer().mask
-        self._lent: dict[int, int] = {}
+        self._state = screen.root.query_pointer().mask if is_text else 0
+        self._lent: dict[int, list[int]] = {}
         self._own: dict[int, list[int]] = {}  # The keys that give a keysym together.
         for code, meanings in layout.items():
             self._own.setdefault(meanings[0], [code])
-        shift = self._own.get(XK.XK_Shift_L)
+        shift = self._shift = self._own.get(XK.XK_Shift_L, [])
         for code, meanings in layout.items() if shift else ():
-            self._own.setdefault(meanings[1], [*(shift or ()), code])
-        if is_text and self._state & LAYOUT_BITS:  # Only the first layout's characters are known.
+            self._own.setdefault(meanings[1], [*shift, code])
+        if self._state & LAYOUT_BITS:  # Only the first layout's characters are known.
             self._own = {k: codes for k, codes in self._own.items() if 0xFF00 <= k <= 0xFFFF}
 
     def has(self, keysym: int) -> bool:
@@ -77,8 +77,11 @@ class _Keys:
     def lend(self, coming: Sequence[int]) -> None:
         if self._lent:
             self._let_app_catch_up()
-        lacking = dict.fromkeys(keysym for keysym in coming if keysym not in self._own)
-        self._assign(dict(zip(lacking, self._spare, strict=False)))
+        lacking = list(dict.fromkeys(keysym for keysym in coming if keysym not in self._own))
+        # Two to a key: every change makes every app read the layout again.
+        levels = 2 if self._shift else 1
+        groups = (lacking[at : at + levels] for at in range(0, len(lacking), levels))
+        self._assign(dict(zip(self._spare, groups, strict=False)))
 
     def press(self, chord: Sequence[int]) -> None:
         if not all(map(self.has, chord)):
@@ -87,11 +90,11 @@ class _Keys:
         if any(down[code // 8] >> code % 8 & 1 for code in self._own.get(XK.XK_Escape, ())):
             raise EscapedError(_("The user stopped desktop control."))
         self._screen.check_focus()
-        self._tap([code for each in chord for code in self._own.get(each) or [self._lent[each]]])
+        self._tap([code for each in chord for code in self._own.get(each) or self._lent[each]])
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
-        """Without Caps Lock meanwhile, and left as it was found."""
+        """Text is typed without Caps Lock. The keyboard is left as it was found."""
         caps_lock = self._own.get(XK.XK_Caps_Lock, []) if self._state & X.LockMask else []
         self._tap(caps_lock)
         try:
@@ -107,12 +110,13 @@ class _Keys:
         releases = ((X.KeyRelease, code) for code in reversed(codes))
         self._screen.send(*((X.KeyPress, code) for code in codes), *releases)
 
-    def _assign(self, loans: dict[int, int]) -> None:
-        meanings = dict.fromkeys(self._lent.values(), X.NoSymbol)
-        for code, keysym in (meanings | {code: keysym for keysym, code in loans.items()}).items():
-            self._display.change_keyboard_mapping(code, [(keysym, keysym)])
+    def _assign(self, loans: dict[int, list[int]]) -> None:
+        freed = {codes[-1]: [X.NoSymbol] for codes in self._lent.values()}
+        for code, meanings in (freed | loans).items():
+            self._display.change_keyboard_mapping(code, [(meanings[0], meanings[-1])])
         self._display.sync()
-        self._lent = loans
+        self._lent = {meanings[-1]: [*self._shift, code] for code, meanings in loans.items()}
+        self._lent |= {meanings[0]: [code] for code, meanings in loans.items()}
 
     def _let_app_catch_up(self) -> None:
         """An app answers a window manager's ping only after the keys that came before it."""
@@ -123,7 +127,7 @@ class _Keys:
             time.sleep(CATCH_UP_S)
             return
         words = [ping, X.CurrentTime, app.id, 0, 0]
-        screen.root.change_attributes(event_mask=X.SubstructureNotifyMask)
+        screen.root.change_attributes(event_mask=X.StructureNotifyMask | X.SubstructureNotifyMask)
         message = ClientMessage(window=app, client_type=atom("WM_PROTOCOLS"), data=(32, words))
         app.send_event(message, onerror=lambda *_details: True)
         self._display.flush()

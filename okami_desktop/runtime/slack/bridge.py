@@ -30,8 +30,14 @@ from okami_desktop.runtime.slack.outbox import Outbox, messages_of
 from okami_desktop.runtime.slack.requests import Press, Requests
 from okami_desktop.runtime.slack.sockets import retry_delays, stay_connected
 from okami_desktop.runtime.slack.web import Web
+from okami_desktop.runtime.teams.service import Teams
 
 URL_VARIABLE = "OKAMI_SLACK_API_URL"
+
+
+async def prepare(runtime: Runtime) -> None:
+    await runtime.open_tasks()
+    await runtime.service(Teams).open()
 
 
 class Bridge:

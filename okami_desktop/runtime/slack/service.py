@@ -105,7 +105,7 @@ class Slack:
         try:
             tokens = await asyncio.to_thread(self.usable_tokens)
             module = await asyncio.to_thread(import_module, f"{__package__}.bridge")
-            await self._runtime.open_tasks()
+            await module.prepare(self._runtime)
             self._bridge = bridge = module.Bridge(
                 self._runtime, tokens, self.connection, self.journal
             )
