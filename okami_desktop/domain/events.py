@@ -1,6 +1,8 @@
 """Scheduled events: what they are, and how time moves them on. Times are integer nanoseconds."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
@@ -29,7 +31,6 @@ LATE_NS = 5 * SECOND
 WRONG_CLOCK_NS = DAY_MS * MS  # A clock that goes back further than this was wrong before.
 LONGEST_PAYLOAD = 100_000
 USER = "user"  # The sender of what is scheduled in the window.
-DOCUMENTS = "event:"  # Begins the key that each is stored under.
 
 
 class When(Struct, frozen=True):
@@ -53,6 +54,7 @@ class Result(StrEnum):
     SENDING = "sending"  # Stored first where the delivery cannot be part of the same write.
     SENT = "sent"  # The turn is queued or running.
     DONE = "done"
+    STOPPED = "stopped"
     FAILED = "failed"
 
 
@@ -77,6 +79,7 @@ class Hold(StrEnum):
     BUSY = "busy"
     TYPING = "typing"
     CAP = "cap"
+    LIMIT = "limit"
     OVERLAP = "overlap"
     AWAY = "away"
     STORE = "store"
@@ -87,6 +90,7 @@ _HOLDS = {
     Hold.BUSY: N_("Waits until the agent's turn ends"),
     Hold.TYPING: N_("Waits while you type to the agent"),
     Hold.CAP: N_("Waits until the team's spend cap is raised"),
+    Hold.LIMIT: N_("Waits until the agent's rate limit resets"),
     Hold.OVERLAP: N_("Waits until the task of its last run ends"),
     Hold.AWAY: N_("Waits until the terminal can be reached"),
     Hold.STORE: N_("Waits until changes can be stored again"),
@@ -123,7 +127,7 @@ class ScheduledEvent(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     @property
     def is_pending(self) -> bool:
-        return self.next_ns is not None and not self.is_paused
+        return self.owed_ns is not None or (self.due_ns is not None and not self.is_paused)
 
     @property
     def repeats(self) -> bool:
@@ -157,6 +161,25 @@ def read_when(text: str, zone: Zone, now_ns: int) -> When:
     return When(at_ms * MS)
 
 
+def read_moment(at: int | str | None, delay_s: float | None, zone: Zone, now_ns: int) -> int | None:
+    """From nanoseconds, also as digits, or an ISO time, or a delay."""
+    if delay_s is not None:
+        if at is not None:
+            raise InvalidInputError(_("Give a time or a delay, not both."))
+        return now_ns + round(delay_s * SECOND)
+    if not isinstance(at, str):
+        return at
+    if re.fullmatch(r"[0-9]{9,19}", at := at.strip()):
+        return int(at)
+    try:
+        moment = datetime.fromisoformat(at.upper())
+        whole = moment.replace(microsecond=0, tzinfo=moment.tzinfo or zone)
+        return round(whole.timestamp()) * SECOND + moment.microsecond * 1000
+    except (ValueError, OverflowError, OSError) as error:
+        message = _("“{text}” is not a time. Write one such as 2027-04-01T09:00:00Z.")
+        raise InvalidInputError(message.format(text=at)) from error
+
+
 def schedule_text(event: ScheduledEvent, zone: Zone) -> str:
     """What `read_when` reads."""
     if event.every_ns:
@@ -178,7 +201,7 @@ def timed(event: ScheduledEvent, when: When, zone: Zone, now_ns: int) -> Schedul
     if when.at_ns is not None and when.at_ns > now_ns:
         event = replace(event, due_ns=when.at_ns)
     else:
-        event = replace(event, due_ns=_following(event, now_ns, zone, now_ns))
+        event = replace(event, due_ns=_following(event, now_ns, zone, now_ns), reached_ns=now_ns)
         if when.at_ns is not None or not event.repeats:
             event = replace(event, owed_ns=now_ns if when.at_ns is None else when.at_ns)
     if event.next_ns is None or not 0 <= event.next_ns <= LATEST_NS:
@@ -204,6 +227,11 @@ def rezoned(event: ScheduledEvent, zone: Zone, now_ns: int) -> ScheduledEvent:
     return unpaused(event, zone, now_ns) if event.cron and not event.is_paused else event
 
 
+def paused(event: ScheduledEvent) -> ScheduledEvent:
+    due_ns = event.due_ns if event.repeats else event.next_ns
+    return replace(event, is_paused=True, due_ns=due_ns, owed_ns=None)
+
+
 def unpaused(event: ScheduledEvent, zone: Zone, now_ns: int) -> ScheduledEvent:
     """A series passes over what it missed meanwhile. A single event does not."""
     due_ns = event.due_ns
@@ -215,6 +243,19 @@ def unpaused(event: ScheduledEvent, zone: Zone, now_ns: int) -> ScheduledEvent:
 def in_order(events: Iterable[ScheduledEvent]) -> list[ScheduledEvent]:
     """Those that are over come last."""
     return sorted(events, key=lambda e: (e.next_ns is None, e.next_ns or 0, e.created_ns))
+
+
+def turn_text(events: Sequence[ScheduledEvent], zone: Zone, now_ns: int) -> str:
+    """What the agent reads. A heading inside a payload is quoted: it names no sender."""
+    parts = [f"[{len(events)} events]"] * (len(events) > 1)
+    for event in events:
+        due = f"{local((now_ns - event.lag_ns(now_ns)) // MS, zone):%Y-%m-%d %H:%M:%S}"
+        facts = [f"Event from {event.sender}", f"due {due}"]
+        facts += ["late"] * (event.lag_ns(now_ns) > LATE_NS)
+        facts += [f"repeats {schedule_text(event, zone)}", f"id {event.id}"] * event.repeats
+        payload = re.sub(r"(?im)^(?=\W*\[\w+ from )", "> ", event.payload)
+        parts.append(f"[{', '.join(facts)}]\n{payload}")
+    return "\n\n".join(parts)
 
 
 def _cron_fields(text: str) -> str:

@@ -7,6 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.events import NewTask, ScheduledEvent
 from okami_desktop.domain.files import InvalidTextError
 from okami_desktop.domain.files_masks import Masks
 from okami_desktop.domain.periods import Zone
@@ -46,6 +47,7 @@ class Job(Struct, frozen=True, kw_only=True):
     warning: str = ""  # Why it may not run as its schedule says.
     locked: str = ""  # Why it cannot be changed from here.
     may_delete: bool = True
+    event: ScheduledEvent | None = None  # Where the job is one of Okami's own.
 
     @property
     def key(self) -> str:
@@ -64,6 +66,8 @@ class Draft(Struct, frozen=True):
     schedule: str
     command: str
     name: str = ""
+    receiver: str = ""  # Of an event, unless it starts a task.
+    starts: NewTask | None = None
 
 
 class Target(Struct, frozen=True):

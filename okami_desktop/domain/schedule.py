@@ -90,7 +90,7 @@ class _SystemZone(tzinfo):
     """cronsim knows of daylight saving only in a time that has a zone."""
 
     def utcoffset(self, at: datetime | None) -> timedelta | None:
-        return at and at.replace(tzinfo=None).astimezone().utcoffset()
+        return at.replace(tzinfo=None).astimezone().utcoffset() if at else None
 
     def fromutc(self, at: datetime) -> datetime:
         wall = datetime.fromtimestamp(at.replace(tzinfo=UTC).timestamp(), None)  # noqa: DTZ006

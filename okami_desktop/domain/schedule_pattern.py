@@ -14,6 +14,7 @@ from okami_desktop.domain.periods import Zone, find_zone
 from okami_desktop.i18n import N_, _
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 LAST_YEAR = 2199
 _CRON_NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -46,7 +47,7 @@ _CRON_VALUES: dict[str, tuple[range, list[str]]] = {
     "minute": (range(60), []),
     "hour": (range(24), []),
     "day-of-month": (range(1, 32), []),
-    "month": (range(1, 13), re.findall("...", "janfebmaraprmayjunjulaugsepoctnovdec")),
+    "month": (range(1, 13), list(MONTHS)),
     "day-of-week": (range(8), [day[:3] for day in (WEEKDAYS[-1], *WEEKDAYS[:-1])]),
 }
 # cronsim also takes L, W, # and 5/10, which cron refuses or reads in another way.

@@ -13,7 +13,7 @@ from okami_desktop.domain.schedule_words import describe
 from okami_desktop.runtime.cron.service import SOURCES
 from tests.cron.schedulers import needs_analyze
 
-CRON, TIMER, HERMES = Dialect
+CRON, TIMER, HERMES = Dialect.CRON, Dialect.TIMER, Dialect.HERMES
 NOW_MS = to_ms(datetime(2027, 3, 12, 12, 7, tzinfo=UTC))  # Two days before New York's clocks move.
 
 

@@ -4,10 +4,13 @@ from PySide6.QtTest import QTest
 from okami_desktop.runtime.cron.service import Jobs
 from okami_desktop.runtime.demo.jobs import DemoMachine, write_jobs
 from okami_desktop.runtime.hosts.local import LocalHost
+from okami_desktop.runtime.scheduler import standing
 from tests.cron.schedulers import ScratchCrontab
 from tests.sandbox import NO_AGENTS
 from tests.ssh.server import SshServer
+from tests.tasks.owner import configure
 from tests.window.driver import click, column, press, until
+from tests.window.test_office import choose
 
 TABLE = b"# Backup\n30 2 * * * dump --token ghp_planted0123456789\n"
 
@@ -22,6 +25,7 @@ async def test_a_job_is_added_edited_paused_and_deleted(driver, tmp_path):
 
     click(view.new)
     form = await driver.dialog()
+    choose(form.target, "Crontab")
     QTest.keyClicks(form.command.box, "<b>report</b>")
     QTest.keyClick(form.command.box, Qt.Key.Key_Return)
     assert form.focusWidget() is form.schedule and form.command.text() == "<b>report</b>"
@@ -49,6 +53,42 @@ async def test_a_job_is_added_edited_paused_and_deleted(driver, tmp_path):
     press(await driver.dialog(), "Delete")
     await until(lambda: len(view.list.records) == 1)
     assert table.file.read_bytes() == TABLE
+
+
+async def test_an_event_is_added_edited_run_and_deleted(driver):
+    configure(driver.sandbox)
+    await driver.open("cron")
+    view, runtime = driver.window.view, driver.runtime
+    runtime.background.start(standing.run(runtime))
+    await until(view.new.isEnabled)
+    click(view.new)
+    form = await driver.dialog()
+    choose(form.receiver.switches.agents, "scripted")
+    form.receiver.isolates.setChecked(False)
+    form.command.box.set_text("say ghp_planted0123456789")
+    click(form.save)
+    await until(lambda: "Choose the folder" in form.refusal.text())
+    form.receiver.folder.field.setText(str(driver.sandbox.home))
+    click(form.save)
+    await until(lambda: view.list.current)
+    assert "every day  → New scripted task" in column(view.list)[0]
+    assert view.details.command.toPlainText() == "say ghp_••••••"
+
+    click(view.edit)
+    form = await driver.dialog()
+    form.schedule.setText("every 2h")
+    click(form.save)
+    await until(lambda: view.details.words.text() == "At intervals of 2 hours")
+    assert all(line.text() for line in view.details.runs.lines)
+    click(view.pause)
+    await until(lambda: "Paused" in column(view.list)[0] and view.run.isEnabled())
+    click(view.run)
+    await until(lambda: "Delivered" in view.details.last.text())
+    (card,) = runtime.tasks.cards.values()
+    assert card.task.brief.text == "say ghp_planted0123456789"
+    click(view.delete)
+    press(await driver.dialog(), "Delete")
+    await until(lambda: not view.list.records)
 
 
 async def test_the_jobs_of_a_host_that_goes_down_stay_in_the_list(driver, tmp_path):

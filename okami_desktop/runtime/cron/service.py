@@ -1,19 +1,30 @@
 """The jobs of all schedulers. Every method blocks; a host that is down raises HostDownError."""
 
+import asyncio
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.domain.jobs import Draft, Job, Listing, Target
 from okami_desktop.domain.schedule import read_schedule
 from okami_desktop.i18n import _
 from okami_desktop.runtime.cron.crontab import Crontab
+from okami_desktop.runtime.cron.events import Events
 from okami_desktop.runtime.cron.hermes import HermesJobs
-from okami_desktop.runtime.cron.source import Machine, Source
+from okami_desktop.runtime.cron.source import Machine, Owner, Source
 from okami_desktop.runtime.cron.timers import Timers
+from okami_desktop.runtime.demo.jobs import DemoMachine
+from okami_desktop.runtime.notices import Notice
 
-SOURCES: dict[str, Source] = {source.id: source for source in (Crontab(), Timers(), HermesJobs())}
+if TYPE_CHECKING:
+    from okami_desktop.runtime.core import Runtime
+
+EVENTS = Events()
+SOURCES: dict[str, Source] = {
+    source.id: source for source in (EVENTS, Crontab(), Timers(), HermesJobs())
+}
 
 _changing: dict[str, threading.Lock] = {}  # By host: two changes must not read the same crontab.
 
@@ -21,11 +32,12 @@ _changing: dict[str, threading.Lock] = {}  # By host: two changes must not read 
 class Jobs:
     def __init__(self, machine: Callable[[str], Machine]) -> None:
         self._machine = machine
+        self.changed = Notice()
 
-    def read(self, host: str) -> Listing:
+    def read(self, host: str, *, own: bool = False) -> Listing:
         """A scheduler that cannot be read is a problem in the listing, beside the others' jobs."""
         machine, whole = self._machine(host), Listing()
-        for source in SOURCES.values():
+        for source in (each for each in SOURCES.values() if each.is_own == own):
             try:
                 part = source.read(machine)
             except ConnectionError:
@@ -54,6 +66,10 @@ class Jobs:
         with self._change(job.host, job.locked) as machine:
             SOURCES[job.source].set_paused(machine, job, is_paused)
 
+    def run_now(self, job: Job) -> None:
+        """Only one of Okami's own."""
+        EVENTS.run_now(self._machine(job.host), job)
+
     def delete(self, job: Job) -> None:
         if not job.may_delete:
             raise InvalidInputError(
@@ -74,3 +90,13 @@ class Jobs:
         except OSError as error:
             message = _("The change may not have been made: {cause}. Look at the job again.")
             raise OkamiError(message.format(cause=error)) from error
+        self.changed.post()
+
+
+def shared_jobs(runtime: "Runtime") -> Jobs:
+    """For `runtime.service`, on the event loop."""
+    kind = DemoMachine if runtime.is_demo else Machine
+    owner = Owner(runtime, asyncio.get_running_loop())
+    return Jobs(
+        lambda host: kind(runtime.hosts.get(host), runtime.settings.value.commands_on(host), owner)
+    )

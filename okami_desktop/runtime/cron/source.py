@@ -1,10 +1,12 @@
 """What a scheduler has to offer, and the machine that it works on. Everything here blocks."""
 
 from abc import ABC, abstractmethod
+from asyncio import AbstractEventLoop
 from collections.abc import Mapping, Sequence
 from datetime import UTC
 from functools import cache, cached_property
 from io import BytesIO
+from typing import TYPE_CHECKING, NamedTuple
 from zoneinfo import ZoneInfo
 
 from okami_desktop.domain.conversation import one_line
@@ -17,15 +19,25 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.hosts.base import Host, Output
 from okami_desktop.runtime.tools import locate
 
+if TYPE_CHECKING:
+    from okami_desktop.runtime.core import Runtime
+
 TIMEOUT_S = 30
 LOCAL_TIME = "/etc/localtime"
+
+
+class Owner(NamedTuple):
+    """Where Okami's own events are."""
+
+    runtime: "Runtime"
+    loop: AbstractEventLoop
 
 
 class Machine:
     """A host for the length of one reading or change, so that nothing is asked of it twice."""
 
-    def __init__(self, host: Host, chosen: Mapping[str, str]) -> None:
-        self.host, self._chosen = host, chosen
+    def __init__(self, host: Host, chosen: Mapping[str, str], owner: Owner | None = None) -> None:
+        self.host, self._chosen, self.owner = host, chosen, owner
         self._programs: dict[str, str | None] = {}
 
     @cached_property
@@ -81,6 +93,7 @@ class Source(ABC):
     has_names = True
     takes_prompt = False
     edits_command = True
+    is_own = False  # Okami runs its jobs, and knows of each change without asking a host.
 
     @abstractmethod
     def read(self, machine: Machine) -> Listing:

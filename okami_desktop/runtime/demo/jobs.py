@@ -1,16 +1,33 @@
 """The demo's scheduled jobs, and a machine that answers from them instead of running a program."""
 
 import json
+import time
 from collections.abc import Sequence
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.events import (
+    SECOND,
+    USER,
+    Firing,
+    NewTask,
+    Result,
+    ScheduledEvent,
+    read_when,
+    timed,
+)
 from okami_desktop.domain.periods import Zone
+from okami_desktop.domain.tasks import new_id
 from okami_desktop.i18n import _
 from okami_desktop.runtime.cron.source import Machine
+from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.hosts.base import Output
+from okami_desktop.runtime.store.tasks import Batch, TaskStore
 
 CRONTAB = """\
 MAILTO=""
@@ -30,6 +47,18 @@ TIMERS = (
     ("user", "photos", "Sync product photos", "*-*-* 00/6:20:00", "rclone sync a: b:", 2, 1),
     ("system", "logrotate", "Rotate log files", "*-*-* 00:00:00", "/usr/sbin/logrotate", 9, 0),
 )
+
+# Name, schedule, receiver, message, minutes since it last fired, and why that failed.
+EVENTS = (
+    ("Check on the team", "every 45m", "ea",
+     "Look at each worker, replace any that is stuck, and update your notes.", 1, ""),
+    ("Morning summary", "30 8 * * mon-fri", "ea",
+     "Tell me what was finished since yesterday, what it cost, and what needs me.", 600, ""),
+    ("Update dependencies", "0 3 * * sun", "new",
+     "Update the minor versions of all dependencies, and run the tests.", 3000,
+     "API Error: 429 Rate limit reached. Wait a moment and try again."),
+    ("", "in 3h", "", "The new cart API is deployed to staging. Begin with its merge call.", 0, ""),
+)  # fmt: skip
 
 
 def write_jobs(home: str) -> None:
@@ -58,6 +87,30 @@ def write_jobs(home: str) -> None:
     path = Path(home, ".hermes", "cron", "jobs.json")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps({"jobs": [digest]}), "utf-8")
+
+
+def write_events(folder: DataFolder) -> None:
+    """Call it once the demo's tasks are stored."""
+    now_ns = time.time_ns()
+    with closing(TaskStore(folder.state)) as store:
+        tasks = {task.title: task for task in store.load().tasks}
+        cart = tasks["Keep the cart across devices"]
+        events = {}
+        for name, schedule, receiver, payload, minutes_ago, cause in EVENTS:
+            event = ScheduledEvent(
+                id=new_id(), sender=USER, name=name, payload=payload, created_ns=now_ns
+            )
+            if receiver == "new":
+                event = replace(event, starts=NewTask("claude", cart.project))
+            else:
+                event = replace(event, receiver=receiver or cart.id)
+            if minutes_ago:
+                result = Result.FAILED if cause else Result.DONE
+                last = Firing(now_ns - minutes_ago * 60 * SECOND, result, cause=cause)
+                event = replace(event, last=last)
+            when = read_when(schedule, None, now_ns)
+            events[f"event:{event.id}"] = timed(event, when, None, now_ns)
+        store.write(Batch(documents=dict(events)))
 
 
 class DemoMachine(Machine):

@@ -16,7 +16,7 @@ from okami_desktop.runtime.demo.documents import write_documents
 from okami_desktop.runtime.demo.feeder import DEMO_SETTINGS, Demo
 from okami_desktop.runtime.demo.files import write_files
 from okami_desktop.runtime.demo.hermes_board import write_hermes_board
-from okami_desktop.runtime.demo.jobs import write_jobs
+from okami_desktop.runtime.demo.jobs import write_events, write_jobs
 from okami_desktop.runtime.demo.operations import write_operations
 from okami_desktop.runtime.demo.skills import write_skills
 from okami_desktop.runtime.hosts.local import LocalHost
@@ -48,6 +48,7 @@ def staged_demo(folder: DataFolder, own: DataFolder) -> Iterator[LocalHost]:
         write_files(home)
         write_operations(folder, home)
         write_jobs(home)
+        write_events(folder)
         write_hermes_board(home)
         write_documents(folder)
         write_skills(home)

@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from okami_desktop.domain.conversation import one_line
-from okami_desktop.domain.hosts import host_label
+from okami_desktop.domain.events import USER, ScheduledEvent, hold_words
+from okami_desktop.domain.hosts import host_label, path_on
 from okami_desktop.domain.jobs import Outcome
 from okami_desktop.domain.periods import Zone, now_ms
 from okami_desktop.domain.schedule import NEXT_RUNS
@@ -12,12 +13,15 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.cron.service import SOURCES
 from okami_desktop.ui import theme
 from okami_desktop.ui.layout import STRETCH, Scrolling, Surface, column, row
+from okami_desktop.ui.task_words import mode_spans
 from okami_desktop.ui.text import Label, Span, TextLine
 from okami_desktop.views.base import HEADER_HEIGHT
 from okami_desktop.views.cron.entries import (
     Entry,
     kind_words,
+    late_words,
     plain,
+    result_span,
     run_words,
     wait_words,
     zone_words,
@@ -75,15 +79,16 @@ class Details(Surface):
         super().__init__(column(bar, (Scrolling(body), 1), gap=0))
 
     def show_entry(self, entry: Entry) -> None:
-        job, forecast = entry
+        job, forecast, event = entry.job, entry.forecast, entry.job.event
         source = SOURCES[job.source]
         self.heading.show_spans([Span(plain(job.title), style="heading")])
         self.words.setText(forecast.words or _("No schedule"))
         self._schedule.show_spans([Span(job.schedule, "cyan", "mono")])
+        on_host = Span(host_label(job.host), "mute", "small", "server")
         self._where.show_spans(
             [
                 Span(kind_words(job), "mute", "small", source.icon),
-                Span(host_label(job.host), "mute", "small", "server"),
+                *(_route(event, entry.receiver) if event else [on_host]),
             ]
         )
         what = _("Prompt") if source.takes_prompt else _("Command")
@@ -99,14 +104,34 @@ class Details(Surface):
             if job.last_ms
             else Span(_("Not recorded"), "mute")
         )
-        self.last.show_spans([last], [outcome])
-        otherwise = _("None while it is paused") if job.is_paused else _("No date is known")
+        late = Span("")
+        if event and event.last:
+            outcome = result_span(event.last)
+            if event.last.is_late:
+                late = Span(late_words(event.last), "warning", "small")
+        elif event:
+            last = Span(_("Not yet"), "mute")
+        self.last.show_spans([last, late], [outcome])
+        otherwise = _("None") if event else _("No date is known")
+        otherwise = _("None while it is paused") if job.is_paused else otherwise
         runs = [run for run in forecast.runs if run > now_ms()]  # Its host may be down for long.
         self.runs.show_runs([] if job.is_paused else runs, job.zone, otherwise)
+        held = hold_words(event.hold) if event and event.hold else ""
         for label, texts in (
-            (self.warning, [forecast.fault, job.warning]),
+            (self.warning, [forecast.fault, job.warning, held]),
             (self._failure, [one_line(job.failure, 400)]),
             (self.notes, [job.locked, *job.notes]),
         ):
             label.setText("\n".join(filter(None, texts)))
             label.setVisible(any(texts))
+
+
+def _route(event: ScheduledEvent, receiver: str) -> list[Span]:
+    sender = _("You") if event.sender == USER else event.sender
+    spans = [Span(f"{sender} → {receiver}", "soft", "small")]
+    if starts := event.starts:
+        spans += mode_spans(starts.choices.mode)
+        spans.append(
+            Span(path_on(starts.host, starts.project), "mute", "small", "folder", is_path=True)
+        )
+    return spans

@@ -1,9 +1,11 @@
 """A job with its schedule worked out, and the words for it."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from okami_desktop.domain import periods
 from okami_desktop.domain.errors import InvalidInputError
+from okami_desktop.domain.events import MS, Firing, Result, ScheduledEvent
 from okami_desktop.domain.files_masks import TOKEN
 from okami_desktop.domain.hosts import host_label
 from okami_desktop.domain.jobs import Job, Outcome, Target
@@ -11,12 +13,22 @@ from okami_desktop.domain.periods import Zone
 from okami_desktop.domain.schedule import next_runs, read_schedule
 from okami_desktop.domain.schedule_words import describe
 from okami_desktop.domain.secrets import MASK
+from okami_desktop.domain.tasks import Card
+from okami_desktop.domain.team import ASSISTANT
 from okami_desktop.i18n import N_, _
+from okami_desktop.runtime.agents import agent_name
 from okami_desktop.runtime.cron.service import SOURCES
 from okami_desktop.ui import formats
 from okami_desktop.ui.row_list import Line, Row
 from okami_desktop.ui.text import Span
 
+_RESULTS = {
+    Result.SENDING: (N_("Sending"), "soft", "circle-dot"),
+    Result.SENT: (N_("Under way"), "success", "circle-dot"),
+    Result.DONE: (N_("Delivered"), "success", "circle-check"),
+    Result.STOPPED: (N_("Stopped"), "soft", "square"),
+    Result.FAILED: (N_("Failed"), "danger", "circle-alert"),
+}
 _TIMER_SCOPES = {"user": N_("User timer"), "system": N_("System timer")}
 
 
@@ -29,9 +41,12 @@ class Forecast(NamedTuple):
 class Entry(NamedTuple):
     job: Job
     forecast: Forecast
+    receiver: str = ""  # Of an event, in words.
 
     @property
     def next_ms(self) -> int:
+        if event := self.job.event:
+            return (event.next_ns or 1) // MS if event.is_pending else 0
         return 0 if self.job.is_paused else next(iter(self.forecast.runs), 0)
 
 
@@ -49,6 +64,26 @@ def plain(text: str) -> str:
     return TOKEN.sub(MASK, text)
 
 
+def receiver_words(event: ScheduledEvent, cards: Mapping[str, Card]) -> str:
+    if event.starts:
+        return _("New {agent} task").format(agent=agent_name(event.starts.agent))
+    if event.receiver == ASSISTANT:
+        return _("Assistant")
+    return cards[event.receiver].task.title if event.receiver in cards else event.receiver
+
+
+def result_span(firing: Firing) -> Span:
+    words, tone, icon = _RESULTS[firing.result]
+    return Span(_(words), tone, "small", icon)
+
+
+def late_words(firing: Firing) -> str:
+    lag_ms = firing.lag_ns // MS
+    seconds = _("{count} s").format(count=lag_ms // 1000)
+    length = seconds if lag_ms < periods.MINUTE_MS else formats.duration(lag_ms)
+    return _("{time} late").format(time=length)
+
+
 def kind_words(item: Job | Target) -> str:
     if item.source == "timer":
         return _(_TIMER_SCOPES[item.scope])
@@ -61,6 +96,8 @@ def run_words(at_ms: int, zone: Zone) -> str:
 
 
 def wait_words(at_ms: int) -> str:
+    if at_ms - periods.now_ms() < periods.MINUTE_MS:
+        return _("within a minute")
     return _("in {time}").format(time=formats.duration(at_ms - periods.now_ms()))
 
 
@@ -72,6 +109,11 @@ def zone_words(zone: Zone) -> str:
 
 
 def state_span(entry: Entry) -> Span:
+    event = entry.job.event
+    if event and event.hold:
+        return Span(_("Held"), "warning", "small", "hourglass")
+    if event and event.last and not event.failure and (event.last.is_open or not event.next_ns):
+        return result_span(event.last)
     if entry.job.is_paused:
         return Span(_("Paused"), "mute", "small", "circle-pause")
     if entry.job.warning or entry.forecast.fault:
@@ -85,6 +127,7 @@ def entry_row(entry: Entry, *, names_host: bool, is_stale: bool) -> Row:
     failed = Span(_("Failed"), "danger", "small", "circle-alert")
     state = Span(_("Host down"), "danger", "small") if is_stale else state_span(entry)
     where = f"{host_label(job.host)} · " * names_host + kind_words(job)
+    where = f"→ {entry.receiver[:40]}" if job.event else where
     return Row(
         [
             Line([title], [failed] * (job.outcome is Outcome.FAILED) + [state]),

@@ -12,8 +12,8 @@ from shiboken6 import isValid
 from okami_desktop.domain.hosts import host_label
 from okami_desktop.domain.jobs import Draft, Job, Target
 from okami_desktop.i18n import _
-from okami_desktop.runtime.background import Background, explain
-from okami_desktop.runtime.cron.service import SOURCES, Jobs
+from okami_desktop.runtime.background import explain
+from okami_desktop.runtime.cron.service import SOURCES, shared_jobs
 from okami_desktop.ui import theme
 from okami_desktop.ui.controls import Button, Field, Select
 from okami_desktop.ui.dialogs import Dialog
@@ -22,24 +22,26 @@ from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.menus import Choice, pop_up
 from okami_desktop.ui.text import Label
 from okami_desktop.ui.text_area import TextArea
+from okami_desktop.views.base import Context
 from okami_desktop.views.cron.details import Runs
 from okami_desktop.views.cron.entries import Forecast, forecast, kind_words
+from okami_desktop.views.cron.receiver import ReceiverField
 
 
 class JobForm(Dialog):
     def __init__(
         self,
         parent: QWidget,
-        jobs: Jobs,
-        background: Background,
+        context: Context,
         targets: Sequence[Target],
         job: Job | None = None,
     ) -> None:
         super().__init__(parent, _("Edit job") if job else _("New job"), 600)
-        self._jobs, self._background, self._job = jobs, background, job
+        background = self._background = context.runtime.background
+        self._jobs, self._job = context.runtime.service(shared_jobs), job
         self._is_saving, self.saved_key = False, ""
         self._source = SOURCES[targets[0].source]
-        places = [(each, f"{kind_words(each)} · {host_label(each.host)}") for each in targets]
+        places = [(each, _place_words(each)) for each in targets]
         self.target = Select(_("Scheduler"), places, lambda _target: self._arrange())
         self.target.setEnabled(job is None)
         self.name = Field(_("Name"), job.name if job else "")
@@ -47,6 +49,7 @@ class JobForm(Dialog):
         self.schedule.setFont(theme.font("mono"))
         self.presets = Button(_("Presets"), self._offer_presets, icon_name="chevron-down")
         self.command = TextArea(_("Command"), job.command if job else "", (2, 5), style="mono")
+        self.receiver = ReceiverField(context, job.event if job else None)
         self._syntax, self._caution = (
             Label("", "small", "mute"),
             Label("", "small", "soft", wrap=True),
@@ -57,6 +60,7 @@ class JobForm(Dialog):
         self.save.setDefault(True)
         body = column(
             row((self.target, 1), (self.name, 1)),
+            self.receiver,
             self.command,
             column(row((self.schedule, 1), self.presets), self._syntax, gap=4),
             self.words,
@@ -93,11 +97,13 @@ class JobForm(Dialog):
         if source is not before and self.schedule.text() in before.presets:
             index = before.presets.index(self.schedule.text())
             self.schedule.setText(source.presets[index if index < 4 else 0])
-        is_whole = source.edits_command or self._job is None
+        event = self._job and self._job.event
+        is_whole = (source.edits_command or self._job is None) and not (event and event.resumes)
+        self.receiver.setVisible(source.is_own and is_whole)
         self.name.setVisible(source.has_names and is_whole)
         self.command.setVisible(is_whole)
         words = _("What Hermes should do") if source.takes_prompt else _("Command")
-        self.command.box.set_placeholder(words)
+        self.command.box.set_placeholder(_("What the agent should do") if source.is_own else words)
         self._syntax.setText(_(source.syntax))
         self._caution.setText(_(source.caution) if source.caution else "")
         self._caution.setVisible(bool(source.caution))
@@ -136,7 +142,9 @@ class JobForm(Dialog):
 
     async def _save(self) -> None:
         target, job = self.target.value, self._job
-        draft = Draft(self.schedule.text(), self.command.text(), self.name.text())
+        draft = Draft(
+            self.schedule.text(), self.command.text(), self.name.text(), *self.receiver.value
+        )
         work = partial(self._jobs.edit, job) if job else partial(self._jobs.add, target)
         try:
             job_id = await asyncio.to_thread(work, draft)
@@ -148,3 +156,9 @@ class JobForm(Dialog):
         else:
             self.saved_key = target.key_of(job_id)
             self.accept()
+
+
+def _place_words(target: Target) -> str:
+    if SOURCES[target.source].is_own:
+        return _("Okami · a message or a task")
+    return f"{kind_words(target)} · {host_label(target.host)}"

@@ -11,16 +11,15 @@ from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from shiboken6 import isValid
 
 from okami_desktop.domain.conversation import one_line
-from okami_desktop.domain.hosts import HostState, Link, host_label
+from okami_desktop.domain.hosts import LOCAL, HostState, Link, host_label
 from okami_desktop.domain.jobs import Job, Listing
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.search import fold
 from okami_desktop.i18n import _
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.core import Runtime
-from okami_desktop.runtime.cron.service import Jobs
-from okami_desktop.runtime.cron.source import Machine
-from okami_desktop.runtime.demo.jobs import DemoMachine
+from okami_desktop.runtime.cron.service import SOURCES, shared_jobs
+from okami_desktop.runtime.scheduler.signs import Signs
 from okami_desktop.ui.controls import Button, SearchField
 from okami_desktop.ui.dialogs import answer, confirm
 from okami_desktop.ui.layout import STRETCH, Surface, column, row, split
@@ -30,8 +29,14 @@ from okami_desktop.ui.states import Banner, Message
 from okami_desktop.ui.vocabulary import outage_words
 from okami_desktop.views.base import Context, ItemPlace, Place, View, header
 from okami_desktop.views.cron.details import Details
-from okami_desktop.views.cron.entries import Entry, entry_row, forecast, kind_words, plain
-from okami_desktop.views.cron.form import JobForm
+from okami_desktop.views.cron.entries import (
+    Entry,
+    entry_row,
+    forecast,
+    kind_words,
+    plain,
+    receiver_words,
+)
 
 
 class Reading(NamedTuple):
@@ -46,12 +51,15 @@ _READINGS: WeakKeyDictionary[Runtime, dict[str, Reading]] = WeakKeyDictionary()
 class CronView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.jobs = Jobs(self._machine)
+        self._context, self.jobs = context, self.runtime.service(shared_jobs)
+        self._own = Reading(Listing(), [])  # Okami's events, which no host has to be asked for.
+        self._own_loader = self.loader()
         self._readings = _READINGS.setdefault(self.runtime, {})
         self._loaders: dict[str, Loader] = {}
         self._failures: dict[str, str] = {}
         self._states: dict[str, HostState] = {}
-        self._wanted, self._is_changing = "", False
+        self._wanted = self._saved_key = ""
+        self._is_changing = self._has_form = False
         self.search = SearchField(_("Search jobs"))
         self.list = RowList[Entry](_("Jobs"), lambda entry: entry.job.key, self._row, 56)
         self.list.keeps_selection = True
@@ -60,7 +68,8 @@ class CronView(View):
         self.pause = Button(_("Pause"), self._switch)
         self.edit = Button(_("Edit"), self._edit, icon_name="pencil")
         self.delete = Button("", self._delete, icon_name="trash-2", hint=_("Delete"))
-        self.details = Details(self.pause, self.edit, self.delete)
+        self.run = Button("", self._run_now, icon_name="play", hint=_("Run now"))
+        self.details = Details(self.run, self.pause, self.edit, self.delete)
         self.outage = Banner("danger", "circle-alert")
         self.problems = Banner("warning", "triangle-alert")
         searching = row(self.search, margins=(14, 0, 14, 10))
@@ -85,6 +94,8 @@ class CronView(View):
         self.search.returnPressed.connect(self.list.setFocus)
         self.follow(self.runtime.hosts.states, self._hosts_changed)
         self.follow(self.runtime.minute, lambda _minute: self._time_passed())
+        self.follow(self.runtime.service(Signs).events, lambda _events: self._load_own())
+        self.follow(self.jobs.changed, lambda _none: self._changed_elsewhere())
 
     def go_to(self, place: Place) -> None:
         if isinstance(place, ItemPlace):
@@ -102,10 +113,6 @@ class CronView(View):
     def showEvent(self, event: QShowEvent) -> None:
         self._states = {}  # So every host is read again.
         super().showEvent(event)
-
-    def _machine(self, host: str) -> Machine:
-        kind = DemoMachine if self.runtime.is_demo else Machine
-        return kind(self.runtime.hosts.get(host), self.runtime.settings.value.commands_on(host))
 
     def _is_up(self, host: str) -> bool:
         return host in self._states and self._states[host].link is Link.UP
@@ -125,20 +132,38 @@ class CronView(View):
         self.list.viewport().update()
         self._show_current()
 
-    def _load(self, host: str, then_select: str = "") -> None:
-        def read() -> Reading:
-            listing = self.jobs.read(host)
-            return Reading(
-                listing,
-                [Entry(j, forecast(j.source, j.schedule, j.zone, j.due_ms)) for j in listing.jobs],
-            )
+    def _changed_elsewhere(self) -> None:
+        if not self._is_changing and not self._has_form:
+            self.refresh()
 
+    def _read(self, host: str, *, own: bool = False) -> Reading:
+        listing, cards, entries = self.jobs.read(host, own=own), self.runtime.tasks.cards, []
+        for job in listing.jobs:
+            ahead = forecast(job.source, job.schedule, job.zone, job.due_ms)
+            if job.event and job.event.due_ns is None:
+                ahead = ahead._replace(runs=[])
+            entries.append(Entry(job, ahead, receiver_words(job.event, cards) if job.event else ""))
+        return Reading(listing, entries)
+
+    def _show_and_select(self, key: str) -> None:
+        self._show()
+        if key:
+            self.go_to(ItemPlace(key))
+            self.list.select(key)
+
+    def _load_own(self, then_select: str = "") -> None:
+        def show(reading: Reading) -> None:
+            self._own, key, self._saved_key = reading, self._saved_key, ""
+            self._show_and_select(key)
+
+        self._saved_key = then_select or self._saved_key
+        read = partial(self._read, LOCAL, own=True)
+        self._own_loader.load(read, show, drop_earlier=bool(then_select))
+
+    def _load(self, host: str, then_select: str = "") -> None:
         def show(reading: Reading) -> None:
             self._readings[host], self._failures[host] = reading, ""
-            self._show()
-            if then_select:
-                self.go_to(ItemPlace(then_select))
-                self.list.select(then_select)
+            self._show_and_select(then_select)
 
         def fail(cause: str) -> None:
             self._failures[host] = cause
@@ -147,7 +172,9 @@ class CronView(View):
         if host not in self._loaders:
             self._loaders[host] = Loader(self, self.runtime.background, fail)
         if self._is_up(host):
-            self._loaders[host].load(read, show, drop_earlier=bool(then_select))
+            self._loaders[host].load(
+                partial(self._read, host), show, drop_earlier=bool(then_select)
+            )
 
     def _row(self, entry: Entry) -> Row:
         is_stale = not self._is_up(entry.job.host)
@@ -156,13 +183,13 @@ class CronView(View):
     def _show(self) -> None:
         readings = {host: self._readings[host] for host in self._states if host in self._readings}
         self._show_troubles(readings)
-        self.new.setEnabled(any(r.listing.targets for h, r in readings.items() if self._is_up(h)))
+        self.new.setEnabled(bool(self._own.listing.targets and (readings or self._failures)))
         if not readings and not any(self._failures.values()):
             return
         words = fold(self.search.text()).split()
         entries = [
             entry
-            for reading in readings.values()
+            for reading in (self._own, *readings.values())
             for entry in reading.entries
             if all(word in _searchable(entry) for word in words)
         ]
@@ -181,13 +208,11 @@ class CronView(View):
             return Message(_("Nothing found"), _("Try fewer words."), "search")
         if not (self.problems.isHidden() and self.outage.isHidden()):
             return Message(_("No jobs could be read"), _("The cause is above."), "triangle-alert")
-        if self.new.isEnabled():
-            advice = _(
-                "Crontab lines, systemd timers and Hermes jobs show here. Add one with New job."
-            )
-            return Message(_("No jobs yet"), advice, "clock")
-        advice = _("Install cron or Hermes, or add a host that has a scheduler.")
-        return Message(_("No scheduler was found"), advice, "clock")
+        advice = _(
+            "Messages and tasks that you schedule show here, beside crontab lines, systemd timers"
+            " and Hermes jobs. Add one with New job."
+        )
+        return Message(_("No jobs yet"), advice, "clock")
 
     def _show_troubles(self, readings: dict[str, Reading]) -> None:
         down = [
@@ -222,6 +247,8 @@ class CronView(View):
             for button in (self.pause, self.edit, self.delete):
                 button.setEnabled(may_change)
             self.delete.setVisible(job.may_delete)
+            self.run.setVisible(job.event is not None)
+            self.pause.setVisible(job.event is None or job.event.next_ns is not None)
         self.details.setVisible(entry is not None)
 
     def _edit(self) -> None:
@@ -229,15 +256,22 @@ class CronView(View):
             self._open_form(entry.job)
 
     def _open_form(self, job: Job | None) -> None:
+        from okami_desktop.views.cron.form import JobForm
+
         hosts = [host for host in self._states if self._is_up(host) and host in self._readings]
         targets = [each for host in hosts for each in self._readings[host].listing.targets]
         background = self.runtime.background
-        form = JobForm(self, self.jobs, background, [job.target] if job else targets, job)
+        targets = [job.target] if job else [*self._own.listing.targets, *targets]
+        form, self._has_form = JobForm(self, self._context, targets, job), True
 
         async def run() -> None:
             await answer(form)
             if isValid(self):  # Also after a refusal, whose cause may be a change made elsewhere.
-                self._load(form.target.value.host, form.saved_key)
+                self._has_form, target = False, form.target.value
+                if SOURCES[target.source].is_own:
+                    self._load_own(form.saved_key)
+                else:
+                    self._load(target.host, form.saved_key)
 
         background.start(run())
 
@@ -247,6 +281,11 @@ class CronView(View):
             words = _("Resumed “{title}”.") if job.is_paused else _("Paused “{title}”.")
             work = partial(self.jobs.set_paused, job, not job.is_paused)
             self.runtime.background.start(self._change(job, work, words))
+
+    def _run_now(self) -> None:
+        if entry := self.list.current:
+            work = partial(self.jobs.run_now, entry.job)
+            self.runtime.background.start(self._change(entry.job, work, _("“{title}” is due now.")))
 
     def _delete(self) -> None:
         async def ask(job: Job) -> None:
@@ -274,7 +313,8 @@ class CronView(View):
         if isValid(self):
             self.details.setEnabled(True)
             self.list.setFocus()
-            self._load(job.host)
+            if not job.event:
+                self._load(job.host)
 
 
 def _press(button: Button) -> None:
@@ -284,5 +324,12 @@ def _press(button: Button) -> None:
 
 def _searchable(entry: Entry) -> str:
     job = entry.job
-    parts = job.name, job.command, job.schedule, entry.forecast.words, kind_words(job)
+    parts = (
+        job.name,
+        job.command,
+        job.schedule,
+        entry.forecast.words,
+        kind_words(job),
+        entry.receiver,
+    )
     return fold(plain(" ".join((*parts, host_label(job.host)))))

@@ -8,6 +8,7 @@ from okami_desktop.domain.driving import Measured
 from okami_desktop.domain.tasks import Card, Phase, Prompt
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
+from okami_desktop.runtime.scheduler.signs import Signs
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.layout import column
@@ -65,6 +66,7 @@ class Composer(View):
         self.box.switches.changed.connect(self._switch)
         self.box.submitted.connect(self._send)
         self.box.changed.connect(self._typed)
+        self.box.changed.connect(self._note_draft)
         self.box.editor.takes_key = self._takes_key
         self.setLayout(column(self.box))
         self.setFocusProxy(self.box)
@@ -102,6 +104,11 @@ class Composer(View):
     def _typed(self) -> None:
         self.send.setEnabled(bool(self.box.prompt))
 
+    def _note_draft(self) -> None:
+        """Scheduled events wait while the user writes."""
+        if self._card:
+            self.runtime.service(Signs).note_draft(self._card.id, self.box.prompt.text)
+
     def _takes_key(self, event: QKeyEvent) -> bool:
         if self.box.completions.takes_key(event):
             return True
@@ -118,6 +125,7 @@ class Composer(View):
             task_id = self._card.id
             self.box.hand_over(lambda: self._tasks.send(task_id, prompt))
             self._typed()
+            self._note_draft()
 
     def _stop(self) -> None:
         if card := self._card:

@@ -22,6 +22,7 @@ from okami_desktop.ui.text import TextLine
 from okami_desktop.ui.transcript.reader import Reader
 from okami_desktop.ui.transcript.scroller import MARGIN, WIDEST_TEXT
 from okami_desktop.views.base import Context, View
+from okami_desktop.views.task.bookings import BookingStrip, resume_after_limit
 from okami_desktop.views.task.composer import Composer
 from okami_desktop.views.task.requests import RequestPanel
 from okami_desktop.views.task.strips import FailurePanel, QueueStrip, TodoStrip
@@ -47,9 +48,10 @@ class Conversation(View):
         self.panel: RequestPanel | FailurePanel | None = None
         self.activity, self.todos, self.composer = TextLine(), TodoStrip(), Composer(context)
         self.queue = QueueStrip(self._take_back, self._unqueue, self._send_queue)
-        self._slot = column()
+        self._slot, self.bookings = column(), BookingStrip(context)
         self._set_aside: dict[str, RequestPanel] = {}  # With what was typed, while they still wait.
-        self._foot = column(self.activity, self.todos, self._slot, self.queue, self.composer, gap=6)
+        strips = self.activity, self.todos, self._slot, self.bookings, self.queue
+        self._foot = column(*strips, self.composer, gap=6)
         self.setLayout(column((self.reader, 1), self._foot, gap=4))
         self.setFocusProxy(self.composer)
         self.follow(self._tasks.spoke, self._spoke)
@@ -65,6 +67,7 @@ class Conversation(View):
             self._read_for = state
             self.reader.refresh()
         self.composer.show_card(card)
+        self.bookings.show_task(task)
         self._show_panel(card)
         doing = doing_spans(card, self._tasks.cards) if live.phase is Phase.HELD else []
         self.activity.show_spans([state_span(card), *doing])
@@ -145,6 +148,13 @@ class Conversation(View):
     def _ways_out(self, failure: Failure) -> list[Button]:
         title = _("Resume") if failure.fault is Fault.CRASH else _("Retry")
         buttons = [Button(title, self._start, icon_name="rotate-ccw")]
+        if failure.fault is Fault.RATE_LIMIT:
+            later = Button(
+                _("Resume when the limit resets"),
+                lambda: self._resume_later(later),
+                icon_name="clock",
+            )
+            buttons.append(later)
         if failure.fault is Fault.RESUME:
             buttons.append(Button(_("Start a fresh session"), partial(self._start, fresh=True)))
         if failure.fault in (Fault.SETUP, Fault.CAP, Fault.LOGIN):
@@ -158,6 +168,9 @@ class Conversation(View):
 
     def _start(self, *, fresh: bool = False) -> None:
         self.attempt(lambda: self._tasks.start(self._id, fresh=fresh))
+
+    def _resume_later(self, button: Button) -> None:
+        self.runtime.background.start(resume_after_limit(self, self._id, button))
 
     def _send_queue(self) -> None:
         self.attempt(lambda: self._tasks.send_queue(self._id))
