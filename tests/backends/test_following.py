@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -165,6 +167,13 @@ async def test_a_token_crosses_a_network_unencrypted_only_by_consent(backends, s
     assert server.requests == []
     tested = await book.test("shop", server.url, TOKEN, is_new=True, may_be_unencrypted=True)
     assert tested.contents.agents
+
+
+def test_nobody_without_a_backend_pays_for_the_network_stack():
+    modules = ["runtime.backends.standing", "views.overview.view", "views.hosts.view"]
+    code = "; ".join(f"import okami_desktop.{each}" for each in modules)
+    loaded = subprocess.check_output([sys.executable, "-c", f"{code}, sys; print(*sys.modules)"])
+    assert {b"aiohttp", b"okami_desktop.domain.contract"}.isdisjoint(loaded.split())
 
 
 def test_addresses_are_taken_as_people_paste_them():

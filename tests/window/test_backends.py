@@ -35,9 +35,18 @@ async def test_a_backend_is_added_watched_and_removed_in_hosts(driver, monkeypat
         assert [tile.figure for tile in detail.metrics.tiles] == ["7"]
         assert "agents should be a list, but is a number." in detail.report.toPlainText()
 
+        click(detail.edit)
+        dialog, streams = await driver.dialog(), server.asked("stream")
+        click(dialog.go)  # With the token left empty, the stored one is kept.
+        await until(lambda: server.asked("stream") > streams)
+        assert server.requests[-1] == ("stream", f"Bearer {TOKEN}")
+
         server.change(LEAST | {"status": {"healthy": False, "label": "Oven cold"}})
         await says(view.list, "shop  Unhealthy")
         assert "Oven cold" in detail.strips.unhealthy.text()
+        click_row(detail.shares, 2)
+        await until(lambda: driver.window.view.finder.list._message)
+        assert driver.window.view.finder.list._message.advice == "shop sends none."
         overview = driver.visit("overview")  # With no history of our own, the backend fills it.
         await until(lambda: overview.switch.dashboard.isVisible())
         driver.visit("hermes")
@@ -93,6 +102,9 @@ async def test_its_things_show_among_ours_marked_and_read_only(driver, monkeypat
         assert all(each in page.text.toPlainText() for each in ("Sifter", "Weighed", "40%"))
         assert page.monitor.toPlainText() == "$ make bread"
 
+        QTest.keyClick(page.text, Qt.Key.Key_Escape)
+        assert not page.isVisible()
+        click_row(view.switch.dashboard.agents, 0)
         click(page.card)
         view = driver.window.view
         await until(lambda: view.guest and "Mind the salt" in view.guest.text.toPlainText())

@@ -12,7 +12,7 @@ from okami_desktop.domain.backends import BackendError, Fault
 from okami_desktop.domain.contract_reading import clean
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.i18n import _
-from okami_desktop.runtime.apps.fetch import _explain
+from okami_desktop.runtime.apps.fetch import explain_failure
 from okami_desktop.runtime.backends.address import STATE_PATH, STREAM_PATH
 from okami_desktop.runtime.backends.frames import Frames
 
@@ -112,7 +112,7 @@ def _check_size(size: int) -> None:
 def _cause(error: Exception, timeout_s: float) -> str:
     match error:
         case aiohttp.ConnectionTimeoutError():
-            return _explain(error, CONNECT_S)
+            return explain_failure(error, CONNECT_S)
         case aiohttp.ClientConnectorCertificateError():
             error = error.certificate_error
         case aiohttp.ClientConnectorError():
@@ -121,4 +121,4 @@ def _cause(error: Exception, timeout_s: float) -> str:
             error = ConnectionError()
         case aiohttp.ClientResponseError():
             return _("The answer is not HTTP")
-    return _explain(error, timeout_s)
+    return explain_failure(error, timeout_s)

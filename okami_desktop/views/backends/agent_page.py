@@ -16,7 +16,7 @@ from okami_desktop.ui.layout import SPACE, Card, Surface, column
 from okami_desktop.ui.states import Banner
 from okami_desktop.ui.text import Span
 from okami_desktop.views.backends.inspector import MARGINS, Head, listed, when
-from okami_desktop.views.backends.rows import agent_title, tool_span, word_span
+from okami_desktop.views.backends.rows import agent_title, role_span, tool_span, word_span
 from okami_desktop.views.backends.strips import Strips
 from okami_desktop.views.backends.words import figure, line
 from okami_desktop.views.base import Context, ItemPlace, View
@@ -65,7 +65,7 @@ class AgentPage(View):
             return
         self._last, agent, contents = theirs, theirs.value, theirs.source.contents
         status = word_span(agent.status if found else "", theirs.source)
-        facts = [status, tool_span(agent.tool), Span(line(agent.role), "mute", "small")]
+        facts = [status, tool_span(agent.tool), role_span(agent)]
         self.head.say(agent_title(agent), theirs.source, facts)
         self._card_key = contents.card_of(agent) if contents else ""
         self.card.setVisible(bool(found and self._card_key))

@@ -76,7 +76,7 @@ class Dashboard(View):
         cards.insert(3, self._chart_card)
         for card in cards:
             card.setMinimumHeight(CARD_HEIGHT)
-        grid = Flow(CARD_WIDTH, (3, 2, 1))
+        grid = Flow(CARD_WIDTH, 3)
         grid.hold(cards)
         page = column(self.status, self.metrics, (grid, 1), gap=SPACE)
         page.setContentsMargins(*PAGE_MARGINS)
@@ -107,6 +107,7 @@ class Dashboard(View):
         if self.agent.isHidden():
             self.agent.show()
             self._splitter.setSizes([self.width() - AGENT_WIDTH, AGENT_WIDTH])
+        self.agent.setFocus()
 
     def close_agent(self) -> None:
         self.agents.keeps_selection = False
@@ -119,6 +120,7 @@ class Dashboard(View):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.close_agent()
+            self.agents.setFocus()
         else:
             event.ignore()
 

@@ -9,13 +9,13 @@ from okami_desktop.ui.tile import Tile
 from okami_desktop.views.backends.flow import Flow
 from okami_desktop.views.backends.words import line
 
-TILE_WIDTH, MOST = 150, 12
+TILE_WIDTH, MOST = 140, 12
 ACCENTS = "orange", "cyan", "magenta", "success"
 
 
 class Metrics(Flow):
     def __init__(self, on_click: Callable[[], object]) -> None:
-        super().__init__(TILE_WIDTH, (4, 2, 1))
+        super().__init__(TILE_WIDTH, 6)
         self.tiles: list[Tile] = []
         self._labels: list[str] = []
         self._on_click = on_click

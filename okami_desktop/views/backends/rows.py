@@ -45,6 +45,10 @@ def tool_span(tool: str) -> Span:
     return agent_span(tool) if tool in KINDS else Span(line(agent_name(tool)), "mute", "small")
 
 
+def role_span(agent: "Agent") -> Span:
+    return Span(line(agent.role) * (agent.role != agent_name(agent.tool)), "mute", "small")
+
+
 def agent_title(agent: "Agent") -> str:
     return line(agent.name or agent.id, _("Unnamed agent"))
 
@@ -56,7 +60,7 @@ def agent_row(theirs: "Theirs[Agent]") -> Row:
     if count := len(agent.subagents):
         facts.insert(0, Span(str(count), "soft", "small", "bot", "violet"))
     project = [Span(line(agent.project), "mute", "small", "folder")] * bool(agent.project)
-    title = [Span(agent_title(agent), style="strong"), Span(line(agent.role), "mute", "small")]
+    title = [Span(agent_title(agent), style="strong"), role_span(agent)]
     lines = [
         Line(title, [status._replace(icon="")]),
         Line([Span(line(agent.current_task, _("No task reported")), "soft", "small")]),

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox
 
-from okami_desktop.domain.backends import Theirs, key_of
+from okami_desktop.domain.backends import Theirs, backend_of, key_of
 from okami_desktop.domain.hosts import LOCAL, host_label
 from okami_desktop.domain.periods import last_days_ms
 from okami_desktop.domain.search import MAX_QUERY_LENGTH, Term, find_marks, parse_query
@@ -26,6 +26,7 @@ from okami_desktop.ui.row_list import Line, Row, RowList
 from okami_desktop.ui.states import Message
 from okami_desktop.ui.text import Label, Span
 from okami_desktop.ui.vocabulary import place_spans, status_span
+from okami_desktop.views.backends.words import nothing_from
 from okami_desktop.views.base import Context, View, header
 
 PAGE = 30
@@ -204,6 +205,9 @@ class Finder(View):
             empty = Message(
                 _("Still indexing"), _("Results fill in as history is read."), "refresh-cw"
             )
+        backend = self._backends.get(backend_of(where.host or ""))
+        if backend and not (backend.contents and backend.contents.sessions):
+            empty = nothing_from(backend, "hermes.sessions")
         self.list.set_row_height(SNIPPET_HEIGHT if is_search else PLAIN_HEIGHT)
         self.list.show_records(found.hits, empty)
         if is_new:
