@@ -96,6 +96,7 @@ class Term(Struct, frozen=True):
     prefix: bool
     literal: bool  # The index ignores symbols, so its hits need a second look.
     pattern: re.Pattern[str]  # Finds the term in folded text.
+    start: str  # Folded text without this cannot hold the term, which is far quicker to tell.
 
     def spans(self, folded: str) -> Iterable[tuple[int, int]]:
         # A look-behind in the pattern would cost the regex engine its fast scan for the start.
@@ -105,7 +106,8 @@ class Term(Struct, frozen=True):
                 yield start, end
 
     def is_in(self, text: str) -> bool:
-        return any(self.spans(fold(unicodedata.normalize("NFC", text))))
+        folded = text.lower() if text.isascii() else fold(unicodedata.normalize("NFC", text))
+        return self.start in folded and any(self.spans(folded))
 
 
 def _is_word(character: str) -> bool:
@@ -142,6 +144,7 @@ def _term(text: str, prefix: bool) -> Term:
         prefix=prefix,
         literal=not all(_is_word(character) for part in parts for character in part),
         pattern=re.compile(r"[\W_]+".join(map(re.escape, parts))),
+        start=parts[0],
     )
 
 

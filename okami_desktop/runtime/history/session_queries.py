@@ -60,15 +60,17 @@ def with_usage(db: sqlite3.Connection, sessions: list[Session]) -> list[Session]
     return [replace(session, usage=usage.get(session.row, Usage())) for session in sessions]
 
 
-def top_rows(db: sqlite3.Connection, where: SessionFilter) -> list[tuple[int, str, str]]:
+def top_rows(
+    db: sqlite3.Connection, where: SessionFilter, test: str = "1", *values: object
+) -> list[tuple[int, str, str]]:
     """Row, id and title of each top-level session that passes the filter, text aside."""
     rows = db.execute(
-        """SELECT id, native_id, title FROM session
+        f"""SELECT id, native_id, title FROM session
            WHERE parent IS NULL AND updated_ms >= coalesce(?, 0)
              AND agent = coalesce(?, agent) AND project = coalesce(?, project)
-             AND host = coalesce(?, host)
+             AND host = coalesce(?, host) AND ({test})
            ORDER BY updated_ms DESC, id""",
-        (where.since_ms, where.agent, where.project, where.host),
+        (where.since_ms, where.agent, where.project, where.host, *values),
     )
     return [row for row in rows if where.rows is None or row[0] in where.rows]
 
