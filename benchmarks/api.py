@@ -1,6 +1,7 @@
 """The HTTP API: search against agentsview, and the state and its stream in the window."""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -16,7 +17,7 @@ from benchmarks.agentsview_server import listening
 from benchmarks.answers import require
 from benchmarks.api_probe import CARDS, CLIENTS, TOKEN, ask, connect
 from benchmarks.field import Field
-from benchmarks.measure import Command, probe_environ, take_turns
+from benchmarks.measure import Command, probe_environ, take_turns, tree
 from okami_desktop.runtime.agents import KINDS
 from tools.virtual_display import virtual_display
 
@@ -57,16 +58,19 @@ def search(field: Field, rounds: int, peers: list[str]) -> None:
                 (field.agentsview + "sync").run()
             theirs = HTTPConnection("127.0.0.1", stack.enter_context(listening(field)))
             _wait_for(theirs)
+            _wait_for_rest()
         for word, sessions in field.expected["words"].items():
             query = f"search?q={quote(word)}&limit={LIMIT}"
-            found = json.loads(ask(ours, f"/api/{query}&in=conversation"))
-            require(f"okami's search for {word}", found["total"], sessions)
-            contestants = {"okami": partial(_search_ms, ours, f"/api/{query}")}
-            # It does not find a word inside a run of CJK text, and a miss is no answer.
-            if theirs and json.loads(ask(theirs, f"/api/v1/{query}"))["results"]:
-                contestants["agentsview"] = partial(_search_ms, theirs, f"/api/v1/{query}")
-            figures = take_turns(3 * rounds, **contestants)
-            report.line(f"Search over HTTP for a word in {sessions:,} sessions", "ms", **figures)
+            path, rival = f"/api/{query}&in=conversation", f"/api/v1/{query}"
+            require(f"okami's search for {word}", json.loads(ask(ours, path))["total"], sessions)
+            contestants = {"okami": partial(_search_ms, ours, path)}
+            # It misses a word inside a run of CJK text, and a wrong answer has no time.
+            if theirs and len(json.loads(ask(theirs, rival))["results"]) >= min(sessions, LIMIT):
+                contestants["agentsview"] = partial(_search_ms, theirs, rival)
+            what = f"Search over HTTP for a word in {sessions:,} conversations"
+            report.line(what, "ms", **take_turns(5 * rounds, **contestants))
+            wider = take_turns(rounds, okami=partial(_search_ms, ours, f"/api/{query}"))
+            report.line(f"{what}, and in thinking and tool calls", "ms", **wider)
 
 
 def state(field: Field) -> None:
@@ -99,6 +103,13 @@ def _search_ms(connection: HTTPConnection, path: str) -> float:
     started = time.perf_counter()
     ask(connection, path)
     return 1000 * (time.perf_counter() - started)
+
+
+def _wait_for_rest() -> None:
+    """Both look through the files when they start, which would slow the other down."""
+    servers, deadline = tree(os.getpid())[1:], time.monotonic() + 30
+    while sum(each.cpu_percent(0.2) for each in servers) > 5 and time.monotonic() < deadline:
+        continue
 
 
 def _wait_for(connection: HTTPConnection) -> None:

@@ -84,6 +84,7 @@ async def test_the_stream_sends_changes_heartbeats_and_errors(api, sandbox, monk
         api.runtime.minute.set(1)
         error = (await events.until(lambda frame: frame.event == "error"))[-1]
         assert "apps.json" in error.data["message"]
+        await events.until(lambda frame: frame.event == "error")  # In place of a heartbeat.
         broken = await api.get(f"{MC}/state")
         assert not broken["status"]["healthy"] and broken["apps"] == first.data["apps"]
 

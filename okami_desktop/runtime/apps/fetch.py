@@ -98,14 +98,14 @@ def fetch(url: str, headers: Mapping[str, str], most_bytes: int, timeout_s: floa
             raise TimeoutError
     except (OSError, HTTPException, ValueError) as error:
         cause = TimeoutError() if call.is_late else error
-        raise OkamiError(_explain(cause, timeout_s)) from error
+        raise OkamiError(explain_failure(cause, timeout_s)) from error
     finally:
         deadline.cancel()
     location = answer.headers.get("Location", "")
     return Reply(answer.status, answer.reason, location, body, latency_ms, call.certificate_ms)
 
 
-def _explain(error: object, timeout_s: float) -> str:
+def explain_failure(error: object, timeout_s: float) -> str:
     match error.reason if isinstance(error, URLError) else error:
         case TimeoutError():
             return _("No answer within {seconds} s").format(seconds=f"{timeout_s:g}")

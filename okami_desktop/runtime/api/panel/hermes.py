@@ -12,6 +12,7 @@ from okami_desktop.runtime.agents.hermes import homes
 from okami_desktop.runtime.hermes.boards import database_of, read_rows
 from okami_desktop.runtime.hermes.status import Profile, read_status
 from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.known_secrets import learn_host
 from okami_desktop.runtime.logs.service import LEAST_PER_HOST
 from okami_desktop.runtime.logs.shelf import Shelf
 from okami_desktop.runtime.tools import BadPathError, locate
@@ -56,6 +57,7 @@ def host_status(host: Host, settings: Settings) -> HostStatus:
 
 
 def log_text(host: Host, settings: Settings, own_log: str, agent: str, lines: int) -> LogText:
+    learn_host(host, settings, again=True)  # A key may have been added a moment ago.
     shelf = Shelf(own_log, agent)
     shelf.refresh(host, settings, [""], LOG_FILES * LEAST_PER_HOST, lambda _paths: None)
     files = [file for file in shelf.files if file.lines][:LOG_FILES]

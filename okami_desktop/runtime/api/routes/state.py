@@ -24,7 +24,7 @@ async def stream(call: Call) -> Stream:
 
     `state` holds all of it, at the start and after each change. `heartbeat` holds `t`, the time
     in milliseconds, after 8 s without a change. `error` holds the `message` of a section that
-    cannot be read, and leaves the stream open.
+    cannot be read, takes the place of heartbeats meanwhile, and leaves the stream open.
     """
     wanted = os.environ.get("OKAMI_STREAM_INTERVAL_MS", "").strip()
     heartbeat_ms = max(int(wanted), 10) if wanted.isdecimal() else HEARTBEAT_MS

@@ -47,7 +47,7 @@ class Agents(Section):
         runtime = self.runtime
         await runtime.first_board()
         live, members = runtime.monitor.known.agents, dict(runtime.service(Teams).members.value)
-        ids = {each.task_id for each in (*live, *members.values())}
+        ids = {each.task_id for each in live} | {each.task_id for each in members.values()}
         cards = {each: card for each in ids if (card := runtime.tasks.cards.get(each))}
         return partial(self._read, live, members, cards)
 

@@ -10,12 +10,13 @@ from msgspec import json
 from okami_desktop.domain.periods import iso, now_ms
 from okami_desktop.domain.secrets import known
 from okami_desktop.runtime.api.panel.state import encoding
-from okami_desktop.runtime.api.panel.state.section import Section
+from okami_desktop.runtime.api.panel.state.section import Section, failed_sections
+from okami_desktop.runtime.api.panel.state.sections import SECTIONS
 from okami_desktop.runtime.api.routing import Frame, masked
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.known_secrets import learn_host
-from okami_desktop.runtime.observable import Event, Observable, changes_of
+from okami_desktop.runtime.observable import Event, changes_of
 
 AWAKE_S = 30  # After the last request, so that a client that polls finds it current.
 PATIENCE_S = 5  # For a section that a slow host or program holds up.
@@ -41,7 +42,7 @@ class _Slot:
 
 class StateBuilder:
     def __init__(self, runtime: Runtime) -> None:
-        self.failures = Observable[dict[str, str]]({})  # By section, which keeps its last content.
+        self.failures = runtime.service(failed_sections)
         self.is_awake = False
         self._runtime = runtime
         self._slots: list[_Slot] = []
@@ -79,12 +80,12 @@ class StateBuilder:
                         await published.wait()
                 except TimeoutError:
                     self._mask_anew()
-                    yield Frame("heartbeat", json.encode({"t": now_ms()}))
+                    told = {}  # A heartbeat would say that the last state is still right.
+                    if not self.failures.value:
+                        yield Frame("heartbeat", json.encode({"t": now_ms()}))
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        from okami_desktop.runtime.api.panel.state.sections import SECTIONS
-
         if not self.is_awake:
             self._slots = [_Slot(make(self._runtime)) for make in SECTIONS]
             for slot in self._slots:

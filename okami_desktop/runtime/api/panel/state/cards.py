@@ -81,7 +81,7 @@ def _task_card(card: Card, boards: Mapping[str, str]) -> contract.Card:
         id=task.id,
         title=task.title,
         meta=f"{agent_name(task.agent)} · {base_name(task.project)}",
-        priority=f"P{1 + Priority.URGENT - task.priority}",
+        priority=f"P{Priority.URGENT - task.priority}",
         owner=task.owner or task.name,
         estimate=f"{task.estimate_hours:g}h" if task.estimate_hours else "",
         board=boards.get(task.board, ""),

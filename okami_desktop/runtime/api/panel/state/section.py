@@ -16,10 +16,15 @@ from okami_desktop.runtime.files.safe_edit import explained
 from okami_desktop.runtime.hosts.base import Host, Watch
 from okami_desktop.runtime.known_secrets import learn_host
 from okami_desktop.runtime.notices import Notice
-from okami_desktop.runtime.observable import Event
+from okami_desktop.runtime.observable import Event, Observable
 
 Sources = Sequence[Event[Any]]
 Build = Callable[[], State]
+
+
+def failed_sections(_runtime: Runtime) -> Observable[dict[str, str]]:
+    """Why, by name. For `runtime.service`. Each keeps its last content meanwhile."""
+    return Observable({})
 
 
 class Section(ABC):

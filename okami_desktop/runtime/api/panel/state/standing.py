@@ -12,8 +12,7 @@ from okami_desktop.domain.status import Attention, Board, Need, Status
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.runtime.api.panel.bridge import Bridge
-from okami_desktop.runtime.api.panel.state.builder import StateBuilder
-from okami_desktop.runtime.api.panel.state.section import Build, Section, Sources
+from okami_desktop.runtime.api.panel.state.section import Build, Section, Sources, failed_sections
 
 MOST_INCIDENTS = 50
 
@@ -27,7 +26,7 @@ class Standing(Section):
             *(runtime.hosts.states, runtime.service(Bridge).changed, runtime.monitor.board),
             *(runtime.follower.failure, runtime.follower.is_caught_up, runtime.monitor.failure),
             *(runtime.tasks_failure, runtime.settings_failure, runtime.syncs),
-            runtime.service(StateBuilder).failures,
+            runtime.service(failed_sections),
         )
 
     async def prepare(self) -> Build:
@@ -60,7 +59,7 @@ class Standing(Section):
                 sync.failure and f"{name}: {sync.failure}"
                 for name, sync in runtime.syncs.value.items()
             ),
-            *runtime.service(StateBuilder).failures.value.values(),
+            *runtime.service(failed_sections).value.values(),
         )
         return list(dict.fromkeys(filter(None, causes)))
 
