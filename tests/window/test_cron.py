@@ -1,5 +1,6 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from shiboken6 import isValid
 
 from okami_desktop.runtime.cron.service import Jobs
 from okami_desktop.runtime.demo.jobs import DemoMachine, write_jobs
@@ -70,7 +71,7 @@ async def test_an_event_is_added_edited_run_and_deleted(driver):
     await until(lambda: "Choose the folder" in form.refusal.text())
     form.receiver.folder.field.setText(str(driver.sandbox.home))
     click(form.save)
-    await until(lambda: view.list.current)
+    await until(lambda: view.list.current and not (isValid(form) and form.isVisible()))
     assert "every day  → New scripted task" in column(view.list)[0]
     assert view.details.command.toPlainText() == "say ghp_••••••"
 
