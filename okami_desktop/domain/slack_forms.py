@@ -7,6 +7,7 @@ from msgspec import Struct
 from okami_desktop.domain.conversation import Action, one_line
 from okami_desktop.domain.driving import Ask, Question, Reply, Request
 from okami_desktop.domain.errors import InvalidInputError
+from okami_desktop.domain.hosts import path_on
 from okami_desktop.domain.permissions import exact, grant_for, grant_label
 from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.tasks import Card, Pending
@@ -42,15 +43,18 @@ class Form(NamedTuple):
 def form_for(card: Card, pending: Pending) -> Form:
     """Nothing can be allowed that is not shown whole."""
     request, task = pending.request, card.task
+    agent = _("The assistant") if task.is_assistant else task.name
     title = {
         Ask.PERMISSION: _("{agent} asks for permission: {tool}"),
         Ask.PLAN: _("{agent} has a plan"),
         Ask.QUESTIONS: _("{agent} has a question"),
-    }[request.kind].format(agent=task.name, tool=one_line(exact(mask(request.call.name)), 80))
+    }[request.kind].format(agent=agent, tool=one_line(exact(mask(request.call.name)), 80))
     whole = _asked(request).encode(errors="backslashreplace").decode()
     shown = exact(mask(whole))
     pages = [shown[at : at + PAGE_CHARACTERS] for at in range(0, len(shown), PAGE_CHARACTERS)]
-    remarks = [f"{task.host}: {exact(mask(task.cwd))}"[:PAGE_CHARACTERS]]
+    remarks = [
+        _label(each, 1000) for each in (path_on(task.host, task.cwd), request.reason) if each
+    ]
     offers = _offers(request)
     if len(pages) > MOST_PAGES or len(request.questions) > MOST_QUESTIONS:
         pages, offers = pages[:1], {DENY: offers[DENY]}
@@ -90,7 +94,7 @@ def _asked(request: Request) -> str:
     if request.kind is Ask.QUESTIONS:
         return "\n\n".join(map(_question_text, request.questions))
     places = call.files if call.action is Action.EDIT else (call.target,)
-    return "\n\n".join(filter(None, dict.fromkeys((*places, call.text, request.reason))))
+    return "\n\n".join(filter(None, dict.fromkeys((*places, call.text))))
 
 
 def _question_text(question: Question) -> str:

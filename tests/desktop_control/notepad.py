@@ -39,7 +39,7 @@ class Notepad(QPlainTextEdit):
 app = QApplication([sys.argv[1]])
 app.setApplicationName(sys.argv[1])
 notepad = Notepad()
-notepad.setStyleSheet("background: #00ff00")
+notepad.setStyleSheet("background: #10f080")
 notepad.textChanged.connect(lambda: report("text", notepad.toPlainText()))
 notepad.setGeometry(int(sys.argv[2]), int(sys.argv[3]), 400, 300)
 app.focusChanged.connect(lambda _old, new: report("focus", new is not None))

@@ -2,7 +2,6 @@ import asyncio
 import io
 
 import pytest
-from okami_desktop.runtime.teams.service import Teams
 from PIL import Image
 
 from okami_desktop.domain.desktop_control import DisplayError, Keyboard, Limits, why_unsupported
@@ -13,6 +12,7 @@ from okami_desktop.domain.team import Hire
 from okami_desktop.runtime.api.agent_tools import computer
 from okami_desktop.runtime.api.tooling import Use
 from okami_desktop.runtime.desktop_control import service
+from okami_desktop.runtime.teams.service import Teams
 from tests.api.served import client, served, serving
 from tests.sandbox import eventually
 

@@ -47,7 +47,7 @@ async def test_a_screenshot_shrinks_to_either_limit_and_never_grows(held):
         image = Image.open(io.BytesIO(base64.b64decode(shot.pop("image_base64"))))
         scale = size[0] / 1200
         assert (image.format, image.size) == ("PNG", size)
-        assert image.getpixel((int(300 * scale), int(250 * scale))) == (0, 255, 0)
+        assert image.getpixel((int(300 * scale), int(250 * scale))) == (0x10, 0xF0, 0x80)
         assert shot == {"width": 1200, "height": 800, "format": "png", "scale": scale} | {
             "image_width": size[0],
             "image_height": size[1],

@@ -52,8 +52,9 @@ async def test_it_stops_and_says_why_when_slack_refuses(environ, slack):
         await stops("the app token (invalid_auth)")
         await slack.disconnect("link_disabled")
         await stops("Socket Mode is switched off")
+        slack.tokens = {APP_TOKEN}
         await slack.offer({"type": "tokens_revoked", "tokens": {"bot": [BOT]}})
-        await stops("token revoked")
+        await stops("the bot token (invalid_auth)")
         slack.faults["chat.postMessage"] = ["token_revoked"]
         thread = await slack.say("say Kept")
         await stops("the bot token (token_revoked)")

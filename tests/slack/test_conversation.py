@@ -1,12 +1,15 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
+from okami_desktop.domain.events import When
 from okami_desktop.domain.tasks import Phase, Prompt
 from okami_desktop.domain.team import Hire
 from okami_desktop.runtime.api.agent_tools import all_tools
 from okami_desktop.runtime.api.tooling import Use
-from tests.sandbox import eventually
-from tests.slack.conftest import bridged, heard
+from okami_desktop.runtime.scheduler.service import Scheduler
+from tests.sandbox import NO_AGENTS, eventually
+from tests.slack.conftest import SWITCHED_ON, bridged, heard
 from tests.slack.workspace import BOT, STRANGER, buttons, verbatim
 
 REPLY = "/api/slack/reply"
@@ -114,11 +117,10 @@ async def test_a_turn_for_two_threads_tells_neither_the_others_answer(api, slack
 
 async def test_a_workers_request_and_result_reach_the_thread_that_asked(api, slack, sandbox):
     def hire(name, task):
-        hired = Hire(name=name, task=task, parent="ea", agent="scripted", folder=str(sandbox.home))
-        return api.teams.spawn(hired)
+        return api.teams.spawn(Hire(name=name, task=task, agent="scripted"), by=assistant)
 
     thread = await slack.say(f"until {sandbox.home}/go\nsay On it")
-    await working(api)
+    assistant = await working(api)
     await hire("builder", "run make && echo '<!here>'\nsay \\nsay Built")
     (sandbox.home / "go").touch()
     await eventually(lambda: "On it" in slack.texts(thread))
@@ -134,10 +136,35 @@ async def test_a_workers_request_and_result_reach_the_thread_that_asked(api, sla
     await eventually(lambda: "Built" in slack.texts(thread) and slack.updates)
     assert api.runtime.tasks.cards[builder.id].task.grants == ("run:make && echo '<!here>'",)
     assert not buttons(slack.updates[0]) and "by Ana Souza" in str(slack.updates[0])
-    await eventually(lambda: api.runtime.tasks.cards[api.teams.find("other").task_id].live.requests)
+    api.runtime.tasks.send(builder.id, Prompt("run private too"))
+    for task_id in (builder.id, api.teams.find("other").task_id):
+        await eventually(lambda task_id=task_id: api.runtime.tasks.cards[task_id].live.requests)
     await slack.press(post, "allow")
     await eventually(lambda: "no longer waits" in slack.whispers[-1]["text"])
     assert "private" not in str(slack.posts)
+
+
+async def test_only_an_event_booked_for_a_thread_answers_there(api, slack, tmp_path):
+    scheduler = api.runtime.service(Scheduler)
+    thread = await slack.say(f"until {tmp_path}/go\nsay Booked")
+    await working(api)
+    reminder = await scheduler.post("ea", "ea", "say Tea time", When(2**62))
+    (tmp_path / "go").touch()
+    await eventually(lambda: slack.posts)
+    await scheduler.post("user", "ea", "say Not for Slack")
+    await eventually(lambda: "Not for Slack" in heard(api))
+    await scheduler.run_now(reminder.id)
+    await eventually(lambda: "Tea time" in slack.texts(thread))
+    assert slack.texts(thread) == ["Booked", "Tea time"]
+
+
+async def test_a_thread_is_told_when_there_is_no_assistant_to_be_had(sandbox, slack):
+    (Path(sandbox.folder.settings)).write_text(SWITCHED_ON)
+    missing = {name: str(sandbox.home / "missing") for name in NO_AGENTS}
+    async with bridged(sandbox.environ | missing, slack) as api:
+        thread = await slack.say("hello")
+        (answer,) = await eventually(lambda: slack.texts(thread))
+        assert "did not get this message: No agent is installed" in answer and not api.failures
 
 
 async def test_a_denial_and_a_failure_are_told_in_the_thread(api, slack):

@@ -23,6 +23,8 @@ from okami_desktop.i18n import _
 
 Window = Any
 OWN_CLASS = "okami"  # Of the demo and of another data folder's window too.
+STRIP_ROWS = 32
+ALL_PLANES = 0xFFFF_FFFF
 _UNREACHABLE = OSError, error.DisplayError, error.ConnectionClosedError, error.XauthError
 
 
@@ -39,10 +41,18 @@ class Screen:
         return Position(found.root_x, found.root_y)
 
     def shot(self, limits: Limits) -> Shot:
-        from PIL import Image, ImageGrab
+        from PIL import Image
 
-        image = ImageGrab.grab(xdisplay=self.display.get_display_name())
-        screen = Size(*image.size)
+        if (depth := self.root.get_geometry().depth) not in (24, 32):
+            message = _("A screenshot needs 24-bit colour, and this display has {depth}.")
+            raise DisplayError(message.format(depth=depth))
+        screen = self.size()
+        image = Image.new("RGB", (screen.width, screen.height), None)
+        # In strips: Pillow's own grab keeps the interpreter, and so our window, until it is done.
+        for top in range(0, screen.height, STRIP_ROWS):
+            size = screen.width, min(STRIP_ROWS, screen.height - top)
+            strip = self.root.get_image(0, top, *size, X.ZPixmap, ALL_PLANES).data
+            image.paste(Image.frombytes("RGB", size, strip, "raw", "BGRX"), (0, top))
         room = limits.max_width or screen.width, limits.max_height or screen.height
         image.thumbnail(room, Image.Resampling.LANCZOS)
         image.save(png := io.BytesIO(), "PNG", compress_level=3)

@@ -1,6 +1,7 @@
 """One spell of being connected to Slack, with one pair of tokens."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -19,7 +20,7 @@ from okami_desktop.domain.slack import (
     Tokens,
 )
 from okami_desktop.i18n import _
-from okami_desktop.runtime.background import Background
+from okami_desktop.runtime.background import Background, explain
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.observable import Observable, first_of
 from okami_desktop.runtime.slack.errands import Errands
@@ -61,8 +62,8 @@ class Bridge:
             stack.callback(self._web.close)
             stack.callback(work.failures.subscribe(self._runtime.background.failures.emit))
             stack.callback(tasks.changed.subscribe(self._requests.follow))
-            work.start(self._errands.run())
-            work.start(self._connect())
+            work.start(self._depend_on(self._errands.run))
+            work.start(self._depend_on(self._connect))
             self._requests.follow(frozenset(tasks.cards))
             try:
                 await first_of(refusal)
@@ -85,12 +86,20 @@ class Bridge:
         self._journal.note("out", thread.channel, markdown)
         return len(messages)
 
-    async def _connect(self) -> None:
+    async def _depend_on(self, part: Callable[[], Awaitable[None]]) -> None:
         try:
-            await self._introduce()
-            await stay_connected(self._web, self._handle, self._work, self._greeted, self._troubled)
-        except SlackError as error:
-            self._web.refusal.set(str(error))
+            await part()
+        except Exception as error:
+            self._web.refusal.set(explain(error))
+
+    async def _connect(self) -> None:
+        await self._introduce()
+        await stay_connected(self._web, self._handle, self._work, self._greeted, self._troubled)
+
+    async def _check_token(self) -> None:
+        """The news may be of an earlier token. If it is of this one, the refusal stops us."""
+        with suppress(SlackError):
+            await self._web.identity()
 
     async def _introduce(self) -> None:
         for delay_s in retry_delays():
@@ -123,6 +132,6 @@ class Bridge:
                 return await self._inbox.take(msgspec.convert(event, Message), self._own_id)
             if kind == "block_actions":
                 self._work.start(self._requests.take(msgspec.convert(request.payload, Press)))
-        if kind == "app_uninstalled" or self._own_id in event.get("tokens", {}).get("bot", ()):
-            self._web.refusal.set(_("The app was removed, or its token revoked. Install it again."))
+        if kind in ("app_uninstalled", "tokens_revoked"):
+            self._work.start(self._check_token())
         return True

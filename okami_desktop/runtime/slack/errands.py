@@ -81,7 +81,9 @@ class Errands:
 
     def _follow_members(self, members: dict[str, Member]) -> None:
         for name in members.keys() - self._members:
-            if threads := self.threads_of(members[name].parent):
+            card = self._book.cards.get(members[name].task_id)
+            is_the_users = card and card.task.brief and not card.task.brief.sender
+            if not is_the_users and (threads := self.threads_of(members[name].parent)):
                 self._assign(name, threads)
         self._members = set(members)
 

@@ -86,7 +86,13 @@ class Requests:
         for key in [k for k, e in self._open.items() if e.task_id in task_ids and k not in waiting]:
             self._open.pop(key).is_over.set()
         for key, (card, pending) in waiting.items():
-            if key not in self._open and (threads := self._threads_of(card.task.name)):
+            # A worker that has reported and works again does so for the user at the window.
+            is_on_duty = card.task.is_assistant or card.task.owes_result
+            if (
+                key not in self._open
+                and is_on_duty
+                and (threads := self._threads_of(card.task.name))
+            ):
                 thread = max(threads, key=lambda each: each.is_direct)  # Where the fewest read it.
                 self._open[key] = _Open(card.id, pending, thread)
                 self._work.start(self._ask(card, self._open[key]))
