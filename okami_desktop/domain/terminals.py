@@ -81,6 +81,7 @@ class Screen(Struct, frozen=True):
     is_alternate: bool = False
     mouse: Mouse = Mouse.NONE
     has_sgr_mouse: bool = False
+    joins_emoji: bool = False  # With its selector or skin tone, an emoji takes two cells.
 
 
 class Key(Struct, frozen=True):

@@ -65,6 +65,18 @@ async def test_a_delivery_waits_for_a_draft_and_leaves_it_whole(terminals):
     assert drafts == ["sh", "sh"] and not terminals.has_draft("sh")
 
 
+async def test_keys_for_a_program_that_has_just_ended_harm_nothing(terminals, tmux):
+    await terminals.start("other", "cat", "~")
+    await terminals.start("brief", "true", "~")
+    pane = terminals.agent("brief").pane
+    await eventually(lambda: tmux.run("display", "-pt", "=brief:", "#{pane_dead}") == "1")
+    await pane.paste("too late", keeps_newlines=True)
+    await pane.type([b"x", Key("Up")])
+    assert (tmux.sessions(), tmux.run("list-buffers")) == (["brief", "other"], "")
+    await terminals.send("other", "alive")
+    await shows(terminals, "other", "alive")
+
+
 async def test_a_flood_is_skipped_and_ctrl_c_stops_it(terminals):
     await terminals.start("sh", SHELL, "~")
     agent = terminals.agent("sh")
@@ -86,6 +98,8 @@ async def test_a_flood_is_skipped_and_ctrl_c_stops_it(terminals):
         ("\x1b", ["$ make test"], (11, 0), True),  # Recalled with Up.
         ("fix it\x01", ["› fix it"], (2, 0), True),
         ("one two\x1b\r", ["│ > one two │", "│           │"], (4, 1), True),
+        ("\x1b", ["❯ one two", "", ""], (2, 2), True),
+        ("\x1b", ["❯ sleep 100", ""], (0, 1), False),
         ("fix it\r", ["> fix it"], (8, 0), False),
         ("fix it\x1b", ["> "], (2, 0), False),  # The program cleared it.
         ("jjjkk", ["some file", ":"], (1, 1), False),

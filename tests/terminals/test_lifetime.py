@@ -113,18 +113,36 @@ async def test_health_follows_the_screen_and_the_rules(terminals):
     await becomes(terminals, "job", health=Health.RUNNING)
 
 
-async def test_kill_ends_what_ignores_a_hang_up_and_spares_a_longer_name(
+async def test_kill_ends_what_ignores_a_hang_up_but_no_daemon_and_no_longer_name(
     terminals, tmux, monkeypatch
 ):
     monkeypatch.setattr(link, "GRACE_S", 0.05)
     await terminals.start("web-2", "cat", "~")
-    await terminals.start("web", "trap '' HUP; setsid sleep 99 & echo $$ $! up; wait", "~")
-    pids = (await shows(terminals, "web", "up")).text.split()[:2]
+    await terminals.start(
+        "web", "trap '' HUP; sleep 99 & a=$!; setsid sleep 99 & echo $$ $a $! up; wait", "~"
+    )
+    *pids, daemon = map(int, (await shows(terminals, "web", "up")).text.split()[:3])
+    await eventually(lambda: os.getsid(daemon) == daemon)
     await terminals.kill("web")
-    await eventually(lambda: not any(is_alive(int(pid)) for pid in pids))
+    await eventually(lambda: not any(map(is_alive, pids)))
+    assert is_alive(daemon)
+    os.kill(daemon, 9)
     assert tmux.sessions() == list(terminals.agents.value) == ["web-2"]
     with pytest.raises(NotFoundError):
         await terminals.send("web", "x")
+
+
+async def test_no_exit_and_no_last_word_is_missed_when_many_end_at_once(terminals):
+    names = [f"job{number}" for number in range(30)]
+    await asyncio.gather(*(terminals.start(name, f"echo {name}; exit 3", "~") for name in names))
+    for name in names:
+        await becomes(terminals, name, health=Health.ENDED, exit_code=3, last_output=name)
+
+
+async def test_what_suspends_itself_goes_on(terminals):
+    waits = "trap 'echo back; exit' CONT; kill -TSTP 0; while sleep 0.05; do :; done"
+    await terminals.start("tui", waits, "~")
+    await shows(terminals, "tui", "back")
 
 
 async def test_bad_input_is_refused_and_leaves_nothing(terminals, tmux):

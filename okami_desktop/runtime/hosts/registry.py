@@ -180,10 +180,6 @@ class Hosts:
         """None removes it. Blocks."""
         self._vault.put(_secret_name(name, kind), secret)
 
-    def has_secret(self, name: str, kind: Secret) -> bool:
-        """Blocks."""
-        return bool(self._vault.get(_secret_name(name, kind)))
-
     def forget(self, name: str) -> None:
         """Remove a host's keys and secrets. The caller saves the settings. Blocks."""
         for kind in Secret:

@@ -48,7 +48,6 @@ class Agent:
         self.deliveries = asyncio.Lock()
         self.typed_at = -1e9
         self.is_ready = False  # It has finished starting.
-        self.pid = 0
         self._runtime = runtime
         self._pane: Pane | None = None
         self._following: asyncio.Task[None] | None = None
@@ -196,7 +195,6 @@ class Agent:
 
     def _take(self, look: Look, *, is_first: bool = False) -> None:
         screen, before, now = look.screen, self.screen.value, time.monotonic()
-        self.pid = look.pid
         has_changed = (screen.text, screen.above) != (before.text, before.above)
         if is_first:
             if mask(screen.text) != mask(before.text):

@@ -14,6 +14,7 @@ from okami_desktop.runtime.hosts.base import Child
 
 Command = Sequence[str]
 Answer = list[str]
+CHOICE = "if-shell"  # Give it two branches of one command each, which answers too.
 
 _ESCAPES = {code: f"\\{code:03o}" for code in (*range(1, 32), 127, *b'\\"$~')} | {0: ""}
 
@@ -50,7 +51,8 @@ class Control:
 
     def ask(self, *commands: Command) -> "asyncio.Future[list[Answer]]":
         """Sent at once, and run with no output of any program in between. Raises TmuxError."""
-        batch = _Batch(len(commands), [], self._loop.create_future())
+        size = sum(2 if command[0] == CHOICE else 1 for command in commands)
+        batch = _Batch(size, [], self._loop.create_future())
         batch.done.add_done_callback(lambda done: done.cancelled() or done.exception())
         self._waiting.append(batch)
         if self.closed.is_set():
@@ -67,6 +69,7 @@ class Control:
             self._child.end()
             while self._waiting:
                 self._finish(self._cause)
+            self._on_notice(["%exit"])
 
     def _take(self, answer: Answer, is_error: bool) -> None:
         if not self._waiting:

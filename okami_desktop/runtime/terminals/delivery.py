@@ -86,4 +86,5 @@ async def _submit(agent: Agent, text: str, before: Screen) -> None:
         message = _("{name} did not show the message, so it was not submitted. Open its terminal.")
         raise NotTakenError(message.format(name=agent.terminal.name))
     await agent.live_pane().type([b"\r"])
-    agent.ignore_draft()
+    if _pause_left_s(agent) <= 0:
+        agent.ignore_draft()  # What still stands at the prompt is ours.

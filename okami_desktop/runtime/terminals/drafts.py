@@ -10,6 +10,7 @@ from okami_desktop.domain.terminals import Screen, without_styles
 SHORTEST = 3
 PASTED = "pasted"  # Agent CLIs show a long paste as a note with this word.
 _PROMPT = re.compile(r"[$#>❯›➜»]\s|(?<!\d)%\s")
+_INDENTED_INPUT = re.compile(r"^[❯›]\s(.*(?:\n(?:  .*)?)*\n  .*)\Z", re.MULTILINE)
 _SENDS_OR_DROPS = re.compile("(?<!\x1b)\r|[\x03\x15]")
 _ESCAPED = re.compile(r"\x1b(?:\[M...|\[[^@-~]*[@-~]|.|$)", re.DOTALL)
 
@@ -17,6 +18,14 @@ _ESCAPED = re.compile(r"\x1b(?:\[M...|\[[^@-~]*[@-~]|.|$)", re.DOTALL)
 def squeezed(text: str) -> str:
     """Without what a program adds or drops when it lays text out."""
     return re.sub(r"[\s\x00-\x1f\u2500-\u259f]+", "", text).casefold()
+
+
+def _since_prompt(rows: list[str]) -> str:
+    """The rows end at the cursor. An agent CLI indents the further lines of its input."""
+    if prompt := _PROMPT.search(rows[-1]):
+        return rows[-1][prompt.end() :]
+    block = _INDENTED_INPUT.search("\n".join(rows))
+    return block[1] if block else ""
 
 
 class Draft:
@@ -44,10 +53,9 @@ class Draft:
             return False
         x, y = screen.cursor
         rows = [without_styles(row) for row in screen.pages[-1]]
-        prompt = _PROMPT.search(rows[y][:x])
-        if prompt and len(squeezed(rows[y][prompt.end() : x])) >= SHORTEST:
+        if len(squeezed(_since_prompt([*rows[:y], rows[y][:x].ljust(x)]))) >= SHORTEST:
             return True
-        # One of several lines, or one that the cursor has been moved into.
+        # The prompt is of an unknown kind, or the cursor has been moved back.
         typed = squeezed(self._typed)
         shown = squeezed("".join(rows[max(y - 8, 0) : y + 9] if screen.shows_cursor else rows))
         return len(typed) >= SHORTEST and (typed[:8] in shown or typed[-8:] in shown)

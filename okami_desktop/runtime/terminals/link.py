@@ -52,12 +52,15 @@ class Link:
         return windows
 
     async def kill(self, name: str) -> None:
-        """A hang-up, as when a window closes. What ignores that is killed."""
-        host, pids = self.server.host, []
+        """A hang-up, as when a window closes. What ignores that is killed.
+
+        A daemon that has left the terminal stays: Codex, for one, shares its own among sessions.
+        """
+        host, devices = self.server.host, []
         with suppress(TmuxError):
-            living = "#{?pane_dead,,#{pane_pid}}"
-            (pids,) = await self.control.ask(("list-panes", "-sF", living, "-t", f"={name}:"))
-        family = await asyncio.to_thread(_family, host, [int(pid) for pid in pids if pid])
+            living = "#{?pane_dead,,#{pane_tty}}"
+            (devices,) = await self.control.ask(("list-panes", "-sF", living, "-t", f"={name}:"))
+        family = await asyncio.to_thread(_running_on, host, list(filter(None, devices)))
         for session in (name, watcher_of(name)):
             await self._kill_session(session)
         await asyncio.to_thread(_end, host, family)
@@ -70,11 +73,12 @@ class Link:
                 raise
 
 
-def _family(host: Host, pids: list[int]) -> list[Process]:
-    family = [process for pid in pids if (process := host.process(pid))]
-    for process in family:
-        family += host.children(process.pid)
-    return family
+def _running_on(host: Host, devices: list[str]) -> list[Process]:
+    if not (devices and (ps := host.which("ps"))):
+        return []
+    names = ",".join(device.removeprefix("/dev/") for device in devices)
+    pids = host.run([ps, "-o", "pid=", "-t", names], TIMEOUT_S).text.split()
+    return [process for pid in pids if (process := host.process(int(pid)))]
 
 
 def _end(host: Host, family: list[Process]) -> None:

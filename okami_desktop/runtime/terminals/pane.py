@@ -13,7 +13,8 @@ from msgspec.structs import replace
 
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.terminals import Key, Mouse, Screen
-from okami_desktop.runtime.terminals.control import Answer, Command, Control
+from okami_desktop.runtime.terminals.control import CHOICE, Answer, Command, Control, spell
+from okami_desktop.runtime.terminals.server import HISTORY_LINES
 
 WATCHER = "+watch"  # Ends the name of the second session.
 FIRST_SIZE = 120, 36
@@ -22,7 +23,8 @@ KEYS_AT_ONCE = 256
 _FACTS = (
     "pane_width pane_height cursor_x cursor_y cursor_flag history_size alternate_on "
     "mouse_any_flag mouse_button_flag mouse_all_flag mouse_sgr_flag "
-    "pane_dead pane_dead_status pane_dead_signal pane_pid window_activity session_attached"
+    "pane_dead pane_dead_status pane_dead_signal window_activity session_attached "
+    "version"
 )
 # The last is the host's own clock.
 _FORMAT = " ".join(f"#{{{name}}}" for name in _FACTS.split()) + " %s"
@@ -30,6 +32,24 @@ _FORMAT = " ".join(f"#{{{name}}}" for name in _FACTS.split()) + " %s"
 _PROGRAM = ("/usr/bin/env", "-u", "TMUX", "-u", "TMUX_PANE", "-u", "TERM_PROGRAM")
 # tmux 3.2 always adds this, which pushes the first row off the screen.
 _OBITUARY = re.compile(r"\nPane is dead \(.*\)\s*$")
+# tmux may drop the last output of a program that exits at once, and where it keeps utmp records
+# it may miss the exit altogether. So the exit comes a moment late, and is signalled once more.
+# With no shell to type `fg` in, what Ctrl+Z suspends goes on at once.
+_SUPERVISOR = """
+set -m
+trap : INT QUIT
+resume() {
+    code=$?
+    if [ $code -gt 128 ] && kill -0 %% 2>/dev/null; then fg >/dev/null; resume; fi
+}
+"$@"
+resume
+set +m
+trap '' HUP INT QUIT
+sleep 0.1
+(sleep 0.5; kill -CHLD $PPID) &
+exit $code
+"""
 _SHELL = 'exec "${SHELL:-/bin/sh}" -l'
 
 
@@ -37,7 +57,6 @@ class Look(NamedTuple):
     screen: Screen
     has_ended: bool
     exit_code: int | None
-    pid: int
     wrote_ms: int
     is_attached: bool
 
@@ -49,7 +68,8 @@ def watcher_of(name: str) -> str:
 def creation(name: str, command: str, cwd: str, colours: str) -> list[Command]:
     """Its first answer is the window's id."""
     size = "-x", str(FIRST_SIZE[0]), "-y", str(FIRST_SIZE[1])
-    program = *_PROGRAM, "COLORTERM=truecolor", "/bin/sh", "-c", command or _SHELL
+    program: Command = *_PROGRAM, "COLORTERM=truecolor", "/bin/sh", "-c", command or _SHELL
+    program = "/bin/sh", "-c", _SUPERVISOR, "okami-terminal", *program
     place = "-s", name, "-c", cwd.replace("#", "##")
     return [
         ("new-session", "-dPF", "#{window_id}", *size, *place, "--", *program),
@@ -80,7 +100,7 @@ class Pane:
 
     async def scrollback(self, rows: int) -> Screen:
         """The screen, below about this many earlier rows. In pages, each readable by itself."""
-        starts = range(-(rows // PAGE_ROWS + 1) * PAGE_ROWS, 0, PAGE_ROWS)
+        starts = range(-(min(rows, HISTORY_LINES) // PAGE_ROWS + 1) * PAGE_ROWS, 0, PAGE_ROWS)
         facts, text, *pages, screen = await self.control.ask(
             self._facts(),
             self._capture("-J", "-S", str(starts[0])),
@@ -112,10 +132,13 @@ class Pane:
     async def paste(self, text: str, *, keeps_newlines: bool) -> None:
         """Bracketed, if the program asks for that. It goes by the link, and is never in a file."""
         buffer = "-b", f"okami-{self.name}"
+        paste = spell(("paste-buffer", "-dpr" if keeps_newlines else "-dp", *buffer, *self._target))
+        drop = spell(("delete-buffer", *buffer))
         await self.control.ask(
             self._leave_mode(),
             ("set-buffer", *buffer, "--", text),
-            ("paste-buffer", "-dpr" if keeps_newlines else "-dp", *buffer, *self._target),
+            # Before 3.4, a paste to a program that has ended crashes the whole server.
+            (CHOICE, "-F", *self._target, "#{pane_dead}", drop, paste),
         )
 
     async def fit(self, columns: int, rows: int, colours: str) -> None:
@@ -163,9 +186,10 @@ def _look(facts: Answer, text: Answer, pages: list[Answer]) -> Look:
         bool(number["alternate_on"]) and not is_dead,
         Mouse.NONE if is_dead else mouse,
         bool(number["mouse_sgr_flag"]),
+        not _words(facts)["version"].startswith(("3.2", "3.3")),
     )
     has_status = _words(facts)["pane_dead_status"].isdecimal()
     exit_code = number["pane_dead_status"] if has_status else -number["pane_dead_signal"] or None
     wrote_ms = now_ms() - 1000 * (number["now"] - number["window_activity"])
     is_attached = bool(number["session_attached"])
-    return Look(screen, is_dead, exit_code, number["pane_pid"], wrote_ms, is_attached)
+    return Look(screen, is_dead, exit_code, wrote_ms, is_attached)

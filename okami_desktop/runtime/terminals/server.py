@@ -74,7 +74,7 @@ class Server(NamedTuple):
             cwd=self.host.home,
             environ=dict.fromkeys(WITHHELD),
         )
-        if started.code or started.errors:
+        if started.code:
             message = _("tmux did not start: {cause}.")
             raise OkamiError(message.format(cause=started.everything.rstrip(".")))
         attach = [*argv, "-C", "attach-session", "-t", f"={hub}"]
@@ -89,6 +89,7 @@ class Server(NamedTuple):
             ("set", "-g", "update-environment", variables),
             *(("set", "-gq", *option) for option in _OPTIONS.items()),
             *(("set-hook", "-g", *hook) for hook in _HOOKS.items()),
+            ("unbind-key", "-q", "$"),  # A session with a new name would not be found again.
             ("set", "-g", "default-terminal", self._terminal_type()),
         ]
 

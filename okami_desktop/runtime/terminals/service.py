@@ -130,13 +130,14 @@ class Terminals:
         return "\n".join(mask(text).split("\n")[-lines:]) if lines > 0 else ""
 
     async def kill(self, name: str) -> None:
-        """End it and all that it started: at once, or when its host is back."""
+        """End it and all that runs in it: at once, or when its host is back."""
         await self.open()
         agent = self.agent(name)
         self._drop(name)
         self._records.delete(name)
         self._publish()
-        await asyncio.shield(self._site(agent.terminal.host).kill(name))
+        if agent.terminal.health is not Health.LOST and not self._runtime.is_demo:
+            await asyncio.shield(self._site(agent.terminal.host).kill(name))
         await self._records.book.saved()
 
     @cached_property

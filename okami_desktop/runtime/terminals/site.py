@@ -49,6 +49,7 @@ class Site:
         name, cwd = agent.terminal.name, agent.terminal.cwd
         async with self._turn:
             link = await self._connected()
+            await self._kill_doomed(link)
             self._records.write(agent)
             try:
                 await self._records.book.saved()
@@ -64,7 +65,7 @@ class Site:
     async def kill(self, name: str) -> None:
         """Now, or else once the host is back."""
         self._records.set_doomed(self._host, [*self._records.doomed(self._host), name])
-        with suppress(OkamiError):
+        with suppress(OkamiError, OSError):
             async with self._turn:
                 await self._kill_doomed(await self._connected())
 
@@ -106,7 +107,7 @@ class Site:
             is_followed = pane is not None and pane.control is link.control
             if window_id is None:
                 closed = _("Its tmux session was closed.")
-                gone = _("Its tmux server is gone. The machine may have been restarted.")
+                gone = _("tmux no longer has it. Its server ended, or the machine was restarted.")
                 agent.disconnect(Health.LOST, closed if is_followed else gone)
             elif not (is_followed and pane and pane.window_id == window_id):
                 found.append(self._connect(link, agent, window_id))
@@ -135,7 +136,8 @@ class Site:
                 async with asyncio.timeout(pause_s):
                     await self._due.wait()
             self._due.clear()
-            if not (self._agents() or self._records.doomed(self._host)):
+            healths = {agent.terminal.health for agent in self._agents()}
+            if not (healths - {Health.LOST} or self._records.doomed(self._host)):
                 pause_s = None
                 continue
             try:
@@ -148,5 +150,6 @@ class Site:
                         agent.disconnect(Health.UNKNOWN, str(error))
                 # A host says when it is back; tmux does not.
                 longer_s = min(pause_s * 4, LONGEST_RETRY_S) if pause_s else FIRST_RETRY_S
-                pause_s = None if isinstance(error, HostDownError) else longer_s
+                is_awaited = not all(health.is_over for health in healths)
+                pause_s = longer_s if is_awaited and not isinstance(error, HostDownError) else None
             await asyncio.sleep(FIRST_RETRY_S)

@@ -1,6 +1,7 @@
 """Turns one row of a screen, with its escape sequences, into cells."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import pyte
 from pyte.screens import wcwidth
 
 Colour = int | tuple[int, int, int] | None  # One of the 256, a true colour, or the default.
-JOINER = "\u200d"
+JOINER, AS_EMOJI = "\u200d", "\ufe0f"
 SECOND_HALF = ""  # The cell that a wide character reaches into.
 # pyte's parser knows no colons. Every kind of underline is drawn as the plain one.
 _WITH_COLONS = re.compile(r"(?<=[\[;])(?:(4):[1-5]|5:3)(?=[\d;:]*m)")
@@ -74,7 +75,7 @@ class _RowScreen(pyte.Screen):
 
     def __init__(self) -> None:
         super().__init__(1, 1)
-        self.style = PLAIN
+        self.style, self.joins_emoji = PLAIN, False
         self.chars: list[str] = []
         self.styles: list[Style] = []
 
@@ -86,12 +87,24 @@ class _RowScreen(pyte.Screen):
             chars += data
         else:
             for char in data:
-                last = len(chars) - 1 - (chars[-1:] == [SECOND_HALF])
-                if chars and (wcwidth(char) == 0 or chars[last].endswith(JOINER)):
-                    chars[last] += char
+                is_after_wide = chars[-1:] == [SECOND_HALF]
+                if chars and self._joins(chars[-1 - is_after_wide], char):
+                    chars[-1 - is_after_wide] += char
+                    if char == AS_EMOJI and self.joins_emoji and not is_after_wide:
+                        chars.append(SECOND_HALF)
                 else:
                     chars += (char, SECOND_HALF) if wcwidth(char) == 2 else (char,)
         self.styles += [self.style] * (len(chars) - len(self.styles))
+
+    def _joins(self, cell: str, char: str) -> bool:
+        """As tmux counts, since the program and the cursor go by that."""
+        if "\U0001f3fb" <= char <= "\U0001f3ff":  # A skin tone.
+            return self.joins_emoji and wcwidth(cell[0]) == 2
+        if "\U0001f1e6" <= char <= "\U0001f1ff":  # Half a flag.
+            return len(cell) == 1 and "\U0001f1e6" <= cell <= "\U0001f1ff"
+        if wcwidth(char) == 0:
+            return unicodedata.category(char) != "Mc"
+        return cell.endswith(JOINER) and not char.isascii()
 
     def select_graphic_rendition(self, *attrs: int) -> None:
         self.style = _restyled(self.style, attrs)
@@ -112,7 +125,8 @@ _stream.use_utf8 = False  # Or it would ignore the VT100's character set.
 
 
 @lru_cache(maxsize=512)
-def parse_row(text: str, style: Style = PLAIN) -> Row:
+def parse_row(text: str, style: Style = PLAIN, joins_emoji: bool = False) -> Row:
+    _screen.joins_emoji = joins_emoji
     _screen.style, _screen.chars, _screen.styles = style, [], []
     _stream.feed(_WITH_COLONS.sub(lambda found: found[1] or "53", text) if ":" in text else text)
     return Row(tuple(_screen.chars), tuple(_screen.styles), _screen.style)

@@ -42,7 +42,7 @@ class Sheet:
             if number + len(page) > top:
                 style = PLAIN
                 for offset, text in enumerate(page[: max(end - number, 0)]):
-                    yield number + offset, (row := parse_row(text, style))
+                    yield number + offset, (row := parse_row(text, style, self.screen.joins_emoji))
                     style = row.next_style
             number += len(page)
 
@@ -92,7 +92,8 @@ class Sheet:
         return "".join(pieces)
 
     def _chars(self, row: int) -> tuple[str, ...]:
-        return parse_row(self._rows[row - self.first]).chars if self.first <= row < self.end else ()
+        text = self._rows[row - self.first] if self.first <= row < self.end else ""
+        return parse_row(text, PLAIN, self.screen.joins_emoji).chars
 
     def _is_blank(self, row: int) -> bool:
         return not without_styles(self._rows[row - self.first]).strip()

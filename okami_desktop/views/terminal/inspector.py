@@ -68,7 +68,7 @@ class TerminalInspector(View):
     def ask_to_kill(self) -> None:
         async def kill(terminal: Terminal) -> None:
             title = _("Kill {name}?").format(name=terminal.name)
-            consequence = _("Its program ends, with all that it started. Its output is dropped.")
+            consequence = _("All that runs in it ends, and its output is dropped.")
             if terminal.is_attached:
                 consequence += " " + _("A shell is attached to it.")
             if terminal.health.is_over or await confirm(self, title, consequence, _("Kill")):
@@ -98,7 +98,7 @@ class TerminalInspector(View):
         self.attach_line.setToolTip(tooltip(attach_command))
         for part in (self.attach_line, self.attach):
             part.setVisible(bool(attach_command))
-        titles = {Health.LOST: _("This is its last screen"), Health.UNKNOWN: _("Out of reach")}
+        titles = {Health.LOST: _("This is the last screen seen"), Health.UNKNOWN: _("Out of reach")}
         self.outage.say(titles.get(terminal.health, "") * bool(terminal.cause), terminal.cause)
         self.ignore_draft.setVisible(terminal.has_draft)
         self.to_end.setVisible(self.terminal.is_scrolled)
