@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bundle benchmark prices translations
+.PHONY: run test lint bundle check-bundle benchmark prices translations
 
 run: .venv/.app
 	$(BIN)/okami $(ARGS)
@@ -22,6 +22,15 @@ bundle:
 	test -x build/venv/bin/pip || $(PYTHON) -m venv build/venv
 	build/venv/bin/pip install --quiet '.[slack,bundle]'
 	build/venv/bin/python packaging/build.py
+
+# The tests that start whole processes, on the bundle and on the wheel that it was made from.
+WHOLE := tests/test_installed.py tests/history/test_corpus.py tests/window/test_desktop.py \
+	tests/api/test_documented.py tests/cli/test_backup.py tests/ssh/test_registry.py \
+	tests/teams/test_end_to_end.py
+check-bundle: bundle .agents/.installed
+	for okami in dist/okami/okami build/venv/bin/okami; do \
+		OKAMI_UNDER_TEST=$(CURDIR)/$$okami $(BIN)/pytest -n 2 $(WHOLE) || exit; \
+	done
 
 benchmark: .venv/.dev .agents/.installed
 	$(BIN)/python -m benchmarks $(ARGS)

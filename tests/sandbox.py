@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import subprocess
 import sys
 import time
@@ -18,7 +19,12 @@ from okami_desktop.runtime.hosts.local import LocalHost
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
-OKAMI = [sys.executable, "-m", "okami_desktop"]
+# The variable names another `okami` to start, such as the bundle's.
+OKAMI = [*filter(None, [os.environ.get("OKAMI_UNDER_TEST")])] or [
+    sys.executable,
+    "-m",
+    "okami_desktop",
+]
 # For `doctor`, which would otherwise start any agent CLI that this machine has.
 NO_AGENTS = {f"OKAMI_{kind.upper()}_COMMAND": "true" for kind in KINDS}
 # The Cron view would otherwise read this machine's own crontab and timers.

@@ -9,6 +9,7 @@ from okami_desktop.domain.hosts import Link
 from okami_desktop.domain.status import Status
 from okami_desktop.i18n import _
 from okami_desktop.runtime.api.standing import Listener
+from okami_desktop.runtime.backends.service import Backends
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.observable import Event
 from okami_desktop.ui import formats, theme
@@ -37,8 +38,9 @@ def summary(runtime: Runtime) -> list[Span]:
 
 
 def outage_span(runtime: Runtime) -> Span:
-    """Empty while every host is up."""
+    """Empty while every host and backend is up."""
     down = [state.name for state in runtime.outages if state.link is Link.DOWN]
+    down += (state.name for state in runtime.service(Backends).states.value if state.fault)
     if len(down) > 1:
         words = _("{count} hosts are down").format(count=len(down))
     elif down:
@@ -72,6 +74,7 @@ class StatusBar(Follows):
             monitor.outlook,
             runtime.hosts.states,
             runtime.syncs,
+            runtime.service(Backends).states,
             self._listener.url,
             self._listener.failure,
         ):

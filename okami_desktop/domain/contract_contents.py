@@ -87,7 +87,7 @@ def read_contents(backend: str, data: bytes, now_ms: int, before: Contents | Non
 
 def moment_ms(moment: Moment) -> int | None:
     """None for what is no date. One without an offset is in this machine's zone."""
-    return logs_parsing._time(moment, None)
+    return logs_parsing.parse_time(moment, None)
 
 
 def session_ms(session: Session) -> int:

@@ -104,7 +104,7 @@ def read(lines: list[str], zone: Zone) -> Record:
         logger = ""
         if (named := _LOGGER.match(first)) and (level or "." in named[2]):
             logger, first = named[2], (named[1] or "") + first[named.end() :]
-        return record(_time(head["time"], zone), level, logger, "\n".join([first, *lines[1:]]))
+        return record(parse_time(head["time"], zone), level, logger, "\n".join([first, *lines[1:]]))
     if not (fields := _fields(first)):
         return record(None, "", "", "\n".join(lines))
     time, level, logger, message = (
@@ -116,7 +116,7 @@ def read(lines: list[str], zone: Zone) -> Record:
         level = level or "DEBUG"
     rest = [f"{name}={_spell(name, value)}" for name, value in fields.items()]
     text = "\n".join([" ".join(filter(None, [str(message), *rest])), *lines[1:]])
-    return record(_time(time, zone), str(level), tidy(str(logger)), tidy(text))
+    return record(parse_time(time, zone), str(level), tidy(str(logger)), tidy(text))
 
 
 def record(at_ms: int | None, level: str, logger: str, text: str) -> Record:
@@ -159,7 +159,7 @@ def _spell(name: str, value: object) -> str:
     return f'"{value}"' if " " in value else value
 
 
-def _time(value: object, zone: Zone) -> int | None:
+def parse_time(value: object, zone: Zone) -> int | None:
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(value, str) and not value.replace(".", "", 1).isdigit():
             moment = datetime.fromisoformat(value.replace("/", "-").replace(" UTC", "Z"))

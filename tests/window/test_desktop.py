@@ -89,10 +89,10 @@ def test_a_second_launch_raises_the_first_and_a_crash_releases_the_lock(desktop)
 def test_size_and_view_are_remembered(desktop):
     process = desktop.open()
     overview = desktop.window("Okami · Overview")
-    desktop.say("xdotool", "mousemove", "--window", overview, "60", "265", "click", "1")
+    desktop.say("xdotool", "mousemove", "--window", overview, "60", "301", "click", "1")
     window = desktop.window("Okami · Sessions")
     desktop.say("xdotool", "windowsize", "--sync", window, "1100", "700")
-    desktop.say("xdotool", "mousemove", "--window", window, "28", "229", "click", "1")
+    desktop.say("xdotool", "mousemove", "--window", window, "28", "265", "click", "1")
     desktop.window("Okami · Usage")
     process.terminate()
     assert process.wait(30) == 0

@@ -3,12 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
-from functools import partial
 from importlib import import_module
 
 from msgspec import convert
 
-from okami_desktop.runtime.api.control import ControlServer, Handler
+from okami_desktop.runtime.api.control import ControlServer, Handler, Params, on_loop
 from okami_desktop.runtime.api.handlers import handlers
 from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.core import Runtime
@@ -34,21 +33,18 @@ async def owning(runtime: Runtime, show_window: Callable[[str], None]) -> AsyncI
 
 
 def _upkeep_handlers(runtime: Runtime) -> dict[str, Handler]:
-    async def keys(order: object) -> object:
+    async def keys(params: Params) -> object:
         from okami_desktop.runtime.api import key_orders
         from okami_desktop.runtime.api.keys import Keys
 
-        wanted = convert(order, key_orders.KeyOrder)
-        return await key_orders.carry_out(runtime.service(Keys), wanted)
+        order = convert(params["order"], key_orders.KeyOrder)
+        return await key_orders.carry_out(runtime.service(Keys), order)
 
-    async def restart() -> None:
+    async def restart(_params: Params) -> None:
         runtime.restart()
 
-    on_loop = partial(asyncio.run_coroutine_threadsafe, loop=asyncio.get_running_loop())
-    return {
-        "keys": lambda params: on_loop(keys(params["order"])).result(),
-        "restart": lambda _params: on_loop(restart()).result(),
-    }
+    loop = asyncio.get_running_loop()
+    return {"keys": on_loop(loop, keys), "restart": on_loop(loop, restart)}
 
 
 async def _stand(runtime: Runtime, package: str) -> None:
