@@ -91,14 +91,14 @@ def test_size_and_view_are_remembered(desktop):
     overview = desktop.window("Okami · Overview")
     desktop.say("xdotool", "mousemove", "--window", overview, "60", "301", "click", "1")
     window = desktop.window("Okami · Sessions")
-    desktop.say("xdotool", "windowsize", "--sync", window, "1100", "700")
+    desktop.say("xdotool", "windowsize", "--sync", window, "1100", "800")
     desktop.say("xdotool", "mousemove", "--window", window, "28", "265", "click", "1")
     desktop.window("Okami · Usage")
     process.terminate()
     assert process.wait(30) == 0
 
     desktop.open()
-    assert "1100x700" in desktop.say(
+    assert "1100x800" in desktop.say(
         "xdotool", "getwindowgeometry", desktop.window("Okami · Usage")
     )
     assert (desktop.sandbox.data / "okami.log").read_text() == ""
