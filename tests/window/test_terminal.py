@@ -130,7 +130,7 @@ async def test_resizing_scrollback_and_copying(driver):
     driver.window.resize(1024, 640)
     await until(lambda: view.grid != before and view.sheet.screen.columns == view.grid[0])
     size = "{1} {0}".format(*view.grid)  # tmux takes a moment to tell the program.
-    enter(view, f"until stty size | grep '{size}'; do sleep 0.02; done; seq 2000; seq -s/ 60")
+    enter(view, f"until stty size | grep -q '{size}'; do sleep .02; done; seq 2000; seq -s/ 60")
     await sees(view, "/60$")
     wrapped = next(n for n, line in enumerate(view.lines()) if line.startswith("1/2/"))
     QTest.mouseDClick(view.viewport(), LEFT, pos=point(view, wrapped + 1, 2))
