@@ -26,14 +26,13 @@ def run(arguments: Namespace) -> int:
     for line in sys.stdin.buffer:
         if line.strip():
             server.receive(line)
-    server.finish()
     return 0
 
 
 class Server:
     def __init__(self, folder: DataFolder, token: str) -> None:
         self._folder, self._token, self._session = folder, token, os.urandom(8).hex()
-        self._working: dict[str, threading.Thread] = {}  # By call id.
+        self._awaited: set[str] = set()  # The calls that the client has not cancelled.
         self._writing = threading.Lock()
 
     def receive(self, line: bytes) -> None:
@@ -54,17 +53,11 @@ class Server:
             case "ping":
                 self._write(id=number, result={})
             case "tools/list" | "tools/call" as method:
-                work = threading.Thread(target=self._serve, args=(number, method, params))
-                work.daemon, self._working[self._call_id(number)] = True, work
-                work.start()
+                self._awaited.add(self._call_id(number))
+                threading.Thread(target=self._serve, args=(number, method, params)).start()
             case method:
                 self._refuse(number, UNKNOWN_METHOD, f"Method not found: {method}")
         return None
-
-    def finish(self) -> None:
-        """Input that was piped in is still answered."""
-        for work in list(self._working.values()):
-            work.join()
 
     def _serve(self, number: object, method: str, params: Json) -> None:
         call_id = self._call_id(number)
@@ -72,9 +65,9 @@ class Server:
             reply = {"result": self._ask(method, params, call_id)}
         except (OkamiError, UnicodeError) as error:
             reply = {"error": {"code": FAILED, "message": str(error)}}
-        if call_id in self._working:  # One that was cancelled gets no answer.
+        with suppress(KeyError):
+            self._awaited.remove(call_id)
             self._write(id=number, **reply)
-            self._working.pop(call_id, None)
 
     def _ask(self, method: str, params: Json, call_id: str) -> Json:
         name, given = params.get("name") or "", params.get("arguments") or {}
@@ -90,9 +83,9 @@ class Server:
         return mcp_alone.listing() if method == "tools/list" else mcp_alone.call(name, given)
 
     def _cancel(self, call_id: str) -> None:
-        if self._working.pop(call_id, None):
-            with suppress(OkamiError):
-                self._call_owner("mcp.cancel", call_id=call_id)
+        with suppress(KeyError, OkamiError):
+            self._awaited.remove(call_id)
+            self._call_owner("mcp.cancel", call_id=call_id)
 
     def _call_owner(self, method: str, **params: Any) -> Any:
         return call_owner(self._folder, method, timeout_s=PATIENCE_S, token=self._token, **params)

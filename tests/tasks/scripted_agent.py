@@ -38,6 +38,21 @@ def ask(**call):
     say(reply["result"]["outcome"].get("optionId", "cancelled") + "\n")
 
 
+def connect(server):
+    import subprocess
+
+    environ = os.environ | {each["name"]: each["value"] for each in server["env"]}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    servers.append(subprocess.Popen([server["command"], *server["args"]], env=environ, **pipes))
+    use("tools/list")
+
+
+def use(method, **params):
+    request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    print(json.dumps(request), file=servers[0].stdin, flush=True)
+    return json.loads(servers[0].stdout.readline())["result"]
+
+
 def take(step):
     word, _, rest = step.partition(" ")
     if word == "say":
@@ -47,6 +62,14 @@ def take(step):
         ask(kind="edit", title="Edit", locations=[{"path": rest}])
     elif word == "run":
         ask(kind="execute", title="Run", rawInput={"command": rest})
+    elif word == "tool":
+        name, _, arguments = rest.partition(" ")
+        result = use("tools/call", name=name, arguments=json.loads(arguments))
+        status = "failed" if result["isError"] else "completed"
+        output = [{"type": "content", "content": result["content"][0]}]
+        update("tool_call", toolCallId=name, title=name, status=status, content=output)
+    elif word == "env":
+        say(json.dumps(sorted(os.environ)))
     elif word == "until":
         while not os.path.exists(rest):
             time.sleep(0.005)
@@ -66,7 +89,7 @@ def take(step):
         update("tool_call", toolCallId="big", title="Dump", status="completed", content=output)
 
 
-session = f"scripted-{os.urandom(4).hex()}"
+session, servers = f"scripted-{os.urandom(4).hex()}", []
 for argument in sys.argv[1:]:
     take(argument)
 while True:
@@ -76,6 +99,8 @@ while True:
         result = {"protocolVersion": 1, "agentCapabilities": {"loadSession": True}}
     elif method in ("session/new", "session/load"):
         session = params.get("sessionId", session)
+        for server in params["mcpServers"] if "toolless" not in sys.argv else ():
+            connect(server)
         update("available_commands_update", availableCommands=[])
         result = {"sessionId": session}
     elif method == "session/prompt":

@@ -164,7 +164,7 @@ class AcpDriver(AcpSession):
             params: Json = {"sessionId": self.session_id, "prompt": self.blocks(prompt)}
             if self.untold_role and not prompt.text.lstrip().startswith("/"):
                 role, self.untold_role = self.untold_role, ""
-                params["prompt"].insert(0, {"type": "text", "text": f"<role>\n{role}\n</role>\n"})
+                params["prompt"].append({"type": "text", "text": f"\n\n<role>\n{role}\n</role>"})
             return str((await self.call("session/prompt", params)).get("stopReason"))
         finally:
             self._is_prompting = False
