@@ -17,7 +17,7 @@ from benchmarks.probe import Stalls, say, until
 NEWS_S = 0.2  # Between two boards.
 STEP_S, TURN_S, REST_S, SESSION_S = 4, 90, 30, 300  # The mean length of each.
 AGENTS_A_PROJECT = 5
-WARM_S, MEASURED_S = 3, 15
+WARM_S, MEASURED_S = 60, 15  # The first is simulated: the figures are for an office left on screen.
 SIMULATED_STEP_S = 1.0
 KINDS = ("claude", "codex", "opencode", "gemini", "hermes")
 TOOLS = ("Edit", "Edit", "Read", "Read", "Grep", "Bash", "Bash")
@@ -109,6 +109,21 @@ async def _cpu(work) -> float:
     return 100 * (time.process_time() - cpu_s) / (time.perf_counter() - wall_s)
 
 
+def _skip(canvas, length_s: float) -> None:
+    ahead_s = canvas.clock() - time.monotonic() + length_s
+    canvas.clock = lambda: time.monotonic() + ahead_s
+    canvas.tick()
+
+
+async def _simulate(view, crowd: Crowd, length_s: float) -> None:
+    for _ in range(round(length_s / SIMULATED_STEP_S)):
+        crowd.live(SIMULATED_STEP_S)
+        view.feed.count_if_due()
+        _skip(view.canvas, SIMULATED_STEP_S)
+        view.canvas.viewport().repaint()
+        await asyncio.sleep(0)
+
+
 async def open_empty(window) -> None:
     await _ready(window)
     say("open", await _open(window, 0))
@@ -131,7 +146,8 @@ async def crowds(window) -> None:
         window.hide()
         crowd = Crowd(window.runtime, size)
         window.show()
-        await crowd.run(WARM_S)
+        await _simulate(window.view, crowd, WARM_S)
+        await crowd.run(1)
         frames.clear()
         say(f"cpu_{size}", await _cpu(crowd.run(MEASURED_S)))
         gaps = [later - at for (at, is_walking), (later, _) in pairwise(frames) if is_walking]
@@ -148,13 +164,8 @@ async def crowds(window) -> None:
     Crowd(window.runtime, 50).rest()
     window.show()
     await asyncio.sleep(1)
-    for ahead_s in (
-        100,
-        200,
-        300,
-    ):  # All have gone to their places, and have finished their drinks.
-        canvas.clock = lambda ahead_s=ahead_s: time.monotonic() + ahead_s
-        canvas.tick()
+    for _ in range(3):  # All go to their places, and finish their drinks.
+        _skip(canvas, 100)
     await asyncio.sleep(1)
     say("cpu_rest", await _cpu(asyncio.sleep(3)))
 
@@ -163,14 +174,7 @@ async def hour(window) -> None:
     await _ready(window)
     crowd = Crowd(window.runtime, 50)
     await _open(window, 50)
-    view, now_s = window.view, time.monotonic()
-    view.canvas.clock = lambda: now_s
     for name, minutes in (("memory_early", 15), ("memory_late", 60)):
-        for _ in range(round(minutes * 60 / SIMULATED_STEP_S)):
-            now_s += SIMULATED_STEP_S
-            crowd.live(SIMULATED_STEP_S)
-            view.feed.count_if_due()
-            await asyncio.sleep(0)
-            view.canvas.viewport().repaint()
+        await _simulate(window.view, crowd, minutes * 60)
         await asyncio.sleep(0.5)
         say(name, psutil.Process().memory_info().rss / 1e6)

@@ -44,6 +44,12 @@ class Bubbles:
         self.said: dict[str, Wording] = {}
         self._sprites: dict[str, tuple[Sprite, object]] = {}
 
+    def drop(self, key: str) -> None:
+        self.placed.pop(key, None)
+        self.said.pop(key, None)
+        if key in self._sprites:
+            self._stage.remove(self._sprites.pop(key)[0])
+
     def show(self, speeches: Sequence[Speech], obstacles: Iterable[Box], sight: Box) -> None:
         stage, zoom = self._stage, self._stage.zoom
         wishes = (
@@ -54,7 +60,7 @@ class Bubbles:
         self.placed = place_bubbles(wishes, covered, sight, self.placed)
         self.said = {}
         for key in self._sprites.keys() - self.placed.keys():
-            stage.remove(self._sprites.pop(key)[0])
+            self.drop(key)
         for key, body, wordings, paper, _insists in speeches:
             if placement := self.placed.get(key):
                 index, box, tail = placement

@@ -61,6 +61,8 @@ class Canvas(Camera):
         self.viewport().setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setBackgroundBrush(theme.color("rail"))
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.viewport().setAutoFillBackground(False)
         self.setOptimizationFlag(QGraphicsView.OptimizationFlag.DontSavePainterState)
         self.setOptimizationFlag(QGraphicsView.OptimizationFlag.DontAdjustForAntialiasing)
         self.setAccessibleName(_("Pixel office"))
@@ -89,7 +91,8 @@ class Canvas(Camera):
             self._caption.setVisible(bool(picture.caption))
         if self.is_fitted and size != self.stage.sceneRect():
             self.fit()
-        if at_once or not self._is_running:
+        # For the first picture the floor was enough work, and the fit has asked for a frame.
+        if not size.isEmpty() and (at_once or not self._is_running):
             self.tick()
 
     def hold_still(self, is_still: bool) -> None:

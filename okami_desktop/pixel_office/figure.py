@@ -92,7 +92,8 @@ class Figure:
             self._heading = actor.heading
             self._play(Pose.WALK, actor.heading, Stance.STANDING, True)
         if (at := (round(actor.x), round(actor.y))) != self.at:
-            self._move(at, at[1])
+            # A new depth has the whole scene sorted, and from afar nobody would see it.
+            self._move(at, self.depth if self._stage.is_distant else at[1])
 
     def remove(self) -> None:
         self._show_sign("", False)

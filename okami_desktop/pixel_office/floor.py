@@ -14,11 +14,11 @@ from okami_desktop.pixel_office.art.lettering import lettering
 from okami_desktop.pixel_office.art.model import Box, Fixture, Light, Plan
 from okami_desktop.pixel_office.art.scenery import Scenery, bake
 from okami_desktop.pixel_office.bubbles import plate
-from okami_desktop.pixel_office.sprite import LABEL_DEPTH, Sprite, Stage
+from okami_desktop.pixel_office.sprite import LABEL_DEPTH, NEAR, Sprite, Stage
 from okami_desktop.ui.task_words import COLUMN_LOOKS
 
 BACKGROUND_DEPTH = -2
-LABELS_FROM, EVERY_LABEL_FROM = 0.6, 2  # Zooms.
+LABELS_FROM = 0.6  # A zoom.
 LABEL_REACH = 1.6  # How much wider than its place a long name may be.
 
 
@@ -40,7 +40,7 @@ class Floor:
     @property
     def label_boxes(self) -> list[Box]:
         """Those that bubbles keep clear of. From afar there is no room for that."""
-        return [box for _name, box, zoom, _ratio in self._labels if zoom >= EVERY_LABEL_FROM]
+        return [box for _name, box, zoom, _ratio in self._labels if zoom >= NEAR]
 
     def lay(self, plan: Plan, light: Light) -> None:
         if plan is self.plan and light is self.light:
@@ -84,7 +84,7 @@ class Floor:
     def name_pods(self, plan: Plan, projects: Mapping[int, str]) -> None:
         """`projects` has those of the benches that are in use."""
         stage, zoom = self._stage, self._stage.zoom
-        if zoom < EVERY_LABEL_FROM:  # The rugs tell the rest.
+        if zoom < NEAR:  # The rugs tell the rest.
             firsts = {project: pod for pod, project in sorted(projects.items(), reverse=True)}
             projects = {pod: project for project, pod in firsts.items()}
         wanted = {

@@ -1,5 +1,6 @@
 """Keeps the sprites in step with the office, and says when it next has anything to do."""
 
+from itertools import chain
 from math import inf
 
 from okami_desktop.domain.hosts import HostState, Link
@@ -20,7 +21,7 @@ from okami_desktop.pixel_office.floor import Floor, rack_box, racks_of
 from okami_desktop.pixel_office.office import Office
 from okami_desktop.pixel_office.people import IN_TROUBLE, Doing
 from okami_desktop.pixel_office.picture import Picture
-from okami_desktop.pixel_office.sprite import Stage
+from okami_desktop.pixel_office.sprite import NEAR, Stage
 from okami_desktop.pixel_office.words import wordings
 from okami_desktop.ui.vocabulary import outage_words
 
@@ -28,8 +29,9 @@ FRAME_S = 0.033
 BEAT_S = (
     0.13  # Poses change frames together, so that between beats only those who walk are painted.
 )
-ARRANGE_S = 0.26
+ARRANGE_S, ARRANGE_EACH_S = 0.2, 0.005  # Between two looks for room for the bubbles.
 SETTLE_S = 15.0
+DRESSED_AT_ONCE = 60  # A new look takes a moment to draw, and a crowd of them would stall.
 BOARD = "board"
 _SCREENS = {
     Doing.NEEDS_USER: "wait",
@@ -92,14 +94,16 @@ class OfficeScene(Stage):
         """Returns the seconds until the next is due, which is never in an office at rest."""
         office = self.office
         office.advance(now_s)
-        pace = 2 if self.is_distant else 1
-        beat_s, arrange_s = BEAT_S * pace, ARRANGE_S * pace
+        beat_s = BEAT_S * (2 if self.is_distant else 1)
+        arrange_s = ARRANGE_S + ARRANGE_EACH_S * len(self.figures)
         for key in [key for key, end_s in self._settling.items() if end_s <= now_s]:
             self._dress(key, is_fresh=False)
         if office.changed:
             self._is_untidy = True
-            while office.changed:
+            for _ in range(min(len(office.changed), DRESSED_AT_ONCE)):
                 self._dress(office.changed.pop(), is_fresh=True)
+            if office.changed:
+                return 0
         for key in office.walkers:
             self.figures[key].step()
         if self._is_untidy and now_s >= self._arranged_s + arrange_s:
@@ -109,7 +113,7 @@ class OfficeScene(Stage):
             self._place_ring()
         if self.lively and now_s >= self._beat_s + beat_s - FRAME_S / 2:
             self._beat_s, now_ms = now_s, int(now_s * 1000)
-            for sprite in (*self.lively, *self.floor.ambient):
+            for sprite in chain(self.lively, () if self.is_distant else self.floor.ambient):
                 sprite.animate(now_ms)
         if office.walkers:
             return FRAME_S
@@ -135,6 +139,8 @@ class OfficeScene(Stage):
         if key in self.figures and self.figures[key].actor is not actor:
             self.figures.pop(key).remove()
             del self._wordings[key]
+        if actor is None or actor.is_walking:
+            self.bubbles.drop(key)
         if actor is None:
             return
         if key not in self.figures:
@@ -203,7 +209,7 @@ class OfficeScene(Stage):
         paper = CLASH_PAPER if is_clashing else PAPERS.get(doing, PAPER)
         if is_singled_out := key == self.selected and doing not in IN_TROUBLE:
             forms, paper = wordings(person, is_singled_out=True), CHOSEN_PAPER
-        elif self.zoom < 2 and key not in (self.selected, self.hovered):
+        elif self.zoom < NEAR and key not in (self.selected, self.hovered):
             forms = forms[1:] if len(forms) > 2 else forms  # The fullest would hide half a room.
         insists = is_singled_out or doing is Doing.NEEDS_USER or key == self.hovered
         return Speech(key, box, forms, paper, insists) if forms else None
@@ -215,6 +221,8 @@ class OfficeScene(Stage):
         lively: set[Fixture] = set()
         for key, actor in office.actors.items():
             doing = actor.person.deed.doing
+            if self.is_distant and doing not in IN_TROUBLE:
+                continue  # From afar only trouble lights a screen.
             if (desk := office.desk_of(key)) and (screen := _SCREENS.get(doing, "on")):
                 states[desk.monitor] = screen
                 if doing not in SETTLES:
@@ -227,7 +235,7 @@ class OfficeScene(Stage):
         self._is_untidy = (
             any(office.actors[key].is_leaving for key in office.walkers) or plan.door in states
         )
-        self.floor.switch(states, () if office.is_instant or self.is_distant else lively)
+        self.floor.switch(states, () if office.is_instant or self.zoom < NEAR else lively)
 
 
 def _holds(box: Box, x: float, y: float) -> bool:

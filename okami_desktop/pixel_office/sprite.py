@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGraphicsPixmapItem, QGraphicsScene
 
 SIGN_DEPTH, LABEL_DEPTH, BUBBLE_DEPTH = 1e6, 0.9e6, 2e6
 FRAME_MS = 400
+NEAR = 2  # The zoom from which there is room for details.
 
 
 class Sprite:

@@ -74,9 +74,10 @@ def test_an_agent_walks_in_by_the_door_and_out_again_at_right_angles(floor):
             trail.append((actor.x, actor.y))
         floor.end("a")
     assert trail[0] == trail[-1] == door.at and seat.at in trail and not office.actors
-    tiles = {(int(x // TILE), int(y // TILE)) for x, y in trail}
-    ends = {(spot.at[0] // TILE, spot.at[1] // TILE) for spot in (door, seat)}
-    assert tiles <= office.plan.walkable | ends | {door.tile, seat.tile}
+    # The last step into a chair leaves the grid.
+    walked = [(x, y) for x, y in trail if abs(x - seat.at[0]) + abs(y - seat.at[1]) > 1.5 * TILE]
+    tiles = {(int(x // TILE), int(y // TILE)) for x, y in walked}
+    assert len(tiles) > 5 and tiles <= office.plan.walkable
     moves = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(trail)]
     assert max(abs(across) + abs(down) for across, down in moves) < 4
     assert sum(bool(across and down) for across, down in moves) < len(moves) / 10  # At corners.

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 TEAMS_MODULE = "okami_desktop.runtime.teams.service"
-REST_MS = 200  # However busy the agents are, they are counted no more often.
+REST_MS, REST_EACH_MS = 150, 2  # However busy the agents are, they are counted no more often.
 
 
 class Feed(View):
@@ -45,10 +45,11 @@ class Feed(View):
         self._families: dict[int, list[Track]] = {}
         self._columns: dict[Column, int] | None = None
         self._is_first_look = self._is_due = self._are_families_due = True
+        self._was_shown = False
         self._members: dict[str, Member] | None = None  # Until the user is known to have a team.
         self._backends: Backends | None = None
         self._loader, self._team_loader = self.loader(), self.loader()
-        self._rest = QTimer(self, singleShot=True, interval=REST_MS)
+        self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self.count_if_due)
         runtime = self.runtime
         self.follow(runtime.monitor.board, self._agents_changed)
@@ -66,9 +67,12 @@ class Feed(View):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._is_first_look, self._families = True, {}
-        self._rest.start()  # Each source tells its value as it is subscribed to.
         super().showEvent(event)
-        self.count_if_due()
+        if (
+            self._was_shown
+        ):  # The first time it waits a turn: with the view's building, it would stall.
+            self.count_if_due()
+        self._was_shown = True
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
@@ -92,7 +96,7 @@ class Feed(View):
         if not self._is_due or not self.isVisible():
             return
         self._is_due = False
-        self._rest.start(REST_MS)
+        self._rest.start(REST_MS + REST_EACH_MS * len(self._people))
         runtime, board = self.runtime, self.runtime.monitor.known
         parents = [agent for agent in board.agents if agent.busy_subagents]
         if not parents:
