@@ -59,8 +59,11 @@ async def test_nothing_works_before_the_grant_and_one_agent_holds_it_after(api, 
     assert (await api("DELETE", LOCK, {"agent": "ana"})).body == {"status": "not_held"}
 
     await api.act("lock")
+    typing = asyncio.ensure_future(api.act("keyboard", action="type", text="a" * 60))
+    await eventually(lambda: api.control.deeds.value)
     monkeypatch.setattr(service, "LEASE_S", 0.05)
-    assert (await api.act("keyboard", action="type", text="a" * 40)).status == 200  # Outlasts it.
+    await api.act("lock")
+    assert (await typing).status == 200  # An action outlasts the lease.
     await eventually(lambda: api.control.holder.value is None)
     assert (await api.act("lock", agent="bo")).body["status"] == "acquired"
     await api("POST", "/api/computer/stop")
