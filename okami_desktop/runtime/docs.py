@@ -146,6 +146,10 @@ class Library:
         del self._unsaved[name]
         return is_ours
 
+    def give_up(self, document: Document) -> None:
+        """What the disk has refused is not tried again."""
+        self._unsaved.pop(document.name, None)
+
     def rename(self, document: Document, title: str) -> None:
         old, name = document.name, _file_name(title)
         if name.casefold() in (each.casefold() for each in self._names() if each != old):

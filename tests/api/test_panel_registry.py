@@ -27,10 +27,8 @@ async def test_a_document_keeps_its_id_and_its_secrets_through_a_round_trip(api,
     made = {"title": "Run/books", "body": "How we ship", "markdown": text}
     doc = await done(api, "PUT", f"{MC}/docs/runbooks", made)
     state = await api.get(f"{MC}/state")
-    assert [doc] == await api.get(f"{MC}/docs") and not leaks(SECRET, doc, state)
-    assert [(d["id"], d["title"], d["body"]) for d in state["docs"]] == [
-        ("runbooks", "Run/books", "How we ship")
-    ]
+    assert [doc] == await api.get(f"{MC}/docs") == state["docs"] and not leaks(SECRET, doc)
+    assert (doc["id"], doc["title"], doc["body"]) == ("runbooks", "Run/books", "How we ship")
 
     changed = doc | {"title": "Deploys", "content": doc["content"] + "Then tag.\n"}
     await done(api, "PUT", f"{MC}/docs/runbooks", changed)

@@ -11,7 +11,7 @@ from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.settings import Plan
 from okami_desktop.runtime.api.panel.state import builder, encoding
 from okami_desktop.runtime.api.panel.state.builder import StateBuilder
-from tests.api.panel import MC, SECRET, done, leaks, state_where, titles
+from tests.api.panel import MC, SECRET, H, done, leaks, state_where, titles
 from tests.sandbox import eventually
 from tests.transcripts import SONNET, Claude, put
 
@@ -66,6 +66,28 @@ async def test_a_task_is_in_the_state_once_its_write_is_answered(api, sandbox):
         assert list(filter(None, titles(await api.get(f"{MC}/state")).values())) == [[title]]
     await done(api, "DELETE", path, status=204)
     assert not any(titles(await api.get(f"{MC}/state")).values())
+
+
+async def test_a_team_member_is_one_agent_under_its_name(api, sandbox):
+    await api.get(f"{MC}/state")
+    worker = {"name": "scout", "task": "say hello", "backend": "scripted"}
+    await done(api, "POST", "/api/agents", worker | {"workdir": str(sandbox.home)})
+    agents = (await api.get(f"{MC}/state"))["agents"]
+    assistant, scout = sorted(agents, key=lambda each: each["name"])
+    assert (scout["name"], scout["tool"], scout["project"]) == ("scout", "scripted", "home")
+    assert [each["id"] for each in assistant["subagents"]] == [scout["id"]]
+    await done(api, "DELETE", "/api/agents/scout")
+    assert "scout" not in [each["name"] for each in (await api.get(f"{MC}/state"))["agents"]]
+
+
+async def test_the_demo_says_so_and_runs_nothing(api):
+    api.runtime.is_demo = True
+    state = await api.get(f"{MC}/state")
+    assert state["demo"]["enabled"] and state["status"]["label"] == "Demo"
+    assert (await api("POST", f"{H}/command", {"command": "hermes status"})).problem == (
+        422,
+        "DEMO",
+    )
 
 
 async def test_the_stream_sends_changes_heartbeats_and_errors(api, sandbox, monkeypatch):

@@ -16,6 +16,7 @@ from okami_desktop.domain.errors import ConflictError, InvalidInputError, NotFou
 from okami_desktop.domain.hosts import LOCAL, HostState, Link, Secret, Trial
 from okami_desktop.domain.settings import Remote
 from okami_desktop.runtime.api.panel.fields import Line, given
+from okami_desktop.runtime.api.panel.settings import edit_settings, with_entry
 from okami_desktop.runtime.api.panel.ssh_keys import SshKeys
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.hosts.base import Host
@@ -149,6 +150,7 @@ class Bridge:
         """The name of the host that the config is then about."""
         async with self._changing:
             before = await self.name(asked, may_be_gone=True)
+            had_address = before in self._runtime.settings.value.hosts
             access = await self.merged(before, change)
             if asked and not access.host:
                 message = "`sshHost` cannot be empty together with `?host=`."
@@ -160,11 +162,11 @@ class Bridge:
             stored = replace(self.stored, method=change.ssh_auth_method or self.stored.method)
             if not asked:
                 is_named = access.host or change.ssh_host is not None
-                draft = Access() if access.host or before != LOCAL else access
+                draft = Access() if access.host or had_address else access
                 stored = replace(stored, host=name if is_named else before, draft=draft)
             await self.save(stored)
             await self._tidy(before, name)
-            return name
+            return name if asked else stored.host
 
     async def attempt(self, name: str, access: Access, trust: str, password: str) -> Trial:
         """What it took to get in is kept, as a host of its own if the login is a new one."""
@@ -252,11 +254,9 @@ class Bridge:
         await asyncio.to_thread(self.keys.keep_only, [*in_use, self.stored.draft.key])
 
     async def _set_host(self, name: str, remote: Remote | None) -> None:
-        settings = self._runtime.settings.value
-        hosts = {key: each for key, each in (settings.hosts | {name: remote}).items() if each}
-        await self._runtime.change_settings(replace(settings, hosts=hosts))
-        if failure := self._runtime.settings_failure.value:
-            raise OkamiError(failure)
+        await edit_settings(
+            self._runtime, lambda now: replace(now, hosts=with_entry(now.hosts, name, remote))
+        )
 
     async def _reconnect(self, name: str) -> None:
         """Returns once a host that was down is being tried again."""

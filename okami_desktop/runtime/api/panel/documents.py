@@ -16,6 +16,7 @@ from okami_desktop.runtime.api.panel.fields import Line, Note, given
 from okami_desktop.runtime.api.routing import naming
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.docs import Document, Label, Summary, library, title_of
+from okami_desktop.runtime.known_secrets import learn_host
 
 T = TypeVar("T")
 Markdown = Annotated[str, Meta(pattern=r"^[^\x00]*$")]
@@ -35,12 +36,16 @@ class Documents:
     """What they give is masked. A mask that is sent back stands for its secret again."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self.library = library(runtime.folder.path)
+        self.library, self._runtime = library(runtime.folder.path), runtime
         self._contents: dict[Summary, str] = {}
         self._known = known()
 
     def ask(self, work: Callable[[], T]) -> Awaitable[T]:
-        return self.library.ask(work)
+        def learn_first() -> T:
+            learn_host(self._runtime.host, self._runtime.settings.value)
+            return work()
+
+        return self.library.ask(learn_first)
 
     def all(self, room: int | None = None) -> list[Doc]:
         """One that would exceed the room, in characters, comes without content, never cut."""
@@ -76,6 +81,8 @@ class Documents:
             coverage=given(change.coverage, label.coverage),
         )
         docs.label(name, label)
+        # Two writes may fall within one tick of the file system's clock.
+        self._contents = {key: each for key, each in self._contents.items() if key.name != name}
         docs.changed.post()
         return _item(doc_id, self._listed()[doc_id], label, docs.open(name).text)
 
@@ -93,8 +100,11 @@ class Documents:
         if title not in (None, mask(title_of(document.name))):
             with naming("title"):
                 self.library.rename(document, title or "")
-        if content is not None and not self.library.save(document, content):
-            raise ConflictError(f"It changed meanwhile, so yours was saved as {document.name}.")
+        try:
+            if content is not None and not self.library.save(document, content):
+                raise ConflictError(f"It changed meanwhile, so yours was saved as {document.name}.")
+        finally:
+            self.library.give_up(document)
         return document.name
 
     def _listed(self) -> dict[str, Summary]:

@@ -15,13 +15,14 @@ from msgspec.structs import replace
 from okami_desktop.domain.access import Scope
 from okami_desktop.domain.contract import AgentRuntime
 from okami_desktop.domain.contract_hermes import Camel, Command
-from okami_desktop.domain.errors import ForbiddenError, InvalidInputError, OkamiError
+from okami_desktop.domain.errors import ForbiddenError, InvalidInputError
 from okami_desktop.domain.search import fold
 from okami_desktop.domain.settings import OtherRuntime
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.allowlist import Allowed
 from okami_desktop.runtime.api.keys import Keys
 from okami_desktop.runtime.api.panel.fields import Line, Note, Path
+from okami_desktop.runtime.api.panel.settings import edit_settings, with_entry
 from okami_desktop.runtime.api.routing import masked, naming, unmasked
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.observable import Event
@@ -159,11 +160,9 @@ class Runtimes:
             raise ForbiddenError(message, code="MISSING_SCOPE")
 
     async def _change_settings(self, name: str, new: OtherRuntime | None) -> None:
-        settings = self._runtime.settings.value
-        runtimes = {key: each for key, each in (settings.runtimes | {name: new}).items() if each}
-        await self._runtime.change_settings(replace(settings, runtimes=runtimes))
-        if failure := self._runtime.settings_failure.value:
-            raise OkamiError(failure)
+        await edit_settings(
+            self._runtime, lambda now: replace(now, runtimes=with_entry(now.runtimes, name, new))
+        )
 
     async def _put_records(self, records: dict[str, Record]) -> None:
         self._runtime.tasks.book.put_document(DOCUMENT, records)

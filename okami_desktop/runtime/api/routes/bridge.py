@@ -115,7 +115,7 @@ async def put_config(call: Call, body: ConfigChange, host: HostName = "") -> Con
     bridge = call.runtime.service(Bridge)
     name = await bridge.configure(host, body)
     await bridge.prefer(asdict(body))
-    if body.host_key_fingerprint and name != LOCAL:
+    if body.host_key_fingerprint and bridge.access(name).host:
         await bridge.attempt(name, bridge.access(name), body.host_key_fingerprint, "")
         await bridge.settle(name)
     return await _config(call, name)

@@ -46,7 +46,8 @@ class Agents(Section):
     async def prepare(self) -> Build:
         runtime = self.runtime
         await runtime.first_board()
-        live, members = runtime.monitor.known.agents, dict(runtime.service(Teams).members.value)
+        teams = await runtime.service(Teams).open()
+        live, members = runtime.monitor.known.agents, dict(teams.members.value)
         ids = {each.task_id for each in live} | {each.task_id for each in members.values()}
         cards = {each: card for each in ids if (card := runtime.tasks.cards.get(each))}
         return partial(self._read, live, members, cards)

@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from operator import attrgetter
 
 from msgspec import json
 
@@ -20,8 +21,11 @@ from okami_desktop.runtime.observable import Event, changes_of
 
 AWAKE_S = 30  # After the last request, so that a client that polls finds it current.
 PATIENCE_S = 5  # For a section that a slow host or program holds up.
-GATHERING_S = 0.02  # For the other sections that the same change touches.
+GATHERING_S = 0.04  # For the other sections that the same change touches.
 SENT_BYTES_PER_S = 200e6  # To all readers together, so that sending leaves time for the window.
+
+
+_NEEDED = attrgetter("deadline")
 
 
 class _Slot:
@@ -30,6 +34,7 @@ class _Slot:
         self.part: encoding.Part = {}
         self.due, self.awaited = asyncio.Event(), asyncio.Event()
         self.deadline = 0.0  # Until when a reply waits for it.
+        self.started = 0.0  # Zero unless it is being built.
 
     def want(self, _value: object = None) -> None:
         self.due.set()
@@ -48,7 +53,7 @@ class StateBuilder:
         self._slots: list[_Slot] = []
         self._built: Event[None] = Event()
         self._published: Event[None] = Event()
-        self._changed = asyncio.Event()
+        self._changed, self._turn = asyncio.Event(), asyncio.Lock()
         self._data: bytes | None = None
         self._version = self._changed_ms = 0
         self._known = known()
@@ -58,18 +63,20 @@ class StateBuilder:
         """With every write that has been answered."""
         await self._runtime.open_tasks()
         with self._reading():
-            await self._settled(PATIENCE_S)
+            await self._wait_for(_NEEDED, PATIENCE_S)
             return self._encoded()
 
     async def frames(self, heartbeat_s: float) -> AsyncGenerator[Frame, None]:
         """A reader that is slow skips to the newest state."""
         await self._runtime.open_tasks()
         with self._reading(), changes_of(self._published) as published:
-            await self._settled(PATIENCE_S)
+            await self._wait_for(_NEEDED, PATIENCE_S)
             sent, told = -1, dict[str, str]()
             while True:
                 published.clear()
                 if sent != self._version:
+                    async with self._turn:  # One reader at a time, with the window in between.
+                        await asyncio.sleep(0)
                     sent = self._version
                     yield Frame("state", self._encoded())
                 before, told = told, self.failures.value
@@ -105,12 +112,10 @@ class StateBuilder:
             for slot in self._slots:
                 slot.need()
 
-    async def _settled(self, patience_s: float) -> None:
+    async def _wait_for(self, deadline: Callable[[_Slot], float], patience_s: float) -> None:
         latest = time.monotonic() + patience_s
         with changes_of(self._built) as built:
-            while (
-                left_s := min(max(s.deadline for s in self._slots), latest) - time.monotonic()
-            ) > 0:
+            while (left_s := min(max(map(deadline, self._slots)), latest) - time.monotonic()) > 0:
                 built.clear()
                 with suppress(TimeoutError):
                     async with asyncio.timeout(left_s):
@@ -133,10 +138,13 @@ class StateBuilder:
                     for source in (*section.drifts(), section.noticed):
                         stack.callback(source.subscribe(slot.want))
                     work += map(group.create_task, (section.run(), self._keep_built(slot)))
-                while self._readers or time.monotonic() < self._asked_at + AWAKE_S:
-                    await asyncio.sleep(AWAKE_S / 3)
-                self.is_awake, self._slots, self._data = False, [], None
-                self.failures.set({})
+                try:
+                    while self._readers or time.monotonic() < self._asked_at + AWAKE_S:
+                        await asyncio.sleep(AWAKE_S / 3)
+                finally:  # After a fault too, so that the next request starts anew.
+                    self.is_awake = False
+                    self.failures.set({})
+                self._slots, self._data = [], None
                 for each in work:
                     each.cancel()
 
@@ -145,7 +153,7 @@ class StateBuilder:
         while await slot.due.wait():
             slot.due.clear()
             slot.awaited.clear()
-            failures = {}
+            failures, slot.started = {}, time.monotonic()
             try:
                 part = await self._build(slot.section)
             except Exception as error:
@@ -156,6 +164,7 @@ class StateBuilder:
                 slot.part, self._data, self._changed_ms = part, None, now_ms()
                 self._version += 1
                 self._changed.set()
+            slot.started = 0
             if not slot.awaited.is_set():
                 slot.deadline = 0
             self._built.emit(None)
@@ -174,7 +183,7 @@ class StateBuilder:
 
     async def _publish(self) -> None:
         while await self._changed.wait():
-            await self._settled(GATHERING_S)
+            await self._wait_for(lambda slot: slot.started + GATHERING_S, GATHERING_S)
             self._changed.clear()
             self._published.emit(None)
             await asyncio.sleep(self._readers * len(self._encoded()) / SENT_BYTES_PER_S)

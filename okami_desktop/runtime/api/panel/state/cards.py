@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
+from operator import attrgetter
 
 from okami_desktop.domain import contract
 from okami_desktop.domain.contract import State
@@ -19,6 +20,7 @@ from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.hermes.boards import boards_folder, database_of, list_boards, read_cards
 from okami_desktop.runtime.hosts.base import Host
 
+CARDS_WITH_BODY = 50  # At the top of each column. Every change sends all cards again.
 NAMES = dict(zip(Column, contract.COLUMNS, strict=True))
 
 
@@ -27,7 +29,7 @@ class TaskCards(Section):
 
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
-        self._items: dict[str, tuple[Card, contract.Card]] = {}
+        self._items: dict[str, tuple[Card, bool, contract.Card]] = {}
         self._made_with: object = None
 
     def writes(self) -> Sources:
@@ -41,13 +43,15 @@ class TaskCards(Section):
         """Only a card that changed is masked and encoded again."""
         held = self._items if self._made_with == (boards, known()) else {}
         self._items, self._made_with = {}, (boards, known())
-        for card in sorted(cards, key=lambda card: card.task.rank):
-            if not card.task.is_archived:
-                item = held.get(card.task.id)
-                if item is None or item[0] is not card:
-                    item = card, ready(_task_card(card, boards))
-                self._items[card.task.id] = item
-        return _kanban((card.task.column, item) for card, item in self._items.values())
+        above = dict.fromkeys(Column, 0)
+        for card in sorted(cards, key=attrgetter("task.rank")):
+            if not (task := card.task).is_archived:
+                item, has_body = held.get(task.id), above[task.column] < CARDS_WITH_BODY
+                if item is None or item[0] is not card or item[1] != has_body:
+                    item = card, has_body, ready(_task_card(card, boards, has_body=has_body))
+                self._items[task.id] = item
+                above[task.column] += 1
+        return _kanban((card.task.column, item) for card, _has, item in self._items.values())
 
 
 class HermesCards(HostSection):
@@ -75,7 +79,7 @@ def _kanban(cards: Iterable[tuple[Column, contract.Card]]) -> State:
     return State(kanban={NAMES[column]: tuple(held) for column, held in columns.items()})
 
 
-def _task_card(card: Card, boards: Mapping[str, str]) -> contract.Card:
+def _task_card(card: Card, boards: Mapping[str, str], *, has_body: bool) -> contract.Card:
     task, phase = card.task, card.live.phase
     return contract.Card(
         id=task.id,
@@ -86,8 +90,8 @@ def _task_card(card: Card, boards: Mapping[str, str]) -> contract.Card:
         estimate=f"{task.estimate_hours:g}h" if task.estimate_hours else "",
         board=boards.get(task.board, ""),
         hot=phase is Phase.WAITING,
-        status=str(task.outcome if task.outcome and phase is Phase.IDLE else phase),
-        body=gist(mask(task.brief.text[:2000])),
+        status=str((task.outcome or "") if phase is Phase.IDLE else phase),
+        body=gist(mask(task.brief.text[:2000])) if has_body else "",
     )
 
 

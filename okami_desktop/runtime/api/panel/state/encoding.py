@@ -16,8 +16,13 @@ _EMPTY = State()
 
 def ready(item: T) -> T:
     """Stands for an item in a list, and is not encoded again. Its empty fields are left out."""
-    fields = {key: value for key, value in to_builtins(item).items() if value or value == 0}
+    fields = {key: value for key, value in to_builtins(item).items() if _says_something(value)}
     return cast(T, Raw(masked(fields).data))
+
+
+def masked_already(item: T) -> T:
+    """Stands for an item in a list, whose masks have to stay as they are."""
+    return cast(T, Raw(json.encode(item)))
 
 
 def encode(section: State) -> Part:
@@ -38,6 +43,10 @@ def join(parts: Iterable[Part]) -> bytes:
                 data = b"[%b]" % b",".join(filter(None, both))
             holder[key] = Raw(data)
     return json.encode(whole)
+
+
+def _says_something(value: object) -> bool:
+    return bool(value) or (value == 0 and value is not False)
 
 
 def _filled(place: Place, value: Any, empty: Any) -> Iterator[tuple[Place, bytes]]:

@@ -5,6 +5,7 @@ from okami_desktop.runtime.api.keys import Keys
 from okami_desktop.runtime.api.panel.apps import app_item, provider_item
 from okami_desktop.runtime.api.panel.documents import Documents
 from okami_desktop.runtime.api.panel.runtimes import Runtimes
+from okami_desktop.runtime.api.panel.state.encoding import masked_already
 from okami_desktop.runtime.api.panel.state.section import Build, Section, Sources
 from okami_desktop.runtime.apps.service import shared_apps
 
@@ -48,7 +49,7 @@ class DocList(Section):
 
         def read() -> State:
             self.watch(self.runtime.host, [str(documents.library.folder)])
-            return State(docs=tuple(documents.all(ROOM_FOR_DOCS)))
+            return State(docs=tuple(map(masked_already, documents.all(ROOM_FOR_DOCS))))
 
         state = await documents.ask(read)
         return lambda: state

@@ -27,7 +27,7 @@ MOST_MODELS = 6
 
 
 class Spending(Section):
-    name, rest_s = "usage", 0.25
+    name, rest_s = "usage", 0.5
 
     def drifts(self) -> Sources:
         return self.runtime.follower.revision, self.runtime.minute, self.runtime.settings
