@@ -77,7 +77,8 @@ async def test_a_team_member_is_one_agent_under_its_name(api, sandbox):
     assert (scout["name"], scout["tool"], scout["project"]) == ("scout", "scripted", "home")
     assert [each["id"] for each in assistant["subagents"]] == [scout["id"]]
     await done(api, "DELETE", "/api/agents/scout")
-    assert "scout" not in [each["name"] for each in (await api.get(f"{MC}/state"))["agents"]]
+    assert not any(each["subagents"] for each in (await api.get(f"{MC}/state"))["agents"])
+    await state_where(api, lambda state: [each["name"] for each in state["agents"]] == ["ea"])
 
 
 async def test_the_demo_says_so_and_runs_nothing(api):

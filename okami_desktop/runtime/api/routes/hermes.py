@@ -39,7 +39,7 @@ ROOT = "/api/hermes"
 OF_HOST = 404, 409  # It is unknown, or was removed.
 SALT = os.urandom(16).hex()
 OneLine = Annotated[str, Meta(max_length=4000, pattern=r"^[^\x00\n\r]*\S[^\x00\n\r]*$")]
-FilePath = Annotated[str, Meta(max_length=4000, pattern=r"^(?:~|/|[A-Za-z]:)[^\x00]*$")]
+FilePath = Annotated[str, Meta(max_length=600, pattern=r"^(?:~|/|[A-Za-z]:)[^\x00]*$")]
 Priority = (
     Annotated[int, Meta(ge=-999, le=999)] | Annotated[str, Meta(pattern=r"^(-?[0-9]{1,3})?$")]
 )
