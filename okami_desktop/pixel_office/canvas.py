@@ -17,7 +17,6 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QGraphicsView, QLabel, QToolTip
 
 from okami_desktop.domain.hosts import HostState
-from okami_desktop.domain.periods import Zone
 from okami_desktop.i18n import _
 from okami_desktop.pixel_office import words
 from okami_desktop.pixel_office.art.model import TILE, Box
@@ -45,9 +44,10 @@ class Canvas(Camera):
     dismissed = Signal()  # By Escape, or a click on the floor.
     resized = Signal()
 
-    def __init__(self, zone: Zone, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.stage, self.clock, self._zone = OfficeScene(), clock, zone
+        self.stage = OfficeScene()
+        self.clock: Callable[[], float] = time.monotonic
         self.stage.setParent(self)
         self.timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.tick)
@@ -180,7 +180,7 @@ class Canvas(Camera):
         if isinstance(thing, Figure):
             return words.summary(thing.actor.person, self.stage.picture.people)
         if isinstance(thing, HostState):
-            return words.rack_summary(thing, self._zone)
+            return words.rack_summary(thing, self.stage.picture.zone)
         return words.board_summary(self.stage.picture.columns) if thing else ""
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -16,6 +16,7 @@ LOUNGE_AFTER_S = 90.0
 MEETING_S = 7.0  # From when all are seated.
 BEHIND_S = 0.45  # How long a newcomer lets the one before it go ahead.
 LONGEST_QUEUE_S = 4.0
+SHRINK_AFTER_S = 60.0  # Since the plan last changed, so that it does not grow and shrink by turns.
 SMALL_PODS, RUG_LAG_S = 12, 0.25  # The lag is for each bench beyond those.
 
 
@@ -53,8 +54,13 @@ class Office:
     def gathering_of(self, key: str) -> Gathering | None:
         return next((each for each in self.gatherings.values() if key in each.keys), None)
 
-    def show(self, people: Mapping[str, Person], hosts: int = 1, *, at_once: bool = False) -> None:
-        """`at_once` is for a first look, or a jump in time: nobody saw these come or go."""
+    def show(
+        self, people: Mapping[str, Person], hosts: int = 1, *, at_once: bool = False, at_ms: int = 0
+    ) -> None:
+        """`at_once` is for a first look, or a jump in time: nobody saw these come or go.
+
+        `at_ms` is the time of day, which then tells for how long each has been resting.
+        """
         is_sudden = at_once or self.is_instant
         for key, actor in list(self.actors.items()):
             if key not in people and (is_sudden or not actor.is_leaving):
@@ -84,7 +90,9 @@ class Office:
             due = list(self.actors.values())
             self.gatherings.clear()
             for actor in due:
-                actor.since_s = min(actor.since_s, self.now_s - KITCHEN_AFTER_S)
+                session = actor.person.session
+                rested_s = (at_ms - session.updated_ms) / 1000 if session else 0
+                actor.since_s = min(actor.since_s, self.now_s - max(rested_s, KITCHEN_AFTER_S))
         for person in people.values() if at_once else new:
             parent = self.actors.get(person.parent)
             if parent and (not at_once or parent.person.deed.doing is Doing.DELEGATING):
@@ -218,11 +226,12 @@ class Office:
             yield from _own_first(
                 actor, sorted(pod.terminal_spots, key=lambda s: abs(s.at[0] - near))
             )
-        if doing in AT_REST and self.now_s >= actor.since_s + KITCHEN_AFTER_S:
+        is_long = self.now_s >= actor.since_s + LOUNGE_AFTER_S
+        is_on_call = is_long and owner == self._lead  # The assistant waits in its own office.
+        if doing in AT_REST and self.now_s >= actor.since_s + KITCHEN_AFTER_S and not is_on_call:
             others = [spots for room, spots in plan.leisure.items() if room != "kitchen"]
             turn = sum(person.key.encode()) % len(others)
             rooms = [*others[turn:], *others[:turn]]
-            is_long = self.now_s >= actor.since_s + LOUNGE_AFTER_S
             rooms.insert(len(rooms) if is_long else 0, plan.leisure["kitchen"])
             for room in rooms:
                 yield from _own_first(actor, room)
@@ -252,6 +261,8 @@ class Office:
         self.changed.add(key)
 
     def _fit_plan(self, hosts: int) -> None:
+        if not self.seating.seats or self.now_s >= self._planned_s + SHRINK_AFTER_S:
+            self.seating.trim()
         projects, old = tuple(self.seating.projects), self.plan
         shape = len(projects), hosts
         # Where only a rug would change, a large office is not laid out anew each time.

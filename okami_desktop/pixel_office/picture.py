@@ -10,12 +10,13 @@ from okami_desktop.pixel_office.people import Person
 
 class Picture(Struct, frozen=True):
     people: dict[str, Person]
-    hour: float  # On the user's clock.
+    at_ms: int
+    zone: Zone
     hosts: tuple[HostState, ...] = ()  # Empty where their health is not known, as in the past.
     columns: dict[Column, int] | None = None  # How many cards each has, if that is known.
     caption: str = ""  # Says so if this is not the user's present.
 
-
-def hour_of(at_ms: int, zone: Zone) -> float:
-    moment = local(at_ms, zone)
-    return moment.hour + moment.minute / 60
+    @property
+    def hour(self) -> float:
+        moment = local(self.at_ms, self.zone)
+        return moment.hour + moment.minute / 60

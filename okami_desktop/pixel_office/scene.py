@@ -49,7 +49,7 @@ class OfficeScene(Stage):
     def __init__(self) -> None:
         super().__init__()
         self.office, self.floor, self.bubbles = Office(), Floor(self), Bubbles(self)
-        self.picture = Picture({}, 12)
+        self.picture = Picture({}, 0, None)
         self.figures: dict[str, Figure] = {}
         self.selected = self.hovered = ""
         self.sight = Box(0, 0, 0, 0)  # In the scene's units times the zoom.
@@ -62,7 +62,9 @@ class OfficeScene(Stage):
     def show(self, picture: Picture, now_s: float, *, at_once: bool = False) -> None:
         office, self.picture = self.office, picture
         office.advance(now_s)
-        office.show(picture.people, max(len(picture.hosts), 1), at_once=at_once)
+        office.show(
+            picture.people, max(len(picture.hosts), 1), at_once=at_once, at_ms=picture.at_ms
+        )
         self.floor.lay(office.plan, light_at(picture.hour))
         self.floor.fill_board(office.plan.board, picture.columns)
         self._is_untidy = True

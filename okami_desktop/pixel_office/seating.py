@@ -4,10 +4,6 @@ from typing import NamedTuple
 
 from okami_desktop.pixel_office.art.plan import DESKS_PER_POD
 
-SPARE_PODS = (
-    8  # The office shrinks only by this many, so that it does not grow and shrink by turns.
-)
-
 
 class Seat(NamedTuple):
     pod: int
@@ -38,9 +34,10 @@ class Seating:
 
     def release(self, key: str) -> None:
         self.seats.pop(key, None)
-        needed = max(self.pods_in_use, default=-1) + 1
-        if not needed or len(self.projects) - needed >= SPARE_PODS:
-            del self.projects[needed:]
+
+    def trim(self) -> None:
+        """Gives up the empty benches at the end."""
+        del self.projects[max(self.pods_in_use, default=-1) + 1 :]
 
     def _claim(self, project: str, near: int) -> int:
         empty = set(range(len(self.projects))) - self.pods_in_use.keys()

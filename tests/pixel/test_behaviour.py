@@ -8,8 +8,15 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
+from okami_desktop.domain.sessions import Session, Turn
 from okami_desktop.pixel_office.art.model import TILE
-from okami_desktop.pixel_office.office import KITCHEN_AFTER_S, LOUNGE_AFTER_S, MEETING_S, Office
+from okami_desktop.pixel_office.office import (
+    KITCHEN_AFTER_S,
+    LOUNGE_AFTER_S,
+    MEETING_S,
+    SHRINK_AFTER_S,
+    Office,
+)
 from okami_desktop.pixel_office.people import Deed, Doing, Person
 
 
@@ -89,6 +96,15 @@ def test_a_first_look_finds_people_where_they_belong(floor):
     floor.office.show(floor.people, at_once=True)
     assert not floor.office.walkers
     assert [floor.place(key) for key in "abc"] == ["desk", "terminal", "kitchen"]
+
+
+def test_a_first_look_knows_who_has_been_idle_for_long(floor):
+    for key, updated_ms in (("fresh", 990_000), ("old", 0), ("ea", 0)):
+        session = Session(1, key, "claude", "local", "", "", "", 0, updated_ms, Turn.DONE, 0, None)
+        floor.add(key, Doing.IDLE, show=False, session=session, name=key)
+    floor.office.show(floor.people, at_once=True, at_ms=1_000_000)
+    assert (floor.place("fresh"), floor.place("ea")) == ("kitchen", "desk")
+    assert floor.place("old") in floor.office.plan.leisure.keys() - {"kitchen"}
 
 
 def test_a_command_is_run_at_the_terminal_and_all_else_at_the_desk(floor):
@@ -178,7 +194,9 @@ def test_desks_group_by_project_and_stay_put_as_the_office_grows_and_shrinks(flo
     )
     floor.end(*(f"n{number}" for number in range(40)))
     assert floor.place("idler") == "kitchen" and len(office.actors) == 2
-    assert office.plan.width == small
+    floor.wait(SHRINK_AFTER_S)
+    office.show(floor.people)
+    assert office.plan.width == small and floor.place("first") == "desk"
 
 
 def test_with_reduced_motion_nobody_walks(floor):

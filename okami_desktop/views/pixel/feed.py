@@ -17,7 +17,7 @@ from okami_desktop.domain.team import Member
 from okami_desktop.i18n import _
 from okami_desktop.pixel_office.census import live_people, resting_person
 from okami_desktop.pixel_office.people import Deed, Doing, Person
-from okami_desktop.pixel_office.picture import Picture, hour_of
+from okami_desktop.pixel_office.picture import Picture
 from okami_desktop.pixel_office.visitors import backends_people, with_team
 from okami_desktop.runtime.history.activity import Track, busy_families
 from okami_desktop.runtime.observable import Event
@@ -114,7 +114,7 @@ class Feed(View):
             people |= {each.key: each for each in backends_people(self._backends.agents)}
         self._people = self._out_of_reach() | people
         hosts = runtime.hosts.states.value
-        hour, caption = hour_of(now_ms(), runtime.zone), _("Demo") * runtime.is_demo
+        caption = _("Demo") * runtime.is_demo
         is_first_look = self._is_first_look
         # Those who were there all along must not seem to arrive as we learn of them.
         self._is_first_look &= (
@@ -123,7 +123,10 @@ class Feed(View):
             or bool(parents and not self._families)
             or self._team_loader.is_busy
         )
-        self._show(Picture(self._people, hour, hosts, self._count_cards(), caption), is_first_look)
+        self._show(
+            Picture(self._people, now_ms(), runtime.zone, hosts, self._count_cards(), caption),
+            is_first_look,
+        )
 
     def _listen_further(self) -> None:
         """Teams and backends are loaded only for a user who has some."""

@@ -11,7 +11,7 @@ from PySide6.QtGui import QHideEvent
 
 from okami_desktop.domain.periods import local, now_ms
 from okami_desktop.i18n import _
-from okami_desktop.pixel_office.picture import Picture, hour_of
+from okami_desktop.pixel_office.picture import Picture
 from okami_desktop.pixel_office.replay import Day, read_day
 from okami_desktop.runtime.history.activity import active_days
 from okami_desktop.ui import formats
@@ -164,4 +164,4 @@ class ReplayBar(View):
         ]
         caption = " · ".join(filter(None, words))
         people = day.people_at(at_ms) if day else {}
-        self._show(Picture(people, hour_of(at_ms, zone), caption=caption), not self._is_stepping)
+        self._show(Picture(people, at_ms, zone, caption=caption), not self._is_stepping)

@@ -21,7 +21,7 @@ class SmallWindow(View):
         self.setWindowFlags(Qt.WindowType.Window | Qt.WindowType.WindowStaysOnTopHint)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(" · ".join([_("Pixel office"), *[_("Demo")] * self.runtime.is_demo]))
-        self.canvas = Canvas(self.runtime.zone)
+        self.canvas = Canvas()
         self.setLayout(column((self.canvas, 1), Feed(context, self._show), gap=0))
         self.setMinimumSize(LEAST_SIZE)
         self.resize(FIRST_SIZE)

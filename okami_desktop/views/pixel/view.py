@@ -47,7 +47,7 @@ class PixelView(View):
         self._context = context
         self.small_window: SmallWindow | None = None
         self.is_inspecting = self._was_fitted = False
-        canvas = self.canvas = Canvas(self.runtime.zone)
+        canvas = self.canvas = Canvas()
         self.notice = Notice(canvas, lambda: self.shell.open_view("office", TaskPlace()))
         self.counts = TextLine()
         self.next_need = Button("", self._open_next_need, "primary", icon_name="circle-pause")
