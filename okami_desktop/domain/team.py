@@ -16,6 +16,8 @@ TERMINAL = "terminal"  # The agent kind of a terminal agent.
 # Senders that are no member. No member may take their names.
 OKAMI, CLIENT = "okami", "client"
 RESERVED = (ASSISTANT, OKAMI, CLIENT, "user", "slack")
+# The keys of what is stored. The last is the state of the demo's members that seem to be at work.
+NOTES, PROJECTS, DEMO_LIVE = "team.notes", "team.projects", "team.demo"
 
 
 class Health(StrEnum):
@@ -82,6 +84,11 @@ class Project(Struct, frozen=True):
     id: int
     name: str
     created_ms: int = 0
+
+
+class Projects(Struct, frozen=True):
+    last_id: int = 0
+    open: tuple[Project, ...] = ()
 
 
 class Hire(Struct, frozen=True, kw_only=True):

@@ -68,6 +68,8 @@ def take(step):
         status = "failed" if result["isError"] else "completed"
         output = [{"type": "content", "content": result["content"][0]}]
         update("tool_call", toolCallId=name, title=name, status=status, content=output)
+    elif word == "clock":
+        say(f"t{time.time() * 1000}")
     elif word == "env":
         say(json.dumps(sorted(os.environ)))
     elif word == "until":

@@ -36,7 +36,9 @@ def close_run(
     book.change(
         task.id, outcome=outcome, failure=failure, summary=summary, ended_ms=at_ms, updated_ms=at_ms
     )
-    if failure:
+    if task.has_left and was_stopped:  # It was killed, whatever else had stopped it first.
+        book.change(task.id, failure=None)
+    elif failure:
         kind = Notice.INTERRUPTED if outcome is Outcome.INTERRUPTED else Notice.ERROR
         book.note(task.id, cause, kind)
         book.change(task.id, column=Column.BLOCKED, is_due=False, is_seen=False)

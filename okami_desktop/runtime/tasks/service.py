@@ -360,7 +360,7 @@ class Tasks:
         self.book.change(task_id, column=column, is_due=False, is_seen=True)
         self._park(task_id, True)
         self.crew.stop(task_id)
-        if self.book[task_id].live.phase is Phase.HELD:
+        if task_id not in self.crew.running:
             self.book.change_live(task_id, phase=Phase.IDLE)
 
     def _stop_one(self, task_id: str) -> None:

@@ -1,25 +1,17 @@
 """What the assistant keeps beyond a session: its notes and the projects."""
 
-from msgspec import Struct
-
 from okami_desktop.domain.errors import InvalidInputError, LimitError, NotFoundError
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.tasks import Prompt
-from okami_desktop.domain.team import Project
+from okami_desktop.domain.team import NOTES, PROJECTS, Project, Projects
 from okami_desktop.i18n import _
 from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.tasks.checks import LONGEST_TITLE, check_prompt
 from okami_desktop.runtime.tasks.service import Tasks
 
-NOTES, PROJECTS = "team.notes", "team.projects"
 LARGEST_NOTES_BYTES = 56_000  # They join every prompt of the assistant's.
 MOST_PROJECTS = 200
-
-
-class _Projects(Struct, frozen=True):
-    last_id: int = 0
-    open: tuple[Project, ...] = ()
 
 
 class Memory:
@@ -49,7 +41,7 @@ class Memory:
             message = _("There are {count} open projects. Complete one first.")
             raise LimitError(message.format(count=MOST_PROJECTS))
         project = Project(stored.last_id + 1, name, now_ms())
-        self._book.put_document(PROJECTS, _Projects(project.id, (*stored.open, project)))
+        self._book.put_document(PROJECTS, Projects(project.id, (*stored.open, project)))
         self._publish()
         return project
 
@@ -63,12 +55,12 @@ class Memory:
     def drop_project(self, project_id: int) -> None:
         stored = self._stored
         kept = tuple(each for each in stored.open if each.id != project_id)
-        self._book.put_document(PROJECTS, _Projects(stored.last_id, kept))
+        self._book.put_document(PROJECTS, Projects(stored.last_id, kept))
         self._publish()
 
     @property
-    def _stored(self) -> _Projects:
-        return self._book.document(PROJECTS, _Projects, _Projects())
+    def _stored(self) -> Projects:
+        return self._book.document(PROJECTS, Projects, Projects())
 
     def _publish(self) -> None:
         self.notes.set(self._book.document(NOTES, str, ""))
