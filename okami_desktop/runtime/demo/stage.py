@@ -19,6 +19,7 @@ from okami_desktop.runtime.demo.hermes_board import write_hermes_board
 from okami_desktop.runtime.demo.jobs import write_events, write_jobs
 from okami_desktop.runtime.demo.operations import write_operations
 from okami_desktop.runtime.demo.skills import write_skills
+from okami_desktop.runtime.demo.team import write_team
 from okami_desktop.runtime.hosts.local import LocalHost
 from okami_desktop.runtime.settings import load_settings, save_settings
 
@@ -45,6 +46,7 @@ def staged_demo(folder: DataFolder, own: DataFolder) -> Iterator[LocalHost]:
         kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
         host = LocalHost(kept | {"HOME": home, "USERPROFILE": home})
         write_cards(folder, host)
+        write_team(folder, home)
         write_files(home)
         write_operations(folder, home)
         write_jobs(home)
