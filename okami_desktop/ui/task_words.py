@@ -71,6 +71,11 @@ def priority_label(priority: Priority) -> str:
     }[priority]
 
 
+def awaits_workers(card: Card) -> bool:
+    is_idle = card.live.phase is Phase.IDLE
+    return is_idle and card.task.is_member and card.task.column is Column.IN_PROGRESS
+
+
 def state_span(card: Card) -> Span:
     task, live = card.task, card.live
     if live.requests:
@@ -83,6 +88,8 @@ def state_span(card: Card) -> Span:
         return _span(words, "circle-dot", "soft")
     if live.is_running:
         return status_span(Status.WORKING)
+    if awaits_workers(card):
+        return _span(_("Waits for its workers"), "network", "soft")
     if task.is_archived:
         return _span(_("Archived"), "archive", "mute")
     if task.failure and task.column is not Column.DONE:
@@ -102,7 +109,8 @@ def doing_spans(card: Card, cards: Mapping[str, Card]) -> list[Span]:
         words = _("Waits for the merge of {title}") if is_done else _("Waits for {title}")
         return [Span(words.format(title=before[0].title), "mute", "small", "link")]
     if live.phase is Phase.HELD:
-        return [Span(_("Waits for a free slot"), "mute", "small")]
+        words = _("Waits for a free slot, or for the team's cap to be raised")
+        return [Span(words if task.is_member else _("Waits for a free slot"), "mute", "small")]
     if live.is_running:
         return step_spans(live.step, task.cwd) if live.step else []
     words = one_line(task.failure.cause) if task.failure else task.summary

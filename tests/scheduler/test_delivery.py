@@ -68,7 +68,8 @@ async def test_only_a_real_draft_holds_an_event(desk):
 async def test_the_assistant_is_made_on_first_use_and_waits_at_the_spend_cap(desk):
     await desk.scheduler.post("ci", "ea", "say hello")
     await eventually(lambda: not desk.scheduler.events.value)
-    assert desk.heard(task := desk.teams.find("ea").task_id)[0].endswith("say hello")
+    task = desk.teams.find("ea").task_id
+    assert desk.heard(task)[0].endswith("say hello")
     desk.tasks.book.change_card(task, usage=Usage(cost_usd=25))
     event = await desk.scheduler.post("ci", task, "say again")
     assert (await desk.event(event.id, lambda event: event.hold is Hold.CAP)).receiver == "ea"

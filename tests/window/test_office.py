@@ -54,7 +54,7 @@ class Desk:
 
     async def start(self, prompt):
         page = self.office.start_page
-        click(self.office.roster.new)
+        click(self.office.new)
         page.folder.field.setText(str(self.rig.project))
         page.isolates.setChecked(False)
         enter(page.box.editor, prompt)

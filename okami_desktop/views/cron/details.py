@@ -12,6 +12,7 @@ from okami_desktop.domain.schedule import NEXT_RUNS
 from okami_desktop.i18n import _
 from okami_desktop.runtime.cron.service import SOURCES
 from okami_desktop.ui import theme
+from okami_desktop.ui.event_words import late_words, result_span
 from okami_desktop.ui.layout import STRETCH, Scrolling, Surface, column, row
 from okami_desktop.ui.task_words import mode_spans
 from okami_desktop.ui.text import Label, Span, TextLine
@@ -19,9 +20,7 @@ from okami_desktop.views.base import HEADER_HEIGHT
 from okami_desktop.views.cron.entries import (
     Entry,
     kind_words,
-    late_words,
     plain,
-    result_span,
     run_words,
     wait_words,
     zone_words,

@@ -1,11 +1,10 @@
 """A job with its schedule worked out, and the words for it."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from okami_desktop.domain import periods
 from okami_desktop.domain.errors import InvalidInputError
-from okami_desktop.domain.events import MS, Firing, Result, ScheduledEvent
+from okami_desktop.domain.events import MS
 from okami_desktop.domain.files_masks import TOKEN
 from okami_desktop.domain.hosts import host_label
 from okami_desktop.domain.jobs import Job, Outcome, Target
@@ -13,22 +12,13 @@ from okami_desktop.domain.periods import Zone
 from okami_desktop.domain.schedule import next_runs, read_schedule
 from okami_desktop.domain.schedule_words import describe
 from okami_desktop.domain.secrets import MASK
-from okami_desktop.domain.tasks import Card
-from okami_desktop.domain.team import ASSISTANT
 from okami_desktop.i18n import N_, _
-from okami_desktop.runtime.agents import agent_name
 from okami_desktop.runtime.cron.service import SOURCES
 from okami_desktop.ui import formats
+from okami_desktop.ui.event_words import result_span
 from okami_desktop.ui.row_list import Line, Row
 from okami_desktop.ui.text import Span
 
-_RESULTS = {
-    Result.SENDING: (N_("Sending"), "soft", "circle-dot"),
-    Result.SENT: (N_("Under way"), "success", "circle-dot"),
-    Result.DONE: (N_("Delivered"), "success", "circle-check"),
-    Result.STOPPED: (N_("Stopped"), "soft", "square"),
-    Result.FAILED: (N_("Failed"), "danger", "circle-alert"),
-}
 _TIMER_SCOPES = {"user": N_("User timer"), "system": N_("System timer")}
 
 
@@ -62,26 +52,6 @@ def forecast(source: str, schedule: str, zone: Zone, due_ms: int = 0) -> Forecas
 def plain(text: str) -> str:
     """A mask needs its name only while it is edited."""
     return TOKEN.sub(MASK, text)
-
-
-def receiver_words(event: ScheduledEvent, cards: Mapping[str, Card]) -> str:
-    if event.starts:
-        return _("New {agent} task").format(agent=agent_name(event.starts.agent))
-    if event.receiver == ASSISTANT:
-        return _("Assistant")
-    return cards[event.receiver].task.title if event.receiver in cards else event.receiver
-
-
-def result_span(firing: Firing) -> Span:
-    words, tone, icon = _RESULTS[firing.result]
-    return Span(_(words), tone, "small", icon)
-
-
-def late_words(firing: Firing) -> str:
-    lag_ms = firing.lag_ns // MS
-    seconds = _("{count} s").format(count=lag_ms // 1000)
-    length = seconds if lag_ms < periods.MINUTE_MS else formats.duration(lag_ms)
-    return _("{time} late").format(time=length)
 
 
 def kind_words(item: Job | Target) -> str:

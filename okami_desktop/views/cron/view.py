@@ -22,6 +22,7 @@ from okami_desktop.runtime.cron.service import SOURCES, shared_jobs
 from okami_desktop.runtime.scheduler.signs import Signs
 from okami_desktop.ui.controls import Button, SearchField
 from okami_desktop.ui.dialogs import answer, confirm
+from okami_desktop.ui.event_words import receiver_words
 from okami_desktop.ui.layout import STRETCH, Surface, column, row, split
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.row_list import Row, RowList
@@ -35,7 +36,6 @@ from okami_desktop.views.cron.entries import (
     forecast,
     kind_words,
     plain,
-    receiver_words,
 )
 
 

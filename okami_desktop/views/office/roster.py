@@ -1,39 +1,51 @@
 """The left of Office: cards for the live agents, and the past tasks below them."""
 
-from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
+from shiboken6 import isValid
 
 from okami_desktop.domain.search import fold
-from okami_desktop.domain.status import Board, LiveAgent, Status
+from okami_desktop.domain.status import LiveAgent, Status
 from okami_desktop.domain.tasks import Card
+from okami_desktop.domain.terminals import Terminal
 from okami_desktop.i18n import _
+from okami_desktop.runtime.backends.service import Backends
 from okami_desktop.ui import formats, theme
-from okami_desktop.ui.controls import Button, SearchField
-from okami_desktop.ui.layout import STRETCH, Surface, column, row
+from okami_desktop.ui.controls import SearchField
+from okami_desktop.ui.layout import Surface, column, row
 from okami_desktop.ui.menus import pop_up
 from okami_desktop.ui.records import RowState
 from okami_desktop.ui.row_list import Row, RowList
 from okami_desktop.ui.states import Message
 from okami_desktop.ui.text import Span, TextLine
 from okami_desktop.ui.vocabulary import STATUS_LOOKS
-from okami_desktop.views.base import Context, View, header
+from okami_desktop.views.backends.strips import Strips
+from okami_desktop.views.base import Context, ItemPlace, TaskPlace, View
 from okami_desktop.views.office import rows
+from okami_desktop.views.task.loading import load
+
+if TYPE_CHECKING:
+    from okami_desktop.domain.backends import Theirs
+    from okami_desktop.domain.contract import Agent
+
+    Anyone = LiveAgent | Terminal | Theirs[Agent]
 
 CARD_HEIGHT = 90
 PAST_HEIGHT = 52
 LIVE_SHARE = 0.6
 
 
-class AgentCards(RowList[LiveAgent]):
+class AgentCards(RowList["Anyone"]):
     """Each row is a framed card, in the colour of its state if it needs the user."""
 
-    def paint_row(self, painter: QPainter, area: QRect, record: LiveAgent, state: RowState) -> None:
-        frame, is_waiting = area.adjusted(12, 0, -12, -6), record.status is Status.WAITING
+    def paint_row(self, painter: QPainter, area: QRect, record: "Anyone", state: RowState) -> None:
+        frame, tone = area.adjusted(12, 0, -12, -6), self._describe(record).tone
+        is_waiting = isinstance(record, LiveAgent) and record.status is Status.WAITING
         edge = theme.blend("warning", "card", 0.5) if is_waiting else theme.color("line")
         if state.is_selected:
             edge = theme.fill("cyan") if self.hasFocus() else theme.color("mute")
@@ -42,72 +54,97 @@ class AgentCards(RowList[LiveAgent]):
         painter.fillRect(frame.adjusted(1, 1, -1, -1), inside)
         if is_waiting:
             painter.fillRect(frame.adjusted(1, 1, -1, -1), theme.fill("warning", 0.07))
-        accent = theme.fill(STATUS_LOOKS[record.status][1])
+        accent = theme.fill(tone)
         painter.fillRect(frame.x(), frame.y(), 3, frame.height(), accent)
         self.paint_record(painter, frame, record)
 
 
 class Roster(View):
-    task_chosen = Signal(str)
-    agent_chosen = Signal(object)  # One that was started elsewhere.
+    chosen = Signal(object)  # A place, or a live agent that was started elsewhere.
+    counted = Signal(int)
 
-    def __init__(self, context: Context, on_new: Callable[[], object]) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._tasks, self._chosen = self.runtime.tasks, ""
         self._live_ids: set[str] = set()
-        self.new = Button(_("New task"), on_new, icon_name="plus", hint="Ctrl+N")
+        self.terminals: list[Terminal] = []
+        self._backends = self.runtime.service(Backends)
         self.live = AgentCards(_("Live agents"), _key, self._agent_row, CARD_HEIGHT, ruled=False)
         self.past = RowList[Card](_("Past tasks"), attrgetter("id"), self._past_row, PAST_HEIGHT)
         self.search = SearchField(_("Search past tasks"))
         self.archived = QCheckBox(_("Archived"))
-        self._live_title, self._past_title = TextLine(), TextLine()
+        self._past_title = TextLine()
         past_head = column(
             row((self._past_title, 1), self.archived), self.search, gap=4, margins=(14, 8, 14, 10)
         )
         box = column(
-            header(_("Office"), STRETCH, self.new),
-            row(self._live_title, margins=(14, 0, 14, 6)),
+            Strips(context, "agents", gap_below=8),
             self.live,
             Surface(past_head, sides="t"),
             (self.past, 1),
             gap=0,
+            margins=(0, 10, 0, 0),
         )
         self.setLayout(box)
+        self.setFocusProxy(self.live)
         for each in (self.live, self.past):
             each.keeps_selection = True
             each.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             each.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             each.customContextMenuRequested.connect(partial(self._open_menu, each))
         self.live.chosen.connect(self._choose_agent)
-        self.past.chosen.connect(lambda card: self.task_chosen.emit(card.id))
+        self.past.chosen.connect(lambda card: self.chosen.emit(TaskPlace(card.id)))
         self.search.textChanged.connect(self._show_past)
         self.archived.toggled.connect(self._show_past)
-        self.follow(self.runtime.monitor.board, self._show_live)
+        self.follow(self.runtime.monitor.board, lambda _board: self._show_live())
+        self.follow(self._backends.states, lambda _states: self._show_live())
+        self.runtime.background.start(self._follow_terminals())
         self.follow(self._tasks.is_open, lambda _is_open: self._show_past())
         self.follow(self._tasks.changed, self._tasks_changed)
         self.follow(self.runtime.minute, lambda _minute: self.past.viewport().update())
 
     def select(self, key: str, *, reveal: bool = True) -> None:
-        """By a task's id, or the id of a session that was started elsewhere."""
+        """By a task's id, a session's, a terminal's name or the key of a backend's agent."""
         self._chosen = key
         self.live.select(key, reveal=reveal)
         self.past.select(key, reveal=reveal)
+        self.setFocusProxy(self.past if self.past.current else self.live)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
-    def _agent_row(self, agent: LiveAgent) -> Row:
-        return rows.agent_row(agent, self.runtime.monitor.known, self._tasks.cards)
+    async def _follow_terminals(self) -> None:
+        """Its module is read off the UI thread. With no terminals, the service does nothing."""
+        module = await load("runtime.terminals.service")
+        if isValid(self):
+            agents = self.runtime.service(module.Terminals).agents
+            self.follow(agents, self._show_terminals)
+            if self.isVisible():
+                self._while_visible.callback(agents.subscribe(self._show_terminals))
+
+    def _show_terminals(self, terminals: dict[str, Terminal]) -> None:
+        if terminals and not self.terminals:  # So that the first look at one is no stall.
+            self.runtime.background.start(load("views.terminal.inspector"))
+        self.terminals = list(terminals.values())
+        self._show_live()
+
+    def _agent_row(self, agent: "Anyone") -> Row:
+        if isinstance(agent, LiveAgent):
+            found = rows.agent_row(agent, self.runtime.monitor.known, self._tasks.cards)
+            return found._replace(tone=STATUS_LOOKS[agent.status][1])
+        return rows.terminal_row(agent) if isinstance(agent, Terminal) else rows.backend_row(agent)
 
     def _past_row(self, card: Card) -> Row:
         return rows.past_row(card, self.runtime.zone)
 
-    def _show_live(self, board: Board | None) -> None:
-        if board is None:
+    def _show_live(self) -> None:
+        if (board := self.runtime.monitor.board.value) is None:
             return
         empty = Message(_("No agent is running"), _("Start one here, or in any terminal."), "bot")
-        self.live.show_records(board.agents, empty)
-        self._live_title.show_spans(_heading(_("Live agents"), len(board.agents)))
+        everyone: list[Anyone] = [*board.agents, *self.terminals, *self._backends.agents]
+        self.live.show_records(everyone, empty)
+        self.live.select(self._chosen, reveal=False)
+        self.counted.emit(len(everyone))
         self._fit()
         if self._live_ids != (ids := set(map(_key, board.agents))):
             self._live_ids = ids
@@ -143,14 +180,14 @@ class Roster(View):
         self.select(self._chosen, reveal=False)
 
     def _fit(self) -> None:
-        most = max(round(self.height() * LIVE_SHARE) - 90, CARD_HEIGHT)
+        most = max(round(self.height() * LIVE_SHARE) - 30, CARD_HEIGHT)
         self.live.setFixedHeight(min(len(self.live.records) * CARD_HEIGHT or 120, most) + 6)
 
-    def _choose_agent(self, agent: LiveAgent) -> None:
-        if agent.task_id:
-            self.task_chosen.emit(agent.task_id)
+    def _choose_agent(self, agent: "Anyone") -> None:
+        if isinstance(agent, LiveAgent):
+            self.chosen.emit(TaskPlace(agent.task_id) if agent.task_id else agent)
         else:
-            self.agent_chosen.emit(agent)
+            self.chosen.emit(ItemPlace(_key(agent)))
 
     def _open_menu(self, clicked: QWidget, at: QPoint) -> None:
         from okami_desktop.views.task.actions import task_menu
@@ -159,8 +196,10 @@ class Roster(View):
             pop_up(self, task_menu(self, self._chosen), clicked.mapToGlobal(at))
 
 
-def _key(agent: LiveAgent) -> str:
-    return agent.task_id or agent.session.id
+def _key(agent: "Anyone") -> str:
+    if isinstance(agent, LiveAgent):
+        return agent.task_id or agent.session.id
+    return agent.name if isinstance(agent, Terminal) else agent.key
 
 
 def _heading(title: str, count: int) -> list[Span]:

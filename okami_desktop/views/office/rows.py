@@ -1,6 +1,7 @@
 """How agents and tasks read in Office's lists."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from okami_desktop.domain.search import fold
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.status import Board, LiveAgent
 from okami_desktop.domain.tasks import Card, Task
+from okami_desktop.domain.terminals import Terminal
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.runtime.tasks.runners import unasked
@@ -20,7 +22,13 @@ from okami_desktop.ui.row_list import Line, Row
 from okami_desktop.ui.task_words import cost_text, doing_spans, mode_spans, state_span
 from okami_desktop.ui.text import Span
 from okami_desktop.ui.vocabulary import NEED_LOOKS, place_spans, step_spans
+from okami_desktop.views.backends.rows import agent_row as theirs_row
 from okami_desktop.views.overview.rows import agent_row as live_row
+from okami_desktop.views.terminal.words import fact_spans, health_span
+
+if TYPE_CHECKING:
+    from okami_desktop.domain.backends import Theirs
+    from okami_desktop.domain.contract import Agent
 
 SEARCHED_CHARACTERS = 2000
 
@@ -56,6 +64,23 @@ def _elsewhere(agent: LiveAgent, board: Board) -> Row:
             doing = Line([Span(need.detail, "soft", "mono")])
     where = [*_place(agent.session), Span(_("elsewhere"), "mute", "small", "terminal")]
     return Row([Line(title.left, [state]), doing, Line(where, place.right)], hint=row.hint)
+
+
+def terminal_row(terminal: Terminal) -> Row:
+    state = health_span(terminal)
+    lines = [
+        Line([Span(terminal.name, style="strong")], [state]),
+        Line([Span(terminal.cause or terminal.last_output, "mute", "mono")]),
+        Line(fact_spans(terminal)),
+    ]
+    return Row(lines, tone=state.tone)
+
+
+def backend_row(theirs: "Theirs[Agent]") -> Row:
+    found = theirs_row(theirs)
+    title, *rest = found.lines
+    state = title.right[0]._replace(icon=found.icon)
+    return Row([Line(title.left, [state]), *rest], tone=found.tone)
 
 
 def past_row(card: Card, zone: Zone) -> Row:

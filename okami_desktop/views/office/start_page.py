@@ -2,13 +2,14 @@
 
 import asyncio
 
+from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox
 
-from okami_desktop.domain.driving import Choices
+from okami_desktop.domain.driving import Mode
 from okami_desktop.domain.errors import OkamiError
-from okami_desktop.domain.tasks import Task
-from okami_desktop.i18n import _
+from okami_desktop.domain.tasks import Prompt, Task
+from okami_desktop.i18n import N_, _
 from okami_desktop.runtime.tasks.runners import unasked
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.layout import STRETCH, Surface, column, row
@@ -22,6 +23,11 @@ WIDEST = 700
 
 class StartPage(View):
     started = Signal(str)
+    switched = Signal()  # To the other way of starting work.
+    HEADING = N_("What should be done?")
+    PLACEHOLDER = N_("Describe the work. / for commands, @ for files")
+    OTHER_WAY = N_("Give it to a team instead"), "network"
+    DRAFT = "office"
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -35,9 +41,8 @@ class StartPage(View):
         self.start = Button(
             "", self._submit, "primary", icon_name="arrow-up", hint=_("Start (Enter)")
         )
-        placeholder = _("Describe the work. / for commands, @ for files")
         self.box = PromptBox(
-            context, placeholder, lambda: self.folder.folder, self.start, lines=(4, 14)
+            context, _(self.PLACEHOLDER), lambda: self.folder.folder, self.start, lines=(4, 14)
         )
         self.folder.host_changed.connect(self.box.switches.use_host)
         self.folder.host_changed.connect(self._refresh)
@@ -45,7 +50,9 @@ class StartPage(View):
         self.box.changed.connect(self._refresh)
         self.box.switches.changed.connect(self._refresh)
         self.note = Label("", "small", "mute", wrap=True)
-        heading = Label(_("What should be done?"), "title")
+        words, icon = self.OTHER_WAY
+        self.other_way = Button(_(words), self.switched.emit, "ghost", icon_name=icon)
+        heading = row(Label(_(self.HEADING), "title"), STRETCH, self.other_way)
         place = row((self.folder, 1), self.isolates, gap=14)
         block = Surface(column(heading, self.box, place, self.note, gap=12))
         block.setMaximumWidth(WIDEST)
@@ -56,9 +63,14 @@ class StartPage(View):
         self.follow(self._tasks.offers.changed, lambda _agent: self._refresh())
         self.follow(self._tasks.is_open, self._opened)
 
+    def take(self, prompt: Prompt) -> None:
+        self.box.show_prompt(prompt)
+        self.box.save_draft()
+        self._refresh()
+
     def _opened(self, is_open: bool) -> None:
         if is_open:
-            self.box.keep_as_draft("office")
+            self.box.keep_as_draft(self.DRAFT)
             self._refresh()
 
     def _refresh(self) -> None:
@@ -68,8 +80,11 @@ class StartPage(View):
             self.note.setText(words)
             self.note.set_tone("warning")
         else:
-            self.note.setText(unasked(self.box.switches.agent))
+            self.note.setText(self._advice())
             self.note.set_tone("mute")
+
+    def _advice(self) -> str:
+        return unasked(self.box.switches.agent)
 
     def _submit(self) -> None:
         host = self.folder.host
@@ -79,32 +94,30 @@ class StartPage(View):
 
     async def _start(self, host: str) -> None:
         """A bad folder or a missing agent is named here, with the prompt still in place."""
-        folder, switches = self.folder.folder, self.box.switches
-        agent, choices = switches.agent, switches.choices
+        switches, task_id = self.box.switches, ""
+        wish = Task(
+            agent=switches.agent, project=self.folder.folder, host=host, choices=switches.choices
+        )
         try:
-            await asyncio.to_thread(self._check, host, folder, agent)
+            await asyncio.to_thread(self._check, host, wish.project, wish.agent)
+            if self.folder.host == host and self.box.prompt:
+                task_id = await self._begin(wish)
         except OkamiError as error:
             if self.folder.host == host:
                 self.box.refuse(str(error))
-            return
         finally:
             self._checking.remove(host)
-        if self.folder.host != host or not self.box.prompt:
-            return
-        isolates = self.isolates.isChecked()
-        task = Task(
-            agent=agent,
-            project=folder,
-            host=host,
-            brief=self.box.prompt,
-            choices=choices,
-            isolates=isolates,
-        )
-        if task_id := self.box.hand_over(lambda: self._tasks.create(task, start=True)):
-            # More freedom is a choice for one task, so the next does not inherit it.
-            switches.show_choices(agent, Choices(model=choices.model, effort=choices.effort))
+        if task_id:
             self._refresh()
             self.started.emit(task_id)
+
+    async def _begin(self, wish: Task) -> str:
+        """The id of the task that took the prompt, if one did."""
+        task = replace(wish, brief=self.box.prompt, isolates=self.isolates.isChecked())
+        if task_id := self.box.hand_over(lambda: self._tasks.create(task, start=True)):
+            # More freedom is a choice for one task, so the next does not inherit it.
+            self.box.switches.show_choices(wish.agent, replace(wish.choices, mode=Mode.ASK))
+        return task_id or ""
 
     def _check(self, host: str, folder: str, agent: str) -> None:
         if folder and not self.runtime.is_demo:

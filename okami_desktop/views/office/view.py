@@ -1,89 +1,229 @@
 """The Office page."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QStackedLayout, QStackedWidget
 
+from okami_desktop.domain.backends import backend_of
 from okami_desktop.domain.status import LiveAgent
-from okami_desktop.ui.layout import row, split
-from okami_desktop.views.base import Context, Place, SessionPlace, TaskPlace, View
+from okami_desktop.domain.tasks import Prompt
+from okami_desktop.i18n import _
+from okami_desktop.ui import formats
+from okami_desktop.ui.controls import Button, Segments
+from okami_desktop.ui.layout import STRETCH, Surface, column, row, split
+from okami_desktop.ui.menus import pop_up
+from okami_desktop.views.base import (
+    Context,
+    ItemPlace,
+    Place,
+    SessionPlace,
+    TaskPlace,
+    View,
+    header,
+)
 from okami_desktop.views.office.roster import Roster
 from okami_desktop.views.office.start_page import StartPage
 
 if TYPE_CHECKING:
+    from okami_desktop.views.backends.agent_page import AgentPage
+    from okami_desktop.views.office.commands import Commands
+    from okami_desktop.views.office.goal_page import GoalPage
     from okami_desktop.views.office.outsider import Outsider
+    from okami_desktop.views.office.team import TeamPane
     from okami_desktop.views.task.inspector import TaskInspector
+    from okami_desktop.views.terminal.inspector import TerminalInspector
+
+GOAL = TaskPlace("", "goal")
 
 
 class OfficeView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._context = context
-        self.roster = Roster(context, self._new_task)
-        self.roster.task_chosen.connect(self._open_task)
-        self.roster.agent_chosen.connect(self._open_outsider)
+        self.context, self.chosen = context, ""  # The key of what the inspector shows.
+        self.roster = Roster(context)
+        self.new = Button(_("New task"), self._new_task, icon_name="plus", hint="Ctrl+N")
+        self.more = Button("", self._offer_more, icon_name="chevron-down", hint=_("Start more"))
+        titles = {"agents": _("Agents"), "team": _("Team")}
+        self.tabs = Segments[str](titles.items(), self._enter_tab, "tab")
+        keys = Button(
+            "", lambda: self.commands.help(), "ghost", icon_name="keyboard", hint=_("Keys (?)")
+        )
+        self._lists, self._pages = QStackedLayout(), QStackedWidget()
+        top = header(_("Office"), STRETCH, row(self.new, self.more, gap=4))
+        tabs = Surface(row(self.tabs, STRETCH, keys, margins=(20, 0, 14, 0)), sides="b")
+        self.side = Surface(column(top, tabs, (self._lists, 1), gap=0))
+        self._lists.addWidget(self.roster)
+        self.roster.chosen.connect(self._open)
+        self.roster.counted.connect(partial(self._count, "agents", titles["agents"]))
         for records in (self.roster.live, self.roster.past):
             records.opened.connect(lambda: self.setFocus())
-        self._pages = QStackedWidget()
-        self.roster.setMinimumWidth(330)
+        self.side.setMinimumWidth(330)
         self._pages.setMinimumWidth(520)
-        self.setLayout(row(split(self.roster, self._pages)))
+        self.setLayout(row(split(self.side, self._pages)))
         # A moment later: with the list, it would make too long a stall.
         QTimer.singleShot(1, self, lambda: None if self._pages.count() else self._new_task())
-        QShortcut(QKeySequence.StandardKey.Find, self, self.roster.search.setFocus)
+        QShortcut(QKeySequence.StandardKey.Find, self, self._search)
+        self.follow(self.runtime.tasks.is_open, lambda _is_open: self._count_team())
+        self.follow(self.runtime.tasks.changed, lambda _task_ids: self._count_team())
+        self.roster.counted.connect(self._count_team)
+
+    @cached_property
+    def commands(self) -> "Commands":
+        from okami_desktop.views.office.commands import Commands
+
+        return Commands(self)
+
+    @cached_property
+    def team(self) -> "TeamPane":
+        from okami_desktop.views.office.team import TeamPane
+
+        self._lists.addWidget(pane := TeamPane(self.context, self.commands))
+        pane.chosen.connect(self._open)
+        pane.tree.opened.connect(lambda: self.setFocus())
+        pane.select(self.chosen)
+        return pane
 
     @cached_property
     def start_page(self) -> StartPage:
-        self._pages.addWidget(page := StartPage(self._context))
+        self._pages.addWidget(page := StartPage(self.context))
         page.started.connect(lambda task_id: self.go_to(TaskPlace(task_id)))
+        page.switched.connect(lambda: self._switch(page, self.goal_page, GOAL))
+        return page
+
+    @cached_property
+    def goal_page(self) -> "GoalPage":
+        from okami_desktop.views.office.goal_page import GoalPage
+
+        self._pages.addWidget(page := GoalPage(self.context))
+        page.started.connect(lambda task_id: self.go_to(TaskPlace(task_id)))
+        page.switched.connect(lambda: self._switch(page, self.start_page, TaskPlace()))
         return page
 
     @cached_property
     def inspector(self) -> "TaskInspector":
         from okami_desktop.views.task.inspector import TaskInspector
 
-        self._pages.addWidget(page := TaskInspector(self._context))
-        page.closed.connect(self._new_task)
+        self._pages.addWidget(page := TaskInspector(self.context))
+        page.closed.connect(self._page_closed)
         return page
 
     @cached_property
     def outsider(self) -> "Outsider":
         from okami_desktop.views.office.outsider import Outsider
 
-        self._pages.addWidget(page := Outsider(self._context))
+        self._pages.addWidget(page := Outsider(self.context))
+        return page
+
+    @cached_property
+    def terminal(self) -> "TerminalInspector":
+        from okami_desktop.views.terminal.inspector import TerminalInspector
+
+        self._pages.addWidget(page := TerminalInspector(self.context))
+        page.closed.connect(self._page_closed)
+        page.left.connect(self.focus_list)
+        return page
+
+    @cached_property
+    def backend_page(self) -> "AgentPage":
+        from okami_desktop.views.backends.agent_page import AgentPage
+
+        self._pages.addWidget(page := AgentPage(self.context))
         return page
 
     def go_to(self, place: Place) -> None:
-        if isinstance(place, TaskPlace) and place.task_id:
-            self._open_task(place.task_id, place.tab)
-        elif isinstance(place, SessionPlace):
-            for agent in self.runtime.monitor.known.agents:
-                if agent.session.id == place.session_id:
-                    self._open_outsider(agent)
-        else:
-            self._show(self.start_page, "")
+        """A member opens beside its tree. A terminal is in both lists, so the list stays."""
+        if isinstance(place, TaskPlace):
+            card = self.runtime.tasks.book.cards.get(place.task_id)
+            self.show_tab("team" if place == GOAL or (card and card.task.is_member) else "agents")
+        elif not isinstance(place, ItemPlace) or backend_of(place.key):
+            self.show_tab("agents")
+        self._open(place)
         if self.isVisible():
             self.setFocus()
 
     def place(self) -> Place | None:
         page = self._pages.currentWidget()
+        if page is vars(self).get("terminal"):
+            return ItemPlace(self.chosen)
         return page.place() if isinstance(page, View) else None
+
+    def show_tab(self, tab: str) -> None:
+        self.tabs.select(tab)
+        self._lists.setCurrentWidget(self._list)
+
+    def focus_list(self) -> None:
+        self._list.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Only keys that no text box or terminal has taken come this far."""
+        event.setAccepted(self.commands.take_key(event))
+
+    @property
+    def _list(self) -> View:
+        return self.team if self.tabs.value == "team" else self.roster
+
+    def _enter_tab(self, tab: str) -> None:
+        self.show_tab(tab)
+        if not self.chosen:
+            assistant = self.team.assistant_id if tab == "team" else ""
+            self._open(TaskPlace(assistant) if assistant or tab != "team" else GOAL)
+        (self._list if self.chosen else self).setFocus()
+
+    def _switch(self, old: StartPage, new: StartPage, place: Place) -> None:
+        """What was written comes along, unless the other box holds a draft."""
+        self.go_to(place)
+        if not new.box.prompt:
+            new.take(old.box.hand_over(lambda: old.box.prompt) or Prompt())
+
+    def _search(self) -> None:
+        self.show_tab("agents")
+        self.roster.search.setFocus()
 
     def _new_task(self) -> None:
         self.go_to(TaskPlace())
 
-    def _open_task(self, task_id: str, tab: str = "") -> None:
-        self.inspector.open_task(task_id, tab)
-        self._show(self.inspector, task_id)
+    def _page_closed(self) -> None:
+        had_list = self.side.isAncestorOf(self.focusWidget())
+        self._open(GOAL if self.tabs.value == "team" else TaskPlace())
+        (self._list if had_list else self).setFocus()
 
-    def _open_outsider(self, agent: LiveAgent) -> None:
-        self.outsider.open_agent(agent)
-        self._show(self.outsider, agent.session.id)
+    def _offer_more(self) -> None:
+        pop_up(self.more, self.commands.starters())
+
+    def _count(self, tab: str, title: str, count: int) -> None:
+        self.tabs.buttons[tab].set_title(f"{title}  {formats.number(count)}" if count else title)
+
+    def _count_team(self) -> None:
+        members = sum(card.task.is_member for card in self.runtime.tasks.cards.values())
+        self._count("team", _("Team"), members + len(self.roster.terminals))
+
+    def _open(self, place: Place | LiveAgent) -> None:
+        if isinstance(place, SessionPlace):
+            agents = self.runtime.monitor.known.agents
+            for agent in (each for each in agents if each.session.id == place.session_id):
+                self._open(agent)
+        elif isinstance(place, LiveAgent):
+            self.outsider.open_agent(place)
+            self._show(self.outsider, place.session.id)
+        elif isinstance(place, TaskPlace) and place.task_id:
+            self.inspector.open_task(place.task_id, place.tab)
+            self._show(self.inspector, place.task_id)
+        elif isinstance(place, ItemPlace) and backend_of(place.key):
+            self.backend_page.open_agent(place.key)
+            self._show(self.backend_page, place.key)
+        elif isinstance(place, ItemPlace) and place.key:
+            self._show(self.terminal, place.key)
+            self.terminal.open_terminal(place.key)
+        else:
+            self._show(self.goal_page if place == GOAL else self.start_page, "")
 
     def _show(self, page: View, key: str) -> None:
+        self.chosen = key
         self._pages.setCurrentWidget(page)
         self.setFocusProxy(page)
         self.roster.select(key)
+        if "team" in vars(self):
+            self.team.select(key)

@@ -18,7 +18,7 @@ from okami_desktop.runtime.remote_commands import edits_remotely
 from okami_desktop.runtime.tasks.places import remote_of
 from okami_desktop.ui.dialogs import ask_text, confirm
 from okami_desktop.ui.menus import SEPARATOR, Choice
-from okami_desktop.ui.task_words import COLUMN_LOOKS, priority_label
+from okami_desktop.ui.task_words import COLUMN_LOOKS, awaits_workers, priority_label
 from okami_desktop.views.base import SessionPlace, View
 
 TITLE_SHOWN = 60
@@ -55,7 +55,7 @@ def task_menu(
         )
         for each in reversed(Priority)
     ]
-    if card.live.phase is not Phase.IDLE:
+    if card.live.phase is not Phase.IDLE or awaits_workers(card):
         run = [Choice(_("Stop"), now(tasks.stop), "square", card.live.phase is not Phase.STOPPING)]
     else:
         run = [Choice(_start_label(task), now(tasks.start), "play")] * task.can_start
@@ -65,6 +65,8 @@ def task_menu(
     session = SessionPlace(card.recorded.id) if card.recorded else None
     return [
         *run,
+        *[Choice(_("Kill…"), later(kill_task), "power")]
+        * (task.is_member and not task.is_assistant),
         Choice(_("Rename…"), later(rename_task), "pencil"),
         Choice(_("Edit…"), later(edit_task), "file-text"),
         SEPARATOR,
@@ -106,6 +108,12 @@ async def edit_task(view: View, task_id: str) -> None:
     from okami_desktop.views.task.editor import edit_card
 
     await edit_card(view, view.runtime.tasks.book[task_id].task)
+
+
+async def kill_task(view: View, task_id: str) -> None:
+    from okami_desktop.views.task.killing import kill_member
+
+    await kill_member(view, task_id)
 
 
 async def share_task(view: View, task_id: str) -> None:

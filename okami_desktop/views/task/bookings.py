@@ -1,8 +1,6 @@
 """What is scheduled for one task, and resuming it when its rate limit resets."""
 
-import asyncio
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
@@ -23,6 +21,7 @@ from okami_desktop.ui.layout import Surface, column, row
 from okami_desktop.ui.menus import Choice, pop_up
 from okami_desktop.ui.text import Span, TextLine
 from okami_desktop.views.base import Context, ItemPlace, View
+from okami_desktop.views.task.loading import load
 
 if TYPE_CHECKING:
     from okami_desktop.domain.events import ScheduledEvent
@@ -114,7 +113,7 @@ async def resume_after_limit(view: View, task_id: str, button: QWidget) -> None:
 
 
 async def _scheduler(runtime: Runtime) -> "Scheduler":
-    module = await asyncio.to_thread(import_module, "okami_desktop.runtime.scheduler.service")
+    module = await load("runtime.scheduler.service")
     scheduler: Scheduler = runtime.service(module.Scheduler)
     await scheduler.open()
     return scheduler

@@ -28,6 +28,7 @@ class ChoicesBar(View):
         """Until it is shown an agent, it takes the preferred one of those that are installed."""
         super().__init__(context)
         self.choices, self.host = Choices(), LOCAL
+        self.offers_effort = True
         self._agent = self._model_in_use = ""
         self._offers = self.runtime.tasks.offers
         self.agents = QuietSelect[str](_("Agent"), self._choose_agent)
@@ -97,7 +98,7 @@ class ChoicesBar(View):
         named = [(each, each.capitalize()) for each in efforts]
         self.efforts.set_options([("", _("Default effort")), *named])
         self.efforts.select(choices.effort)
-        self.efforts.setHidden(not efforts)
+        self.efforts.setHidden(not (efforts and self.offers_effort))
         modes = [mode for mode in Mode if mode is not Mode.PLAN or offer.can_plan]
         self.modes.set_options((mode, mode_label(mode)) for mode in modes)
         for index, mode in enumerate(modes):

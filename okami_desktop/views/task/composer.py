@@ -13,6 +13,7 @@ from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.layout import column
 from okami_desktop.ui.row_list import meter_tone, paint_meter
+from okami_desktop.ui.task_words import awaits_workers
 from okami_desktop.ui.text import Span, paint_line, tooltip
 from okami_desktop.views.base import Context, View
 from okami_desktop.views.task.prompt_box import PromptBox
@@ -79,7 +80,7 @@ class Composer(View):
         self.box.switches.use_host(task.host)
         self.box.switches.show_choices(task.agent, task.choices, card.live.model)
         self.meter.show_context(task.context)
-        self.stop.setVisible(card.live.phase is not Phase.IDLE)
+        self.stop.setVisible(card.live.phase is not Phase.IDLE or awaits_workers(card))
         self.stop.setEnabled(card.live.phase is not Phase.STOPPING)
         words = _("Message {agent}. / for commands, @ for files")
         words = _("Queue a message for after this turn") if card.live.is_running else words
@@ -112,7 +113,11 @@ class Composer(View):
     def _takes_key(self, event: QKeyEvent) -> bool:
         if self.box.completions.takes_key(event):
             return True
-        if event.key() == Qt.Key.Key_Escape and self.stop.isVisible():
+        if (
+            event.key() == Qt.Key.Key_Escape
+            and self._card
+            and self._card.live.phase is not Phase.IDLE
+        ):
             self._stop()
         elif event.key() == Qt.Key.Key_Up and self.box.editor.document().isEmpty():
             self.box.editor.set_text(self.last_prompt)

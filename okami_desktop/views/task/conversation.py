@@ -17,7 +17,7 @@ from okami_desktop.runtime.tasks.transcripts import TaskTranscripts
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.layout import clear, column
 from okami_desktop.ui.states import Message
-from okami_desktop.ui.task_words import doing_spans, state_span
+from okami_desktop.ui.task_words import awaits_workers, doing_spans, state_span
 from okami_desktop.ui.text import TextLine
 from okami_desktop.ui.transcript.reader import Reader
 from okami_desktop.ui.transcript.scroller import MARGIN, WIDEST_TEXT
@@ -71,7 +71,8 @@ class Conversation(View):
         self._show_panel(card)
         doing = doing_spans(card, self._tasks.cards) if live.phase is Phase.HELD else []
         self.activity.show_spans([state_span(card), *doing])
-        self.activity.setVisible(live.phase is not Phase.IDLE and self.panel is None)
+        is_on = live.phase is not Phase.IDLE or awaits_workers(card)
+        self.activity.setVisible(is_on and self.panel is None)
         has_room = self.panel is None and self.height() >= ROOMY_FROM
         self.todos.show_todos(task.todos, has_room=has_room)
         queued = [prompt for prompt in task.queue if prompt.id != live.prompt_id]
@@ -157,6 +158,9 @@ class Conversation(View):
             buttons.append(later)
         if failure.fault is Fault.RESUME:
             buttons.append(Button(_("Start a fresh session"), partial(self._start, fresh=True)))
+        card = self._tasks.cards[self._id]
+        if failure.fault is Fault.CAP and card.task.is_member and not card.is_over_cap:
+            return [Button(_("Raise the cap…"), self._raise_cap), *buttons]
         if failure.fault in (Fault.SETUP, Fault.CAP, Fault.LOGIN):
             buttons.append(Button(_("Edit the task"), self._edit))
         return buttons
@@ -171,6 +175,11 @@ class Conversation(View):
 
     def _resume_later(self, button: Button) -> None:
         self.runtime.background.start(resume_after_limit(self, self._id, button))
+
+    def _raise_cap(self) -> None:
+        from okami_desktop.views.office.spend import change_cap
+
+        self.runtime.background.start(change_cap(self))
 
     def _send_queue(self) -> None:
         self.attempt(lambda: self._tasks.send_queue(self._id))

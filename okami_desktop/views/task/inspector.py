@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QStackedLayout
 
-from okami_desktop.domain.tasks import Card, Phase
+from okami_desktop.domain.tasks import Card, Phase, Task
 from okami_desktop.domain.usage import UsageFilter
 from okami_desktop.i18n import _
 from okami_desktop.ui import formats
@@ -32,7 +32,7 @@ class TaskInspector(View):
         super().__init__(context)
         self.task_id = ""
         self._context, self._tasks = context, self.runtime.tasks
-        self.title, self.facts = TextLine(height=28), TextLine()
+        self.title, self.facts, self.status = TextLine(height=28), TextLine(), TextLine()
         self.start = Button(_("Start"), self._start, "primary", icon_name="play")
         self.more = Button("", self._open_menu, icon_name="ellipsis", hint=_("More actions"))
         self.cost = Button("", self._open_usage, "ghost", hint=_("Show its requests"))
@@ -46,7 +46,12 @@ class TaskInspector(View):
         if closable:
             top.addWidget(Button("", self.closed.emit, icon_name="x", hint=_("Close")))
         head = column(
-            top, self.facts, row(self.tabs, STRETCH, self.cost), gap=2, margins=(22, 14, 16, 0)
+            top,
+            self.facts,
+            self.status,
+            row(self.tabs, STRETCH, self.cost),
+            gap=2,
+            margins=(22, 14, 16, 0),
         )
         self.conversation = Conversation(context)
         self._pages = QStackedLayout()
@@ -117,7 +122,11 @@ class TaskInspector(View):
         self.title.show_spans([Span(task.title, style="heading")])
         self.title.setToolTip(tooltip(task.title))
         mode = mode_spans(task.choices.mode)
-        self.facts.show_spans([state_span(card), *mode, *place_spans(card.session)])
+        self.facts.show_spans(
+            [state_span(card), *mode, *self._rank(task), *place_spans(card.session)]
+        )
+        self.status.show_spans([Span(task.status_text, "soft", "small", "message-square", "mute")])
+        self.status.setVisible(task.is_member and bool(task.status_text))
         self.facts.setToolTip(tooltip(task.cwd))
         self.start.setVisible(
             card.live.phase is Phase.IDLE and not (task.is_briefed or task.failure)
@@ -130,6 +139,12 @@ class TaskInspector(View):
         self.cost.set_title(" · ".join(figures))
         self.cost.setVisible(any(figures))
         self.cost.setEnabled(card.recorded is not None)
+
+    def _rank(self, task: Task) -> list[Span]:
+        """Its name in the team, after its parent's."""
+        parent = self._tasks.cards.get(task.parent)
+        path = f"{parent.task.name} › {task.name}" if parent else task.name
+        return [Span(path, "soft", "small", "network", "mute")] * task.is_member
 
     def _step_tab(self, step: int) -> None:
         tabs = list(self.tabs.buttons)

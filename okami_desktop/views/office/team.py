@@ -1,0 +1,90 @@
+"""The left of Office, for the team: how it stands, its tree, what it keeps, and its spend."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from okami_desktop.domain.events import MS
+from okami_desktop.domain.team import ASSISTANT, health_label
+from okami_desktop.i18n import _
+from okami_desktop.runtime.scheduler.signs import Signs
+from okami_desktop.runtime.teams.service import Teams
+from okami_desktop.ui.controls import Button
+from okami_desktop.ui.countdown import Ticker
+from okami_desktop.ui.layout import column, row
+from okami_desktop.ui.menus import pop_up
+from okami_desktop.ui.states import Message
+from okami_desktop.ui.text import TextLine
+from okami_desktop.views.base import Context, ItemPlace, TaskPlace, View
+from okami_desktop.views.office.spend import SpendBar
+from okami_desktop.views.office.team_panels import Panels
+from okami_desktop.views.office.tree import HEALTH_LOOKS, Node, Tree, health_span, nodes
+
+if TYPE_CHECKING:
+    from okami_desktop.views.office.commands import Commands
+
+
+class TeamPane(View):
+    chosen = Signal(object)  # A place.
+
+    def __init__(self, context: Context, commands: "Commands") -> None:
+        super().__init__(context)
+        self._teams, self._commands, self._chosen = self.runtime.service(Teams), commands, ""
+        self._events = self.runtime.service(Signs).events
+        self.summary, self.tree = TextLine(), Tree()
+        self.goal = Button(_("New goal"), commands.give_goal, "chip", icon_name="target", hint="G")
+        self.panels, self.spend = Panels(context, commands), SpendBar(context)
+        top = row((self.summary, 1), self.goal, margins=(15, 8, 14, 6))
+        self.setLayout(column(top, (self.tree, 5), (self.panels, 2), self.spend, gap=0))
+        self.setFocusProxy(self.tree)
+        self.tree.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.tree.customContextMenuRequested.connect(self._open_menu)
+        self.tree.chosen.connect(self._choose)
+        self._ticker = Ticker(self, self._refresh)
+        self.follow(self._teams.members, lambda _members: self._refresh())
+        self.follow(self._events, lambda _events: self._refresh())
+        self.follow(self.runtime.tasks.is_open, lambda _is_open: self._refresh())
+        self.runtime.background.start(self._teams.open())
+
+    @property
+    def assistant_id(self) -> str:
+        assistant = self._teams.members.value.get(ASSISTANT)
+        return assistant.task_id if assistant else ""
+
+    @property
+    def lists(self) -> list[QWidget]:
+        return [self.tree, self.panels.current]
+
+    def select(self, key: str) -> None:
+        """By a task's id, or a terminal's name."""
+        self._chosen = key
+        self.tree.select(key)
+
+    def _refresh(self) -> None:
+        if not self.runtime.tasks.is_open.value:
+            return
+        members = self._teams.members.value
+        shown = nodes(members, [each for each in self._events.value if each.is_pending])
+        advice = _("Give the assistant a goal. It splits the work among agents, who show here.")
+        self.tree.show_records(shown, Message(_("No team yet"), advice, "network"))
+        self.tree.select(self._chosen, reveal=False)
+        self.tree.viewport().update()
+        self._ticker.count_to((node.event.next_ns or 0) // MS for node in shown if node.event)
+        counts = Counter(member.health for member in members.values())
+        self.summary.show_spans(
+            [
+                health_span(health, f"{counts[health]} {health_label(health).lower()}")
+                for health in HEALTH_LOOKS
+                if counts[health]
+            ]
+        )
+
+    def _choose(self, node: Node) -> None:
+        self.chosen.emit(ItemPlace(node.key) if node.member.is_terminal else TaskPlace(node.key))
+
+    def _open_menu(self, at: QPoint) -> None:
+        if node := self.tree.current:
+            pop_up(self, self._commands.member_menu(node.member), self.tree.mapToGlobal(at))
