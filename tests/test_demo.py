@@ -17,7 +17,7 @@ from okami_desktop.runtime.demo import feeder
 from okami_desktop.runtime.demo.feeder import DEMO_SETTINGS, Demo
 from okami_desktop.runtime.status.board import read_board
 
-STEPS_AN_HOUR = 3600
+STEPS_AN_HOUR = 3000
 
 
 @pytest.fixture
@@ -90,8 +90,8 @@ def test_the_opening_scene(sandbox, start):
     board = read_board(sandbox.history, {})
     assert [agent.status for agent in board.agents] == [
         Status.WAITING,
-        *[Status.WORKING] * 6,
-        *[Status.IDLE] * 2,
+        *[Status.WORKING] * 4,
+        Status.IDLE,
     ]
     assert sum(agent.busy_subagents for agent in board.agents) == 1
     permission, failure = board.needs

@@ -19,10 +19,11 @@ DEMO_SETTINGS = Settings(
     plans=(Plan("Claude Max", "claude", 200.0), Plan("ChatGPT Plus", "codex", 20.0)),
 )
 SEED = 7
-PAUSE_S = (0.5, 1.5)
+PAUSE_S = (0.6, 1.8)
 REST_STEPS = {Status.WAITING: 300, Status.IDLE: 40}  # How long the imagined user takes.
 FAILED_STORY = "ops/autoscale"
-# Each live agent's story, and the verb of the step that it is on at first.
+# Each live agent's story, and the verb of the step that it is on at first. With the team
+# they fill the twelve desks that the pixel office has before it has to be shown smaller.
 OPENING: tuple[tuple[type[Recorder], str, str, str], ...] = (
     (ClaudeRecorder, "claude-opus-5", "fix/double-charge", "ask"),
     (ClaudeRecorder, "claude-opus-5", "refactor/cart-store", "read"),
@@ -30,9 +31,6 @@ OPENING: tuple[tuple[type[Recorder], str, str, str], ...] = (
     (ClaudeRecorder, "claude-sonnet-5", "fix/consumer-leak", "edit"),
     (CodexRecorder, "gpt-5.6-sol", "feat/offline-sync", "answer"),
     (ClaudeRecorder, "claude-sonnet-5", "perf/tile-cache", "agent"),
-    (CodexRecorder, "gpt-5.5", "test/flaky-checkout", "edit"),
-    (CodexRecorder, "gpt-5.6-sol", "feat/backoff", "prompt"),
-    (ClaudeRecorder, "claude-haiku-4-5", "ops/alerts", "answer"),
 )
 DELEGATING_SHARE = 0.6  # Of the later sessions, those that have a subagent look their work over.
 
