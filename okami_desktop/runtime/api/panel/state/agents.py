@@ -34,7 +34,7 @@ class Agents(Section):
 
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
-        self._tails: dict[int, list[Entry]] = {}  # By a session's newest chunk.
+        self._tails: dict[int | None, list[Entry]] = {}  # By a session's newest chunk.
         self._entries: dict[Session, list[Entry]] = {}
 
     def writes(self) -> Sources:
@@ -112,7 +112,9 @@ class Agents(Section):
             for session in sessions:
                 sql = "SELECT max(id) FROM chunk WHERE session = ?"
                 (chunk,) = db.execute(sql, (session.row,)).fetchone()
-                if chunk not in held:
+                if chunk is None:  # History has nothing of it yet.
+                    held[chunk] = []
+                elif chunk not in held:
                     steps = history.sessions.transcripts.steps(db, session.row, last_chunks=2)
                     held[chunk] = [step.entry for step in steps[-MOST_STEPS:]]
                 self._entries[session] = self._tails[chunk] = held[chunk]
