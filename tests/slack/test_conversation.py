@@ -1,7 +1,9 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import patch
 
+from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.events import When
 from okami_desktop.domain.tasks import Phase, Prompt
 from okami_desktop.domain.team import Hire
@@ -178,3 +180,24 @@ async def test_a_denial_and_a_failure_are_told_in_the_thread(api, slack):
 
     await slack.say("die Out of memory", thread_ts=thread)
     await eventually(lambda: "Out of memory" in slack.texts(thread)[-1])
+
+
+async def test_a_message_that_cannot_be_stored_is_left_for_slack_to_send_again(api, slack):
+    event, tasks = slack.message("say Stored"), api.runtime.tasks
+    with patch.object(tasks.book.store, "write", side_effect=OkamiError("The disk is full.")):
+        unstored = await slack.offer(event)
+        await eventually(lambda: api.slack.journal.value)
+    await tasks.book.saved()
+    await slack.deliver(event, retry_attempt=1)
+    await eventually(lambda: slack.posts)
+    assert unstored not in slack.acks and heard(api).count("say Stored") == 1
+
+
+async def test_a_thread_is_told_that_it_waits_for_the_spend_cap(api, slack):
+    await api.teams.assistant()
+    with patch.object(api.teams, "is_held", return_value=True):
+        thread = await slack.say("say Later")
+        await eventually(lambda: slack.posts)
+    api.runtime.service(Scheduler).look()
+    await eventually(lambda: "Later" in slack.texts(thread))
+    assert slack.texts(thread) == ["Waits until the team's spend cap is raised", "Later"]

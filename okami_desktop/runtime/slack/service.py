@@ -94,12 +94,16 @@ class Slack:
                         await changed.wait()
                     finally:
                         session.cancel()
+                        self._show_switch(is_on.value)  # A goodbye may take a second.
                         await asyncio.wait([session])
         finally:
             undo()
 
-    async def _serve(self, is_on: bool) -> None:
+    def _show_switch(self, is_on: bool) -> None:
         self.connection.set(Connection(Link.CONNECTING if is_on else Link.OFF))
+
+    async def _serve(self, is_on: bool) -> None:
+        self._show_switch(is_on)
         if not is_on:
             return
         try:
