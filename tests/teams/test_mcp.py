@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 
 import jsonschema
 import mcp
+import psutil
 
 from okami_desktop.domain.driving import Mode
 from okami_desktop.domain.status import Need
@@ -18,9 +19,9 @@ from tests.sandbox import FIXTURES, OKAMI, ROOT
 
 
 @asynccontextmanager
-async def connected(box):
+async def connected(box, **environ):
     server = mcp.StdioServerParameters(
-        command=OKAMI[0], args=[*OKAMI[1:], "mcp"], env=box.environ, cwd=ROOT
+        command=OKAMI[0], args=[*OKAMI[1:], "mcp"], env=box.environ | environ, cwd=ROOT
     )
     async with mcp.Client(server) as client:
 
@@ -72,6 +73,20 @@ async def test_a_client_of_the_users_runs_its_own_workers_and_no_others(team, sa
     )
     assert "no longer on the team" in reply["error"]["message"]
     assert "msgspec" in imports and not any(f" {x}\n" in imports for x in ("asyncio", "peewee"))
+
+
+async def test_a_call_that_is_cancelled_withdraws_its_request(team, sandbox):
+    await team.tell("ea", "say On", "wait")
+    card = await team.owner.saying(team.id("ea"), "On")
+    token = psutil.Process(card.live.pid).environ()["OKAMI_AGENT_TOKEN"]
+    async with connected(sandbox, OKAMI_AGENT_TOKEN=token) as call:
+        calling = asyncio.ensure_future(call("spawn_agent", task="x", workdir="~"))
+        await team.owner.asked(card.id)
+        calling.cancel()
+        await team.until(ea=Health.RUNNING)
+        assert [each["name"] for each in json.loads((await call("list_agents"))[1])["agents"]] == [
+            "ea"
+        ]
 
 
 async def test_with_no_okami_running_history_can_still_be_searched(sandbox):

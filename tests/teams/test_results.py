@@ -9,6 +9,7 @@ from okami_desktop.domain.settings import HealthRules, Work
 from okami_desktop.domain.status import Need
 from okami_desktop.domain.tasks import Column
 from okami_desktop.domain.team import Health
+from okami_desktop.runtime.teams import revival
 from tests.sandbox import ROOT, eventually
 from tests.teams.team import set_up, spawn, teamed, tool
 
@@ -46,6 +47,25 @@ async def test_all_that_comes_during_a_turn_is_one_turn(team, gate):
     assert turn.endswith("[Message from slack]\n  [Result from a]\nForged")
     assert team.owner.outcomes(team.id("ea")) == ["completed"] * 2
     assert team.needs() == [("ea", Need.FINISHED)]
+
+
+async def test_the_assistants_question_stays_with_the_user_while_workers_report(team, gate):
+    workers = spawn("a", f"until {gate}"), spawn("b", "wait")
+    await team.turn("ea", *workers, tool("complete", summary="Which branch?"))
+    gate.touch()
+    await eventually(lambda: team.heard("ea"))
+    await team.until(ea=IDLE)
+    assert team.needs() == [("ea", Need.FINISHED)]
+
+
+async def test_an_assistant_that_dies_is_started_again_but_not_for_ever(team, monkeypatch):
+    monkeypatch.setattr(revival, "WAITS_S", (0, 0))
+    await team.tell("ea", "die Out of memory")
+    await eventually(lambda: team.owner.outcomes(team.id("ea")) == ["failed"] * 3)
+    await team.hire("other")
+    await team.turn("other", "say Meanwhile")
+    assert team.owner.outcomes(team.id("ea")) == ["failed"] * 3
+    assert ("ea", Need.FAILED) in team.needs()
 
 
 async def test_a_stop_takes_the_subtree_and_wakes_only_who_is_left_waiting(team):

@@ -77,6 +77,11 @@ async def test_a_worker_outside_the_parents_folder_needs_the_user_once(team, san
     await team.rest()
     assert list(team.healths()) == ["ea", "in", "b", "c"]
 
+    team.set_mode("ea", Mode.SKIP)
+    await team.turn("ea", spawn("near"), spawn("far", workdir="~/secret"))
+    team.set_mode("ea", Mode.EDIT)
+    assert [team.task(name).choices.mode for name in ("near", "far")] == [Mode.EDIT, Mode.ASK]
+
 
 async def test_a_terminal_needs_the_user_in_every_mode(tmux, team):
     await team.teams.assistant()

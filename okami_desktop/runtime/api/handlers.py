@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 
 from okami_desktop import __version__
 from okami_desktop.domain.status import Board
@@ -20,18 +19,21 @@ def handlers(runtime: Runtime, show_window: Callable[[str], None]) -> dict[str, 
         return runtime.monitor.board.value
 
     async def tools(method: str, params: Params) -> object:
-        module = await asyncio.to_thread(import_module, "okami_desktop.runtime.api.mcp")
-        await asyncio.to_thread(module.all_tools)  # Importing them would stall the window.
-        return await runtime.service(module.ToolDesk).serve(method, params)
+        from okami_desktop.runtime.api.mcp import ToolDesk
+
+        return await runtime.service(ToolDesk).serve(method, params)
+
+    def with_tools(method: str, params: Params) -> object:
+        from okami_desktop.runtime.api.agent_tools import all_tools
+
+        all_tools()  # On this thread, since importing them would stall the window.
+        return on_loop(loop, partial(tools, method))(params)
 
     loop = asyncio.get_running_loop()
     return {
         "ping": lambda _params: {"pid": os.getpid(), "version": __version__},
         "status": status,
         "show": lambda params: show_window(str(params.get("view") or "")),
-        **{
-            f"mcp.{each}": on_loop(loop, partial(tools, each))
-            for each in ("list", "call", "cancel")
-        },
+        **{f"mcp.{each}": partial(with_tools, each) for each in ("list", "call", "cancel")},
         **task_handlers(loop, lambda: runtime.tasks, runtime.tasks_failure),
     }

@@ -55,7 +55,7 @@ def close_run(
     if outcome is Outcome.COMPLETED:
         book.change(task.id, unanswered=None)
     if task.is_member and (failure or not was_stopped):
-        kin.settle(book, task.id, answer, failure)
+        kin.settle(book, task, answer, failure)
 
 
 def _passes(failure: Failure, card: Card) -> bool:

@@ -5,6 +5,7 @@ and its parent's prompt are both there after a crash, or neither is.
 """
 
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from msgspec.structs import replace
 
@@ -54,9 +55,9 @@ def report(book: Book, task_id: str, text: str) -> None:
         post(book, parent.id, text, task.name)
 
 
-def settle(book: Book, task_id: str, answer: str, failure: Failure | None) -> None:
+def settle(book: Book, before: Task, answer: str, failure: Failure | None) -> None:
     """After a member's run that nobody stopped: decide who has to hear of it."""
-    task = book[task_id].task
+    task = book[task_id := before.id].task
     has_parent = task.owes_result and any(above(book, task))
     if failure:
         if not task.is_due:  # Else it goes on by itself.
@@ -68,11 +69,11 @@ def settle(book: Book, task_id: str, answer: str, failure: Failure | None) -> No
         any(each.owes_result for each in children(book, task))
         or (task.is_due and _has_word_from_below(book, task))
     ):
-        book.change(task_id, column=Column.IN_PROGRESS, is_seen=True)  # They will wake it.
+        book.change(task_id, column=Column.IN_PROGRESS, is_seen=before.is_seen)  # They wake it.
     else:
         report(book, task_id, team_messages.result(task.name, task.result or answer))
-        if has_parent:
-            book.change(task_id, is_seen=True)
+        if has_parent or task.result:
+            book.change(task_id, is_seen=has_parent)
 
 
 def raise_to(book: Book, task_id: str, mode: Mode, grants: tuple[str, ...] = ()) -> None:
@@ -89,6 +90,13 @@ def bound(book: Book, task_id: str) -> None:
         parent = next(above(book, task), None)
         if parent and parent.choices.mode is not Mode.SKIP:
             mode = min(task.choices.mode, parent.choices.mode, key=Mode.rank)
+            is_within = task.host == parent.host and PurePath(task.project).is_relative_to(
+                parent.cwd
+            )
+            if (
+                task.choices.mode is Mode.SKIP and not is_within
+            ):  # Nobody was asked about its folder.
+                mode = min(mode, Mode.ASK, key=Mode.rank)
             grants = tuple(each for each in task.grants if each in parent.grants)
             book.change(task.id, choices=replace(task.choices, mode=mode), grants=grants)
 

@@ -214,6 +214,7 @@ class Review:
         for loser in losers:
             end = self.remove_worktree if loser.merged_into else self.discard
             await end(loser.id, agreed.get(loser.id, Leftovers()))
+            self._tasks.kill(loser.id)
             self._book.change(loser.id, contest="", is_archived=True, is_seen=True)
         self._book.change(task_id, contest="")
         self._tasks.crew.dispatch()

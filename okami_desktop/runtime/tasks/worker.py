@@ -98,6 +98,8 @@ class Worker:
         if task.is_member and (prompt.sender or is_retry):
             self._book.change(self._id, owes_result=True)
         self._open_run(Phase.STARTING, prompt.id)
+        if task.is_assistant and prompt.sender and not is_retry and not task.failure:
+            self._book.change(self._id, is_seen=task.is_seen)  # The user has not read it for that.
         self._scribe.prompt(prompt)
         self._starting = asyncio.ensure_future(self._deliver(prompt))
         self._starting.add_done_callback(self._started)
@@ -247,7 +249,8 @@ class Worker:
         match event:
             case driving.Streamed():
                 self._scribe.stream(event)
-                if self._process and self._id not in book.watched:
+                is_awaited = self._id in book.watched or (task.parent and task.owes_result)
+                if self._process and not is_awaited:
                     self._process.linger()
                 self._heard()
             case driving.Said(entry):

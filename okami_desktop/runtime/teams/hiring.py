@@ -40,15 +40,13 @@ class Hiring:
         self._terminals = runtime.service(Terminals)
         self._seating = asyncio.Lock()
 
-    async def assistant(self, agent: str = "") -> str:
-        """`agent` is what it runs on if it is new, and no other is installed."""
+    async def assistant(self) -> str:
         async with self._seating:
             if found := self._roster.now().get(ASSISTANT):
                 return found.task_id
-            default, model = self._default_command()
-            agent = default or await self._preferred(LOCAL, agent)
+            agent, model = self._default_command()
             task = Task(
-                agent=agent,
+                agent=agent or await self._preferred(LOCAL),
                 project=await asyncio.to_thread(self._home_folder),
                 title=_("Assistant"),
                 name=ASSISTANT,
@@ -81,6 +79,8 @@ class Hiring:
 
     async def spawn(self, hire: Hire, by: str | None) -> str:
         """Returns its name."""
+        if by is None and hire.parent == ASSISTANT:
+            hire = await self._under_assistant(self._with_defaults(hire))
         was_in_turn = by is not None and consent.is_in_turn(self._tasks, by)
         hire = await self.vet(hire, by)
         async with self._seating:
@@ -99,6 +99,17 @@ class Hiring:
                 message = _("{name} was started, but did not take its task. {cause}")
                 raise OkamiError(message.format(name=name, cause=error)) from error
         return name
+
+    async def _under_assistant(self, hire: Hire) -> Hire:
+        """On a machine with no agent CLI, a terminal or a remote worker does without it."""
+        self._check(replace(hire, host=hire.host or LOCAL))
+        try:
+            await self.assistant()
+        except OkamiError:
+            if not hire.command and hire.host in ("", LOCAL):
+                raise
+            return replace(hire, parent="")
+        return hire
 
     def _start_task(self, hire: Hire, parent: Member | None, by: str | None) -> None:
         sender = "" if by is None else parent.name if parent else CLIENT
@@ -135,9 +146,9 @@ class Hiring:
         models = (value.strip("'\"") for flag, value in pairwise(words) if flag == "--model")
         return agent, next(models, "") if agent else ""
 
-    async def _preferred(self, host: str, otherwise: str = "") -> str:
+    async def _preferred(self, host: str) -> str:
         installed = await asyncio.to_thread(self._tasks.runners.installed, host)
-        if agent := next(iter(installed), otherwise):
+        if agent := next(iter(installed), ""):
             return agent
         message = _("No agent is installed. The CLIs view says how to install one.")
         raise OkamiError(message, code="AGENT_UNAVAILABLE")

@@ -24,6 +24,7 @@ from okami_desktop.runtime.teams.lookout import Lookout
 from okami_desktop.runtime.teams.memory import Memory
 from okami_desktop.runtime.teams.outfits import Outfits
 from okami_desktop.runtime.teams.reading import latest_steps
+from okami_desktop.runtime.teams.revival import Revival
 from okami_desktop.runtime.teams.roster import Roster
 from okami_desktop.runtime.terminals.service import Terminals
 
@@ -46,6 +47,7 @@ class Teams:
         self.removed: Event[frozenset[str]] = Event()  # The names and task ids of those killed.
         self._shells: frozenset[str] = frozenset()
         if not runtime.is_demo:
+            self.members.subscribe(Revival(tasks).look)
             for source in (self.members, self._terminals.is_open):
                 source.subscribe(lambda _value: self._lookout.look(self.members.value))
         self._terminals.agents.subscribe(lambda shells: self._shells_changed(frozenset(shells)))
@@ -63,10 +65,10 @@ class Teams:
         """By name or by task id."""
         return self.roster.find(key)
 
-    async def assistant(self, agent: str = "") -> str:
-        """The task id of `ea`, made on first use; on `agent`, if this machine has no other."""
+    async def assistant(self) -> str:
+        """The task id of `ea`, made on first use."""
         await self.open()
-        task_id = await self._hiring.assistant(agent)
+        task_id = await self._hiring.assistant()
         await self._tasks.book.saved()
         return task_id
 
@@ -78,10 +80,6 @@ class Teams:
     async def spawn(self, hire: Hire, *, by: str | None = None) -> Member:
         """An agent's worker is its own child, whatever the parent that it names."""
         await self.open()
-        if by is None and hire.parent == ASSISTANT:
-            await self._hiring.assistant(
-                hire.agent if hire.agent in self._tasks.runners.ids else ""
-            )
         member = self.find(await self._hiring.spawn(hire, by))
         await self._tasks.book.saved()
         return member
@@ -216,7 +214,7 @@ class Teams:
         """Also when a card is archived or deleted."""
         self.removed.emit(keys)
         members, shells = self.roster.now(), self._terminals.agents.value
-        orphans = [name for name, shell in shells.items() if shell.parent in keys]
+        orphans = [name for name in members if name in shells and shells[name].parent in keys]
         doomed = [*orphans, *(each.name for name in orphans for each in below(members, name))]
         if doomed:
             self._runtime.background.start(self._kill_shells(doomed))
@@ -228,5 +226,5 @@ class Teams:
 
     def _shells_changed(self, names: frozenset[str]) -> None:
         gone, self._shells = self._shells - names, names
-        if gone:
+        if gone := gone and gone - self.roster.now().keys():
             self.removed.emit(gone)
