@@ -31,7 +31,7 @@ def write_floods() -> None:
 async def at_rest(socket: str) -> float:
     found = psutil.process_iter(["cmdline"])
     processes = [psutil.Process(), *(p for p in found if socket in (p.info["cmdline"] or ()))]
-    assert len(processes) == 4, "the app, the keeper, the client and the server"
+    assert len(processes) == 5, "the app, the server, and its client with a shell and a keeper"
 
     def spent_s() -> float:
         return sum(sum(process.cpu_times()[:2]) for process in processes)

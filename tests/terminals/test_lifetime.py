@@ -61,6 +61,10 @@ async def test_survives_kill_9_and_quitting_and_is_found_again(sandbox, tmux):
             await shows(terminals, "build", f"{word}\n{word}")
             assert terminals.agents.value["build"].parent == "lead"
     assert tmux.sessions() == ["build"]
+    async with running(sandbox) as terminals:
+        await terminals.kill("build")
+        server_pid = int(tmux.run("display", "-p", "#{pid}"))
+    await eventually(lambda: not is_alive(server_pid))
 
 
 async def test_an_exit_and_a_lost_server_show_with_the_last_output(sandbox, tmux):
@@ -137,6 +141,24 @@ async def test_no_exit_and_no_last_word_is_missed_when_many_end_at_once(terminal
     await asyncio.gather(*(terminals.start(name, f"echo {name}; exit 3", "~") for name in names))
     for name in names:
         await becomes(terminals, name, health=Health.ENDED, exit_code=3, last_output=name)
+
+
+async def test_no_hook_can_speak_while_a_client_connects(terminals, tmux, monkeypatch):
+    await terminals.start("job", "cat", "~")
+    host, hooks = terminals.runtime.host, []
+
+    def spawn(*arguments, spawn=host.spawn):
+        hooks.append(tmux.run("show-hooks", "-g", ";", "show-hooks", "-gw"))
+        return spawn(*arguments)
+
+    monkeypatch.setattr(host, "spawn", spawn)
+    await terminals.send("job", "before")
+    await shows(terminals, "job", "before")
+    os.kill(int(tmux.run("list-clients", "-F", "#{client_pid}")), 9)
+    await eventually(lambda: hooks)
+    assert "alert-activity" in hooks[0] and "run-shell" not in hooks[0]
+    await terminals.send("job", " after")
+    await shows(terminals, "job", "before after")
 
 
 async def test_what_suspends_itself_goes_on(terminals):

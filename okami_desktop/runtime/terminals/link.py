@@ -26,14 +26,14 @@ class Link:
                 is_attached.set()
             on_notice(words)
 
-        child, hub = await asyncio.to_thread(server.connect)
+        child = await asyncio.to_thread(server.connect)
         control = Control(child, hear)
         try:
             async with asyncio.timeout(TIMEOUT_S):
                 await is_attached.wait()
                 (lines,) = await control.ask(("show-environment", "-g"))
                 names = [line.partition("=")[0] for line in lines]
-                await control.ask(*await asyncio.to_thread(server.preparation, hub, names))
+                await control.ask(*await asyncio.to_thread(server.preparation, names))
         except BaseException:
             control.close()
             raise

@@ -28,6 +28,8 @@ HUB = "+okami-"  # Begins the name of the session that a control client is attac
 # With the mark, a later Okami would take the terminals for orphans and end them.
 WITHHELD = (*OWN_TOKENS, MARK_VARIABLE, "TMUX", "TMUX_PANE", "COLUMNS", "LINES")
 
+# Without terminals, the server then ends too. tmux's own destroy-unattached can crash it.
+_CLIENT = 'trap : TERM; "$@" -C attach-session -t "$0"; "$@" kill-session -t "$0" 2>/dev/null'
 # A hook cannot speak to a control client, but every client hears of a window's new name.
 # Only what a hook leaves to the background is announced.
 _TELL: Command = ("run-shell", "-bC", "rename-window -t #{window_id} terminal")
@@ -63,13 +65,16 @@ class Server(NamedTuple):
     program: str
     socket: str
 
-    def connect(self) -> tuple[Child, str]:
-        """A control client and its session. Starts the server if need be. Blocks."""
+    def connect(self) -> Child:
+        """A control client. Starts the server if need be. Blocks."""
         argv = [self.program, "-u", "-f", os.devnull, "-S", self.socket]
         hub = HUB + secrets.token_hex(4)
+        # Any notice crashes the server while a control client is connecting. `preparation` puts
+        # the hooks back.
+        silence = [word for hook in _HOOKS for word in (";", "set-hook", "-gu", hook)]
         # By `run`: whatever `spawn` starts is ended with Okami, however it has detached itself.
         started = self.host.run(
-            [*argv, "new-session", "-d", "-s", hub, "/usr/bin/env", "cat"],
+            [*argv, "new-session", "-d", "-s", hub, "-n", "hub", "/usr/bin/env", "cat", *silence],
             TIMEOUT_S,
             cwd=self.host.home,
             environ=dict.fromkeys(WITHHELD),
@@ -77,15 +82,14 @@ class Server(NamedTuple):
         if started.code:
             message = _("tmux did not start: {cause}.")
             raise OkamiError(message.format(cause=started.everything.rstrip(".")))
-        attach = [*argv, "-C", "attach-session", "-t", f"={hub}"]
-        return self.host.spawn(attach, self.host.home, {"TMUX": ""}), hub
+        attach = ["/bin/sh", "-c", _CLIENT, f"={hub}", *argv]
+        return self.host.spawn(attach, self.host.home, {"TMUX": ""})
 
-    def preparation(self, hub: str, inherited: Iterable[str]) -> list[Command]:
+    def preparation(self, inherited: Iterable[str]) -> list[Command]:
         """The server may be older than this run, so a new terminal takes the client's variables."""
         names = {*self.host.environ, *inherited, "PATH"}.difference(WITHHELD)
         variables = " ".join(sorted(filter(str.isidentifier, names)))
         return [
-            ("set", "-t", f"={hub}:", "destroy-unattached", "on"),
             ("set", "-g", "update-environment", variables),
             *(("set", "-gq", *option) for option in _OPTIONS.items()),
             *(("set-hook", "-g", *hook) for hook in _HOOKS.items()),

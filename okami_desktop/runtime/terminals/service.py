@@ -163,7 +163,7 @@ class Terminals:
     async def _reached(self, name: str) -> Agent:
         await self.open()
         terminal = (agent := self.agent(name)).terminal
-        if not agent.pane and not terminal.health.is_over:
+        if not terminal.health.is_over and (not agent.pane or agent.pane.control.closed.is_set()):
             await self._site(terminal.host).reach()
         return agent
 
