@@ -25,14 +25,19 @@ SUPPORTING = (
 )
 
 
-def find_tools(host: Host, settings: Settings) -> list[Tool]:
+def find_tools(host: Host, settings: Settings, *, starts_them: bool = True) -> list[Tool]:
+    """Starting them takes seconds, and tells their versions and whether they work."""
     chosen = settings.commands_on(host.name)
     agents = [
         (kind.id, kind.name, (kind.id,), "--version", kind.install) for kind in KINDS.values()
     ]
     agents += [(name, name, (r.command,), "--version", "") for name, r in settings.runtimes.items()]
     with ThreadPoolExecutor(4) as pool:
-        return list(pool.map(lambda row: _find(host, chosen, *row), [*agents, *SUPPORTING]))
+        return list(
+            pool.map(
+                lambda row: _find(host, chosen, *row, starts_it=starts_them), [*agents, *SUPPORTING]
+            )
+        )
 
 
 class BadPathError(OkamiError):
@@ -66,6 +71,8 @@ def _find(
     programs: tuple[str, ...],
     flag: str,
     install: str,
+    *,
+    starts_it: bool,
 ) -> Tool:
     def result(path: str = "", version: str = "", problem: Problem | None = None) -> Tool:
         return Tool(tool_id, name, tool_id in KINDS, install, path, version, problem)
@@ -74,8 +81,8 @@ def _find(
         path = locate(host, chosen, tool_id, programs)
     except BadPathError as error:
         return result(problem=error.problem)
-    if path is None:
-        return result()
+    if path is None or not starts_it:
+        return result(path or "")
     try:
         output = host.run([path, flag], VERSION_TIMEOUT_S)
     except HostDownError:

@@ -95,6 +95,7 @@ async def test_the_stream_sends_changes_heartbeats_and_errors(api, sandbox, monk
     monkeypatch.setenv("OKAMI_STREAM_INTERVAL_MS", "20")
     app = {"name": "Shop", "url": "https://shop.example"}
     await done(api, "PUT", f"{MC}/apps/shop", app)
+    await state_where(api, lambda state: any(tool["version"] for tool in state["cliTools"]))
     async with api.stream(f"{MC}/stream") as events:
         first = await events.next()
         assert first.event == "state" and first.data["apps"][0]["name"] == "Shop"
@@ -134,9 +135,11 @@ async def test_clients_share_one_build_off_the_loop_and_none_is_made_unasked(api
     await done(api, "PUT", f"{MC}/apps/a", {"url": "a.example"})
     assert not shared.is_awake and not threads
     await asyncio.gather(*(api.get(f"{MC}/state") for _client in range(10)))
-    assert len(threads) == 1 and threads[0] is not threading.current_thread()
+    assert len(threads) in (1, 2)  # A new minute makes one more.
+    assert threading.current_thread() not in threads
 
     await eventually(lambda: not shared.is_awake)
+    threads.clear()
     await done(api, "PUT", f"{MC}/apps/b", {"url": "b.example"})
-    assert len(threads) == 1
+    assert not threads and not shared.is_awake
     assert len((await api.get(f"{MC}/state"))["apps"]) == 2

@@ -134,7 +134,7 @@ class ToolsView(View):
     def _show_request(self) -> None:
         names = ", ".join(each.name for each in self._runtimes.pending())
         title = _("A caller of the API asks to register {names}").format(names=names)
-        advice = _("Until you agree, its files stay closed and its program is not run.")
+        advice = _("Nothing changes until you agree.")
         self.request.say(title if names else "", advice)
 
     def _review(self) -> None:

@@ -20,7 +20,7 @@ from okami_desktop.runtime.known_secrets import learn_host
 from okami_desktop.runtime.observable import Event, changes_of
 
 AWAKE_S = 30  # After the last request, so that a client that polls finds it current.
-PATIENCE_S = 5  # For a section that a slow host or program holds up.
+PATIENCE_S = 5  # For a section that a slow host holds up.
 GATHERING_S = 0.04  # For the other sections that the same change touches.
 SENT_BYTES_PER_S = 200e6  # To all readers together, so that sending leaves time for the window.
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar, cast
 
 from msgspec import Raw, Struct, json, to_builtins
 
-from okami_desktop.domain.contract import State
+from okami_desktop.domain.contract import COLUMNS, State
 from okami_desktop.runtime.api.routing import masked
 
 T = TypeVar("T", bound=Struct)
@@ -32,15 +32,14 @@ def encode(section: State) -> Part:
 
 def join(parts: Iterable[Part]) -> bytes:
     """Lists in the same place follow each other."""
-    whole = to_builtins(_EMPTY)
+    whole = to_builtins(_EMPTY) | {"kanban": dict.fromkeys(COLUMNS, ())}
     for part in parts:
         for (*above, key), data in part.items():
             holder = whole
             for name in above:
                 holder = holder[name]
             if isinstance(earlier := holder.get(key), Raw) and data.startswith(b"["):
-                both = bytes(earlier)[1:-1], data[1:-1]
-                data = b"[%b]" % b",".join(filter(None, both))
+                data = b"%b,%b" % (bytes(earlier)[:-1], data[1:])
             holder[key] = Raw(data)
     return json.encode(whole)
 
@@ -50,12 +49,12 @@ def _says_something(value: object) -> bool:
 
 
 def _filled(place: Place, value: Any, empty: Any) -> Iterator[tuple[Place, bytes]]:
-    if isinstance(value, Struct) and empty is not None:
+    if isinstance(value, Struct):
         for name, key in zip(value.__struct_fields__, value.__struct_encode_fields__, strict=True):
             yield from _filled((*place, key), getattr(value, name), getattr(empty, name))
     elif place == ("kanban",):
         for column, cards in value.items():
-            yield from _filled((*place, column), cards, empty.get(column))
+            yield from _filled((*place, column), cards, ())
     elif value != empty and isinstance(value, tuple):
         items = [each if isinstance(each, Raw) else Raw(masked(each).data) for each in value]
         yield place, json.encode(items)

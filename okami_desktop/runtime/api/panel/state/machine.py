@@ -1,12 +1,15 @@
 """What is on the hosts: programs, skills, jobs and logs."""
 
 import asyncio
+import threading
 import time
 from collections import Counter
+from contextlib import suppress
 
 from okami_desktop.domain.contract import CliTool, Incident, Overview, State
 from okami_desktop.domain.contract_hermes import Hermes
 from okami_desktop.domain.health import Tool
+from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.logs import LogFilter, as_text
 from okami_desktop.domain.settings import Settings
 from okami_desktop.runtime.api.panel.jobs import job_item
@@ -15,6 +18,7 @@ from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.cron.service import shared_jobs
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.logs.service import LEAST_PER_HOST, Logs
+from okami_desktop.runtime.notices import Notice
 from okami_desktop.runtime.skills.service import Skills
 from okami_desktop.runtime.tools import find_tools
 
@@ -24,18 +28,28 @@ LONGEST_LOG_LINE = 500
 
 
 class _FoundTools:
-    """Outlasts the sections, since starting each program to hear its version takes seconds."""
+    """Lists them at once, and hears their versions afterwards. That outlasts the sections."""
 
-    def __init__(self, _runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime) -> None:
+        self.heard, self._may_start = Notice(), not runtime.is_demo
         self._asked: object = None
-        self._until, self._tools = 0.0, list[Tool]()
+        self._until, self._listed = 0.0, list[Tool]()
+        self._started: dict[tuple[str, str, str], Tool] = {}
 
     def on(self, host: Host, settings: Settings) -> list[Tool]:
         asked = host, settings.commands_on(host.name), settings.runtimes
         if asked != self._asked or time.monotonic() > self._until:
-            self._tools, self._asked = find_tools(host, settings), asked
+            self._listed, self._asked = find_tools(host, settings, starts_them=False), asked
             self._until = time.monotonic() + TOOLS_KEPT_S
-        return self._tools
+            if self._may_start:
+                threading.Thread(target=self._start, args=(host, settings), daemon=True).start()
+        return [self._started.get((host.name, each.id, each.path), each) for each in self._listed]
+
+    def _start(self, host: Host, settings: Settings) -> None:
+        with suppress(HostDownError, RuntimeError):  # The latter when the app is quitting.
+            found = find_tools(host, settings)
+            self._started |= {(host.name, each.id, each.path): each for each in found if each.path}
+            self.heard.post()
 
 
 class Tools(HostSection):
@@ -49,7 +63,7 @@ class Tools(HostSection):
         return *super().writes(), self.runtime.settings
 
     def drifts(self) -> Sources:
-        return *super().drifts(), self.runtime.monitor.board, self.runtime.minute
+        return *super().drifts(), self.runtime.monitor.board, self.runtime.minute, self._found.heard
 
     def read(self, host: Host, settings: Settings) -> State:
         tools, live = self._found.on(host, settings), self.runtime.monitor.known.agents

@@ -184,6 +184,8 @@ def _compact(tokens: int) -> str:
 def _cost(usage: Usage) -> str:
     if usage.is_unpriced:
         return _("Unknown")
+    if 0 < usage.cost_usd < 0.005 and not usage.unpriced_tokens:
+        return "<$0.01"
     return f"{'≥ ' * bool(usage.unpriced_tokens)}${usage.cost_usd:,.2f}"
 
 
