@@ -173,8 +173,8 @@ class Library:
 
     def labels(self) -> dict[str, Label]:
         """By file name."""
-        with suppress(OSError, DecodeError):
-            return json.decode(self._labels.read_bytes(), type=dict[str, Label])
+        with suppress(OSError, ValueError, DecodeError):
+            return json.decode(self._labels.read_text("utf-8-sig"), type=dict[str, Label])
         return {}
 
     def label(self, name: str, label: Label | None) -> Label | None:

@@ -96,10 +96,16 @@ async def test_a_script_sets_up_a_real_host_and_acts_on_it(api, sandbox, tmp_pat
     crontab = ScratchCrontab(tmp_path / "cron")
     with SshServer(tmp_path / "server", environ=NO_AGENTS | crontab.environ) as server:
         shutil.copytree(FIXTURES / "hermes-home", server.home, dirs_exist_ok=True)
-        private = server.key.read_text()
+        locked = make_key(tmp_path / "locked", "open sesame", "ecdsa")
+        server.authorized_keys.write_text(locked.with_suffix(".pub").read_text())
+        private = "\ufeff" + locked.read_text().replace("\n", "\r\n")  # As Notepad saves it.
+        upload = {"name": "vps", "privateKey": private}
+        for wrong in ({}, {"passphrase": "no"}):
+            refused = await api("POST", f"{H}/ssh/keys", upload | wrong)
+            assert refused.problem == (400, "INVALID_PASSPHRASE")
         public = {"privateKey": server.key.with_suffix(".pub").read_text()}
         assert (await api("POST", f"{H}/ssh/keys", public)).problem == (400, "INVALID_PRIVATE_KEY")
-        key = await done(api, "POST", f"{H}/ssh/keys", {"name": "vps", "privateKey": private})
+        key = await done(api, "POST", f"{H}/ssh/keys", upload | {"passphrase": "open sesame"})
         address = {"sshHost": "127.0.0.1", "sshUser": USER, "sshPort": str(server.port)}
         config = await done(api, "PUT", f"{H}/config", address | {"dailyBudget": "$3"})
         assert (config["sshKeyPath"], config["dailyBudget"]) == (key["keyRef"], "$3")

@@ -32,7 +32,8 @@ class SshKeys:
         import asyncssh
 
         try:
-            key = asyncssh.import_private_key(private_key.strip() + "\n", passphrase or None)
+            text = private_key.removeprefix("\ufeff").strip() + "\n"
+            key = asyncssh.import_private_key(text, passphrase or None)
             lock = secrets.token_urlsafe(32)
             data = key.export_private_key("pkcs8-pem", lock)
         except (ValueError, asyncssh.KeyExportError) as error:
