@@ -46,6 +46,7 @@ async def use(window) -> None:
     from PySide6.QtTest import QTest
 
     from okami_desktop.runtime.terminals.service import Terminals
+    from okami_desktop.views.base import ItemPlace
 
     async def timed(work) -> float:
         started = time.perf_counter()
@@ -60,9 +61,10 @@ async def use(window) -> None:
     window.open_view("office")
     await asyncio.sleep(2)
     stalls = Stalls()
-    await stalls.during("open", partial(show, window, "t0"), rest_s=1.5)
+    await stalls.during("open", partial(window.open_view, "office", ItemPlace("t0")), rest_s=1.5)
     stalls.stop()
-    view = window.focusWidget()
+    view = window.view.terminal.terminal
+    view.setFocus()
     say("quiet", await at_rest(terminals.agents.value["t0"].attach_command.split()[2]))
 
     def last_line() -> str:
@@ -101,14 +103,3 @@ async def use(window) -> None:
         await asyncio.sleep(0.5)
         say("interrupt", await timed(interrupt()))
     await flood("coloured")
-
-
-def show(window, name: str) -> None:
-    from okami_desktop.views.base import Context
-    from okami_desktop.views.terminal.inspector import TerminalInspector
-
-    window.body.stack.addWidget(page := TerminalInspector(Context(window.runtime, window)))
-    page.open_terminal(name)
-    window.body.stack.setCurrentWidget(page)
-    window.activateWindow()
-    page.setFocus()

@@ -13,7 +13,7 @@ from okami_desktop.runtime.terminals import delivery
 from okami_desktop.runtime.terminals.service import Terminals
 from okami_desktop.ui import theme
 from okami_desktop.ui.terminal.sheet import Place
-from okami_desktop.views.base import Context
+from okami_desktop.views.base import Context, ItemPlace
 from okami_desktop.views.terminal.dialog import new_terminal
 from okami_desktop.views.terminal.inspector import TerminalInspector
 from tests.real_clis.clis import CLIS
@@ -35,9 +35,9 @@ def tmux(sandbox):
 async def inspect(driver, name):
     terminals, window = driver.runtime.service(Terminals), driver.window
     await terminals.open()
-    window.body.stack.addWidget(page := TerminalInspector(Context(driver.runtime, window)))
-    page.open_terminal(name)
-    window.body.stack.setCurrentWidget(page)
+    window.open_view("office", ItemPlace(name))
+    await until(lambda: any(page.isVisible() for page in window.findChildren(TerminalInspector)))
+    page = window.view.terminal
     page.setFocus()
     view = page.terminal
     await until(lambda: (view.sheet.screen.columns, len(view.lines())) == view.grid)
@@ -142,12 +142,13 @@ async def test_resizing_scrollback_and_copying(driver):
     wheel(view, 2)
     await until(lambda: view.lines()[0] == str(top - 6))
     view.verticalScrollBar().setValue(0)
-    await until(lambda: view.lines()[1:4] == ["1", "2", "3"])
+    await until(lambda: view.lines()[0].startswith("$ until"))
+    first = view.lines().index("1")
     await driver.runtime.service(Terminals).send("job", "seq 70", enter=True)
     await until(lambda: "\n70\n" in view.live.screen.text)
-    QTest.mousePress(view.viewport(), LEFT, pos=point(view, 1, 0))
-    QTest.mouseMove(view.viewport(), point(view, 3, 20))
-    QTest.mouseRelease(view.viewport(), LEFT, pos=point(view, 3, 20))
+    QTest.mousePress(view.viewport(), LEFT, pos=point(view, first, 0))
+    QTest.mouseMove(view.viewport(), point(view, first + 2, 20))
+    QTest.mouseRelease(view.viewport(), LEFT, pos=point(view, first + 2, 20))
     assert (view.selected_text(), page.to_end.isVisible()) == ("1\n2\n3", True)
     QTest.keyClicks(view, "x")
     await sees(view, "70$ x")

@@ -90,8 +90,8 @@ class Pane:
     async def look(self) -> Look:
         """Its next output is announced again."""
         clear_alert = "kill-session", "-C", "-t", f"={watcher_of(self.name)}"
-        facts, text, rows, _cleared = await self.control.ask(
-            self._facts(), self._capture("-J"), self._capture("-eN"), clear_alert
+        text, facts, rows, _cleared = await self.control.ask(
+            self._capture("-J"), self._facts(), self._capture("-eN"), clear_alert
         )
         look = _look(facts, text, [rows])
         if look.has_ended and _OBITUARY.search("\n".join(text)):
@@ -101,9 +101,9 @@ class Pane:
     async def scrollback(self, rows: int) -> Screen:
         """The screen, below about this many earlier rows. In pages, each readable by itself."""
         starts = range(-(min(rows, HISTORY_LINES) // PAGE_ROWS + 1) * PAGE_ROWS, 0, PAGE_ROWS)
-        facts, text, *pages, screen = await self.control.ask(
-            self._facts(),
+        text, facts, *pages, screen = await self.control.ask(
             self._capture("-J", "-S", str(starts[0])),
+            self._facts(),
             *(self._capture("-eN", "-S", str(y), "-E", str(y + PAGE_ROWS - 1)) for y in starts),
             self._capture("-eN"),
         )
@@ -149,6 +149,7 @@ class Pane:
         )
 
     def _facts(self) -> Command:
+        """Only after a command that fails for a missing terminal: this would crash tmux 3.2."""
         return "display-message", "-p", *self._target, _FORMAT
 
     def _capture(self, *options: str) -> Command:

@@ -59,6 +59,11 @@ class Terminals:
             raise NotFoundError(_("There is no terminal called {name}.").format(name=name))
         return self._agents[name]
 
+    def taken_names(self) -> set[str]:
+        """Terminals and the team's tasks are addressed alike."""
+        tasks = (card.task for card in self._runtime.tasks.book.cards.values())
+        return {*self._agents, *self._starting, *(task.name for task in tasks if task.is_member)}
+
     async def check(self, host: str = LOCAL) -> None:
         """Raises what would keep a terminal from starting there."""
         runtime = self._runtime
@@ -75,12 +80,12 @@ class Terminals:
         """Without a name it takes the program's. Without a command it runs the user's shell."""
         await self.open()
         command = command.strip()
-        name = name or free_name(command, {*self._agents, *self._starting})
+        name = name or free_name(command, self.taken_names())
         check_name(name)
         if "\0" in command + cwd or len(command.encode(errors="replace")) > LONGEST_COMMAND:
             raise InvalidInputError(_("This command is too long, or is not text."))
-        if name in self._agents or name in self._starting:
-            message = _("There is a terminal called {name} already. Choose another name.")
+        if name in self.taken_names():
+            message = _("There is an agent called {name} already. Choose another name.")
             raise ConflictError(message.format(name=name))
         self._starting.add(name)
         # A caller that gives up, such as an HTTP client, must not leave it half done.

@@ -66,7 +66,7 @@ class TerminalDialog(Dialog):
         super().done(code)
 
     def _suggest_name(self) -> None:
-        self.name.setPlaceholderText(free_name(self.command.text(), self._terminals.agents.value))
+        self.name.setPlaceholderText(free_name(self.command.text(), self._terminals.taken_names()))
 
     def _say(self, problem: str) -> None:
         if self._is_open:
