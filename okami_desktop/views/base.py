@@ -1,6 +1,6 @@
 """What every view is handed, and how it stays current while it is in sight."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -12,6 +12,7 @@ from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.usage import Grouping, UsageFilter
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.observable import Event
+from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.layout import Item, Surface, row
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.text import Label
@@ -65,6 +66,8 @@ class Shell(Protocol):
 
     def open_demo(self) -> None: ...
 
+    def open_shortcuts(self) -> None: ...
+
     def ask_to_quit(self) -> None: ...
 
     def toast(self, text: str, tone: str = "success", *actions: ToastAction) -> None: ...
@@ -106,6 +109,10 @@ class View(Follows):
     def place(self) -> Place | None:
         """Where the user is, so that a rebuilt view can return there."""
         return None
+
+    def inputs(self) -> Sequence[Input]:
+        """The filters that a rebuilt view takes over. Always the same, in the same order."""
+        return ()
 
     def loader(self) -> Loader:
         return Loader(

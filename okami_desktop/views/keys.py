@@ -5,10 +5,12 @@ from okami_desktop.i18n import N_
 Keys = tuple[tuple[str, str], ...]
 
 _FIND = "Ctrl+F", N_("Search")
+_LEAVE = "Esc, Shift+Tab", N_("Leave the text, where Tab is typed")
 _FILES: Keys = (
     ("Ctrl+S", N_("Show the changes, then save")),
     ("Ctrl+F", N_("Find in the file")),
     ("Ctrl+Z", N_("Undo")),
+    _LEAVE,
 )
 _TASK: Keys = (
     ("Enter, Shift+Enter", N_("Send the message, break the line")),
@@ -20,7 +22,19 @@ _TASK: Keys = (
 )
 
 KEYS: dict[str, Keys] = {
-    "office": (_FIND, *_TASK),
+    "office": (
+        ("Ctrl+\\, Enter", N_("To the list, where letters work; and back")),
+        ("H, J, K, L", N_("Move in and between the lists, as arrows do")),
+        ("Tab, Shift+Tab, Esc", N_("Down and up the tree")),
+        ("G", N_("Give the assistant a goal")),
+        ("N, T", N_("New worker, new terminal, under the chosen agent")),
+        ("D", N_("Kill the chosen agent; Y confirms")),
+        ("P, R", N_("Add a project, refresh")),
+        ("E, Shift+D", N_("Events ahead, events delivered")),
+        ("Shift+S, Z, Shift+Q", N_("Settings, minimise, quit")),
+        _FIND,
+        *_TASK,
+    ),
     "pixel": (
         ("←, →, ↑, ↓", N_("Select a person")),
         ("Enter, Esc", N_("Open and close the inspector")),
@@ -43,13 +57,20 @@ KEYS: dict[str, Keys] = {
     "sessions": (
         _FIND,
         ("↑, ↓", N_("Move through the results")),
+        ("Esc", N_("Clear the search")),
         ("F3, Shift+F3", N_("Next and previous match")),
         ("→, ←, Enter", N_("Next and previous fold; open it")),
     ),
     "cron": (_FIND, ("Enter, Delete", N_("Edit, delete")), ("F5", N_("Read again"))),
-    "logs": (_FIND, ("Ctrl+C", N_("Copy the line"))),
+    "logs": (
+        _FIND,
+        ("Enter", N_("In the filter: search whole files")),
+        ("↑, ↓", N_("Unfold a line")),
+        ("Esc", N_("Fold it, or clear the filter")),
+        ("Ctrl+C", N_("Copy the line")),
+    ),
     "profiles": _FILES,
-    "config": _FILES,
-    "skills": (_FIND, *_FILES[:1]),
-    "docs": (_FIND, ("Ctrl+S", N_("Save"))),
+    "config": (*_FILES, ("Enter, Space, Delete", N_("Edit, switch or remove a field"))),
+    "skills": (_FIND, *_FILES[:1], _LEAVE),
+    "docs": (_FIND, ("Ctrl+S", N_("Save")), _LEAVE),
 }

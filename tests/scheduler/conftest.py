@@ -1,5 +1,4 @@
 import time
-from unittest.mock import AsyncMock
 
 import pytest
 
@@ -38,12 +37,22 @@ class Desk(Owner):
             await eventually(lambda: condition(agenda[event_id]), 10)
         except TimeoutError:
             raise AssertionError(agenda[event_id]) from None
+        await self.tasks.book.saved()
         return agenda[event_id]
+
+    async def drained(self):
+        await eventually(lambda: not self.scheduler.events.value)
+        await self.tasks.book.saved()
+
+
+def without_tools(monkeypatch):
+    """Members then start no `okami mcp`, which takes longer than most of these tests."""
+    monkeypatch.setattr(Outfits, "_server", lambda _outfits, _task_id: None)
 
 
 @pytest.fixture
 async def desk(sandbox, monkeypatch):
-    monkeypatch.setattr(Outfits, "check", AsyncMock())  # The scripted agent takes no tools.
+    without_tools(monkeypatch)
     settings = '[tasks]\ndefault_agent = "scripted"'
     configure(
         sandbox,

@@ -34,7 +34,7 @@ async def test_an_event_fires_by_itself_and_then_nothing_is_left_to_wake_for(des
     when = When(time.time_ns() + SECOND // 10)
     await desk.scheduler.post("ci", task, "say built", when)
     await desk.saying(task, "built")
-    await eventually(lambda: not desk.scheduler.events.value)
+    await desk.drained()
     (fired,) = desk.scheduler.deliveries.value
     assert fired.last.at_ns >= when.at_ns and fired.last.result is Result.DONE
     assert desk.heard(task)[0].startswith("[Event from ci, due ")
@@ -67,10 +67,11 @@ async def test_only_a_real_draft_holds_an_event(desk):
 
 async def test_the_assistant_is_made_on_first_use_and_waits_at_the_spend_cap(desk):
     await desk.scheduler.post("ci", "ea", "say hello")
-    await eventually(lambda: not desk.scheduler.events.value)
+    await desk.drained()
     task = desk.teams.find("ea").task_id
     assert desk.heard(task)[0].endswith("say hello")
-    desk.tasks.book.change_card(task, usage=Usage(cost_usd=25))
+    spender = await desk.teams.spawn(Hire(agent="scripted"))  # With no session to count anew.
+    desk.tasks.book.change_card(spender.task_id, usage=Usage(cost_usd=25))
     event = await desk.scheduler.post("ci", task, "say again")
     assert (await desk.event(event.id, lambda event: event.hold is Hold.CAP)).receiver == "ea"
     settings = desk.runtime.settings.value
@@ -125,7 +126,7 @@ async def test_a_task_resumes_when_its_limit_resets_and_messages_wait_for_that(d
     assert len(scheduler.events.value) == 2
     desk.tasks.edit(task, agent="scripted")
     desk.jump(122 * 60)
-    await eventually(lambda: not scheduler.events.value)
+    await desk.drained()
     assert desk.said(task) == ["done", "more"]
     with pytest.raises(ConflictError):
         await scheduler.resume_at(task, at_ns)
@@ -136,7 +137,7 @@ async def test_a_booked_resume_lapses_when_the_user_retries_first(desk):
     await desk.settled(task)
     await desk.scheduler.resume_at(task, time.time_ns() + 600 * SECOND)
     desk.tasks.start(task)
-    await eventually(lambda: not desk.scheduler.events.value)
+    await desk.drained()
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")

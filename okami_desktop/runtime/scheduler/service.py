@@ -178,7 +178,8 @@ class Scheduler:
         now_ns = self.now_ns()
         event = events.timed(replace(event, created_ns=now_ns), when, self._runtime.zone, now_ns)
         await self._store(event)
-        if (trouble := self._tasks.failure.value) and event.id in self.agenda:
+        is_waiting = event.id in self.agenda and self.agenda[event.id].last is None
+        if (trouble := self._tasks.failure.value) and is_waiting:
             self.agenda.drop(event.id)
             raise OkamiError(trouble)
         return event

@@ -1,5 +1,7 @@
 """Lays out and paints one block of a transcript."""
 
+import re
+
 from PySide6.QtCore import QPointF, QRect, QRectF
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
@@ -163,7 +165,7 @@ def _paint_line_block(
         asker = _("You") if session.parent_row is None else _("Task")
         when = formats.moment(step.entry.at_ms, zone) if step.entry.at_ms else _("Not sent")
         who = (
-            Span(asker, "text", "strong")
+            _sender(step.entry.text) or Span(asker, "text", "strong")
             if is_user
             else agent_span(session.agent, "text", "strong")
         )
@@ -208,3 +210,11 @@ def _outcome(step: Step) -> list[Span]:
         for mark, sign, tone in counts
         if (n := text.count("\n" + mark))
     ]
+
+
+def _sender(prompt: str) -> Span | None:
+    """Of a prompt that Okami sent for another agent, or for an event."""
+    if re.match(r"\[(?:Event from |\d+ events\])", prompt):
+        return Span(_("Event"), "soft", "strong", "clock", "cyan")
+    found = re.match(r"\[(?:Message|Result|Task|News) from ([\w-]+)\]", prompt)
+    return Span(found[1], "soft", "strong", "network", "violet") if found else None

@@ -59,7 +59,7 @@ class CronView(View):
         self._failures: dict[str, str] = {}
         self._states: dict[str, HostState] = {}
         self._wanted = self._saved_key = ""
-        self._is_changing = self._has_form = False
+        self._is_changing = self._has_form = self._is_own_read = False
         self.search = SearchField(_("Search jobs"))
         self.list = RowList[Entry](_("Jobs"), lambda entry: entry.job.key, self._row, 56)
         self.list.keeps_selection = True
@@ -100,6 +100,7 @@ class CronView(View):
     def go_to(self, place: Place) -> None:
         if isinstance(place, ItemPlace):
             self._wanted = place.key
+            self._is_own_read &= self.isVisible()
             self.search.clear()
             self._show()
 
@@ -154,6 +155,7 @@ class CronView(View):
     def _load_own(self, then_select: str = "") -> None:
         def show(reading: Reading) -> None:
             self._own, key, self._saved_key = reading, self._saved_key, ""
+            self._is_own_read = True
             self._show_and_select(key)
 
         self._saved_key = then_select or self._saved_key
@@ -199,7 +201,8 @@ class CronView(View):
         self.list.select(self._wanted, reveal=False)
         if entries and self.list.current is None:
             self.list.select(entries[0].job.key, reveal=False)
-            if self._wanted.partition("/")[0] in ("", *readings):  # Or its host is yet to answer.
+            has_answered = self._wanted.partition("/")[0] in ("", *readings)  # Its host.
+            if has_answered and self._is_own_read:
                 self._wanted = entries[0].job.key
         self._show_current()
 

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.team import ASSISTANT, Member, Project
-from okami_desktop.i18n import N_, _
+from okami_desktop.i18n import _
 from okami_desktop.runtime.teams.service import Teams
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.dialogs import Dialog, answer, ask_text, confirm
@@ -21,33 +22,14 @@ from okami_desktop.ui.records import RecordView
 from okami_desktop.ui.text import Label
 from okami_desktop.ui.text_area import TextArea
 from okami_desktop.views.base import ItemPlace, TaskPlace
+from okami_desktop.views.office.tree import member_place
 from okami_desktop.views.task.killing import kill_member
 from okami_desktop.views.task.loading import load
 
 if TYPE_CHECKING:
     from okami_desktop.views.office.view import OfficeView
 
-KEYS = (
-    ("↑ ↓  j k", N_("Move in a list")),
-    ("← →  h l", N_("Go to the list before or after")),
-    ("Tab", N_("Down the tree, to its first worker")),
-    ("Shift+Tab  Esc", N_("Up the tree, to its parent")),
-    ("Enter", N_("Write to the agent, or enter its terminal")),
-    ("Ctrl+\\", N_("Back to the list, from any text box or terminal")),
-    ("g", N_("Give the assistant a goal")),
-    ("n", N_("New worker under the chosen agent")),
-    ("t", N_("New terminal")),
-    ("d", N_("Kill the chosen agent; y confirms")),
-    ("p", N_("Add a project")),
-    ("e  D", N_("Show the events; show what was delivered")),
-    ("r", N_("Look for changes now")),
-    ("S", N_("Settings")),
-    ("z", N_("Minimise the window; all goes on")),
-    ("Q", N_("Quit")),
-    ("?", N_("These keys")),
-)
-_ARROWS = {Qt.Key.Key_Left: "h", Qt.Key.Key_Right: "l", Qt.Key.Key_Escape: "up"}
-_CHORD = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.MetaModifier
+_ARROWS: dict[int, str] = {Qt.Key.Key_Left: "h", Qt.Key.Key_Right: "l", Qt.Key.Key_Escape: "up"}
 
 
 class Commands:
@@ -64,12 +46,7 @@ class Commands:
         return next((each for each in members if (each.task_id or each.name) == key), None)
 
     def take_key(self, event: QKeyEvent) -> bool:
-        """Letters count only while the keyboard is on the left."""
-        office, key = self._office, _ARROWS.get(Qt.Key(event.key()), event.text())
-        if event.modifiers() & _CHORD:
-            if is_way_back := event.key() == Qt.Key.Key_Backslash:
-                office.focus_list()
-            return is_way_back
+        office, key = self._office, _ARROWS.get(event.key(), event.text())
         actions: dict[str, Callable[[], object]] = {
             "j": partial(self._step, 1),
             "k": partial(self._step, -1),
@@ -87,13 +64,10 @@ class Commands:
             "S": self._shell.open_settings,
             "z": office.window().showMinimized,
             "Q": lambda: self._start(self._quit()),
-            "?": self.help,
         }
-        focus = office.focusWidget()
-        is_on_the_left = office.side.isAncestorOf(focus) and focus is not office.roster.search
-        if is_ours := key in actions and (is_on_the_left or key == "?"):
+        if key in actions:
             actions[key]()
-        return is_ours
+        return key in actions
 
     def starters(self) -> list[Choice]:
         return [
@@ -142,8 +116,16 @@ class Commands:
         self._start(start(self._member if self._office.tabs.value == "team" else None))
 
     def kill(self) -> None:
+        async def kill(member: Member) -> None:
+            await kill_member(self._office, member.name)
+            members = self._teams.members.value
+            parent = None if member.name in members else members.get(member.parent)
+            if parent and isValid(self._office) and self._office.tabs.value == "team":
+                self._office.open(member_place(parent))
+                self._office.focus_list()
+
         if member := self._member:
-            self._start(kill_member(self._office, member.name))
+            self._start(kill(member))
         else:
             self._shell.toast(_("Only a worker or a terminal can be killed."), "warning")
 
@@ -187,18 +169,6 @@ class Commands:
         text.setFocus()
         self._start(answer(dialog))
 
-    def help(self) -> None:
-        dialog, grid = Dialog(self._office, _("Keys in Office"), 520), QGridLayout()
-        grid.setHorizontalSpacing(22)
-        grid.setVerticalSpacing(5)
-        grid.setColumnStretch(1, 1)
-        for line, (keys, words) in enumerate(KEYS):
-            grid.addWidget(Label(keys, "mono", "cyan"), line, 0)
-            grid.addWidget(Label(_(words), tone="soft"), line, 1)
-        about = Label(_("Letters work in the lists, never in a text box."), "small", "mute")
-        dialog.fill(grid, dialog.accept_button(_("Close")), note=about)
-        self._start(answer(dialog))
-
     async def _quit(self) -> None:
         words = _("Terminals go on. Scheduled events wait until Okami is back.")
         is_asked_later = self._runtime.running_tasks
@@ -221,9 +191,10 @@ class Commands:
         lists[index].setFocus()
 
     def _show_panel(self, tab: str) -> None:
+        panels = self._office.team.panels
         self._office.show_tab("team")
-        self._office.team.panels.show_tab(tab)
-        self._office.team.panels.current.setFocus()
+        panels.show_tab(tab)
+        panels.current.setFocus()
 
     def _start(self, work: Coroutine[Any, Any, object]) -> None:
         """A refusal ends up in a toast."""

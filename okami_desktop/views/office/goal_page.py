@@ -2,8 +2,10 @@
 
 from PySide6.QtGui import QShowEvent
 
+from okami_desktop.domain.driving import Choices
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.tasks import Prompt, Task
+from okami_desktop.domain.terminals import program_of
 from okami_desktop.i18n import N_, _
 from okami_desktop.runtime.teams.service import Teams
 from okami_desktop.ui import formats
@@ -21,7 +23,10 @@ class GoalPage(StartPage):
         super().__init__(context)
         self.isolates.hide()
         self.folder.hosts.setEnabled(False)  # Only an agent on this machine has Okami's tools.
-        self.folder.field.setText(self.runtime.settings.value.agent.default_workdir)
+        defaults = self.runtime.settings.value.agent
+        self.folder.field.setText(defaults.default_workdir)
+        if (agent := program_of(defaults.default_command)) in self._tasks.runners.ids:
+            self.box.switches.show_choices(agent, Choices())
         self._shown: object = None
         self.follow(self.runtime.settings, lambda _settings: self._refresh())
 
@@ -48,7 +53,7 @@ class GoalPage(StartPage):
     async def _begin(self, wish: Task) -> str:
         if self.runtime.is_demo:
             raise OkamiError(_("The demo starts no real agent."))
-        task_id = await self.runtime.service(Teams).assistant(wish.agent)
+        task_id = await self.runtime.service(Teams).assistant()
         task = self._tasks.book[task_id].task
         wanted = {"agent": wish.agent, "project": wish.project or task.project}
         wanted = {name: value for name, value in wanted.items() if value != getattr(task, name)}

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
-from shiboken6 import isValid
 
 from okami_desktop.domain.search import fold
 from okami_desktop.domain.status import LiveAgent, Status
@@ -27,7 +26,6 @@ from okami_desktop.ui.vocabulary import STATUS_LOOKS
 from okami_desktop.views.backends.strips import Strips
 from okami_desktop.views.base import Context, ItemPlace, TaskPlace, View
 from okami_desktop.views.office import rows
-from okami_desktop.views.task.loading import load
 
 if TYPE_CHECKING:
     from okami_desktop.domain.backends import Theirs
@@ -61,7 +59,6 @@ class AgentCards(RowList["Anyone"]):
 
 class Roster(View):
     chosen = Signal(object)  # A place, or a live agent that was started elsewhere.
-    counted = Signal(int)
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -98,10 +95,18 @@ class Roster(View):
         self.archived.toggled.connect(self._show_past)
         self.follow(self.runtime.monitor.board, lambda _board: self._show_live())
         self.follow(self._backends.states, lambda _states: self._show_live())
-        self.runtime.background.start(self._follow_terminals())
         self.follow(self._tasks.is_open, lambda _is_open: self._show_past())
         self.follow(self._tasks.changed, self._tasks_changed)
         self.follow(self.runtime.minute, lambda _minute: self.past.viewport().update())
+
+    @property
+    def everyone(self) -> "list[Anyone]":
+        return [*self.runtime.monitor.known.agents, *self.terminals, *self._backends.agents]
+
+    def show_terminals(self, terminals: list[Terminal]) -> None:
+        self.terminals = terminals
+        if self.isVisible():
+            self._show_live()
 
     def select(self, key: str, *, reveal: bool = True) -> None:
         """By a task's id, a session's, a terminal's name or the key of a backend's agent."""
@@ -112,21 +117,6 @@ class Roster(View):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
-
-    async def _follow_terminals(self) -> None:
-        """Its module is read off the UI thread. With no terminals, the service does nothing."""
-        module = await load("runtime.terminals.service")
-        if isValid(self):
-            agents = self.runtime.service(module.Terminals).agents
-            self.follow(agents, self._show_terminals)
-            if self.isVisible():
-                self._while_visible.callback(agents.subscribe(self._show_terminals))
-
-    def _show_terminals(self, terminals: dict[str, Terminal]) -> None:
-        if terminals and not self.terminals:  # So that the first look at one is no stall.
-            self.runtime.background.start(load("views.terminal.inspector"))
-        self.terminals = list(terminals.values())
-        self._show_live()
 
     def _agent_row(self, agent: "Anyone") -> Row:
         if isinstance(agent, LiveAgent):
@@ -141,10 +131,8 @@ class Roster(View):
         if (board := self.runtime.monitor.board.value) is None:
             return
         empty = Message(_("No agent is running"), _("Start one here, or in any terminal."), "bot")
-        everyone: list[Anyone] = [*board.agents, *self.terminals, *self._backends.agents]
-        self.live.show_records(everyone, empty)
+        self.live.show_records(self.everyone, empty)
         self.live.select(self._chosen, reveal=False)
-        self.counted.emit(len(everyone))
         self._fit()
         if self._live_ids != (ids := set(map(_key, board.agents))):
             self._live_ids = ids
@@ -165,7 +153,7 @@ class Roster(View):
             for card in self._tasks.cards.values()
             if card.task.is_archived == wants_archived
             and card.id not in self._live_ids
-            and (rows.holds(card.task, words) if words else rows.has_begun(card.task))
+            and (rows.holds(card.task, words) if words else rows.is_past(card.task))
         ]
         cards.sort(key=lambda card: -card.task.updated_ms)
         empty = Message(

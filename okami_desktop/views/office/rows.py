@@ -45,10 +45,11 @@ def agent_row(agent: LiveAgent, board: Board, cards: Mapping[str, Card]) -> Row:
         figures.insert(0, Span(str(agent.busy_subagents), "soft", "small", "bot", "violet"))
     done = sum(todo.progress is Progress.DONE for todo in task.todos)
     todos = [Span(f"{done}/{len(task.todos)}", "mute", "small", "list-checks")] * bool(task.todos)
+    name = [Span(task.name, "soft", "small", "network", "mute")] * task.is_member
     lines = [
         Line([Span(task.title, style="strong")], [state_span(card)]),
         Line(doing, todos),
-        Line([*mode_spans(task.choices.mode), *_place(agent.session)], figures),
+        Line([*mode_spans(task.choices.mode), *name, *_place(agent.session)], figures),
     ]
     return Row(lines, hint=f"{task.title}\n\n{unasked(task.agent)}".strip())
 
@@ -95,11 +96,18 @@ def past_row(card: Card, zone: Zone) -> Row:
     )
 
 
+def counted(title: str, count: int) -> str:
+    return f"{title}  {formats.number(count)}" if count else title
+
+
 def _place(session: Session) -> list[Span]:
     return place_spans(replace(session, branch=""))
 
 
-def has_begun(task: Task) -> bool:
+def is_past(task: Task) -> bool:
+    """A member of the team is in the tree instead."""
+    if task.is_member:
+        return False
     is_in_line = task.is_due and not task.waits_for
     return task.is_briefed or is_in_line or task.is_archived or task.outcome is not None
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from okami_desktop.domain.events import MS
-from okami_desktop.domain.team import ASSISTANT, health_label
+from okami_desktop.domain.team import health_label
 from okami_desktop.i18n import _
 from okami_desktop.runtime.scheduler.signs import Signs
 from okami_desktop.runtime.teams.service import Teams
@@ -17,10 +17,16 @@ from okami_desktop.ui.layout import column, row
 from okami_desktop.ui.menus import pop_up
 from okami_desktop.ui.states import Message
 from okami_desktop.ui.text import TextLine
-from okami_desktop.views.base import Context, ItemPlace, TaskPlace, View
+from okami_desktop.views.base import Context, View
 from okami_desktop.views.office.spend import SpendBar
 from okami_desktop.views.office.team_panels import Panels
-from okami_desktop.views.office.tree import HEALTH_LOOKS, Node, Tree, health_span, nodes
+from okami_desktop.views.office.tree import (
+    HEALTH_LOOKS,
+    Tree,
+    health_span,
+    member_place,
+    nodes,
+)
 
 if TYPE_CHECKING:
     from okami_desktop.views.office.commands import Commands
@@ -42,17 +48,13 @@ class TeamPane(View):
         self.tree.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.tree.customContextMenuRequested.connect(self._open_menu)
-        self.tree.chosen.connect(self._choose)
-        self._ticker = Ticker(self, self._refresh)
+        self.tree.chosen.connect(lambda node: self.chosen.emit(member_place(node.member)))
+        self._ticker = Ticker(self, self._tick)
         self.follow(self._teams.members, lambda _members: self._refresh())
+        self.follow(self.runtime.tasks.changed, lambda _task_ids: self._refresh())
         self.follow(self._events, lambda _events: self._refresh())
         self.follow(self.runtime.tasks.is_open, lambda _is_open: self._refresh())
         self.runtime.background.start(self._teams.open())
-
-    @property
-    def assistant_id(self) -> str:
-        assistant = self._teams.members.value.get(ASSISTANT)
-        return assistant.task_id if assistant else ""
 
     @property
     def lists(self) -> list[QWidget]:
@@ -67,23 +69,24 @@ class TeamPane(View):
         if not self.runtime.tasks.is_open.value:
             return
         members = self._teams.members.value
-        shown = nodes(members, [each for each in self._events.value if each.is_pending])
+        pending = [each for each in self._events.value if each.is_pending]
+        shown = nodes(members, self.runtime.tasks.cards, pending)
         advice = _("Give the assistant a goal. It splits the work among agents, who show here.")
         self.tree.show_records(shown, Message(_("No team yet"), advice, "network"))
         self.tree.select(self._chosen, reveal=False)
-        self.tree.viewport().update()
         self._ticker.count_to((node.event.next_ns or 0) // MS for node in shown if node.event)
         counts = Counter(member.health for member in members.values())
         self.summary.show_spans(
             [
-                health_span(health, f"{counts[health]} {health_label(health).lower()}")
+                health_span(health, f"{health_label(health)} {counts[health]}")
                 for health in HEALTH_LOOKS
                 if counts[health]
             ]
         )
 
-    def _choose(self, node: Node) -> None:
-        self.chosen.emit(ItemPlace(node.key) if node.member.is_terminal else TaskPlace(node.key))
+    def _tick(self) -> None:
+        self._refresh()
+        self.tree.viewport().update()
 
     def _open_menu(self, at: QPoint) -> None:
         if node := self.tree.current:

@@ -24,6 +24,7 @@ from okami_desktop.ui.row_list import Line, Row, RowList
 from okami_desktop.ui.states import Message
 from okami_desktop.ui.text import Span
 from okami_desktop.views.base import Context, View
+from okami_desktop.views.office.rows import counted
 from okami_desktop.views.office.tree import display_name, event_span
 from okami_desktop.views.passages import Passages
 from okami_desktop.views.task.bookings import show_in_cron
@@ -87,8 +88,7 @@ class Panels(View):
             button.setVisible(name == tab)
 
     def _count(self, tab: str, count: int) -> None:
-        title = self._titles[tab]
-        self.tabs.buttons[tab].set_title(f"{title}  {formats.number(count)}" if count else title)
+        self.tabs.buttons[tab].set_title(counted(self._titles[tab], count))
 
     def _show_projects(self) -> None:
         empty = Message(_("No open projects"), _("The assistant opens one for each goal."))
@@ -137,6 +137,7 @@ class Panels(View):
     def _row(self, event: ScheduledEvent, state: list[Span], why: str, more: list[Span]) -> Row:
         sender = _("You") if event.sender == USER else display_name(event.sender)
         route = f"{sender} → {receiver_words(event, self.runtime.tasks.cards)}"
+        route = sender if event.sender == event.receiver else route
         what = _("Resume when the limit resets") if event.resumes else event.name or event.payload
         words = one_line(mask((why or what)[:600]))
         lines = [

@@ -6,15 +6,19 @@ from typing import NamedTuple
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 
+from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.events import MS, ScheduledEvent, hold_words
 from okami_desktop.domain.hosts import LOCAL
+from okami_desktop.domain.tasks import Card
 from okami_desktop.domain.team import ASSISTANT, Health, Member, health_label, in_tree_order
 from okami_desktop.i18n import _
 from okami_desktop.ui import formats, theme
 from okami_desktop.ui.countdown import countdown
 from okami_desktop.ui.row_list import Line, Row, RowList
+from okami_desktop.ui.task_words import doing_spans
 from okami_desktop.ui.text import Span
 from okami_desktop.ui.vocabulary import agent_span
+from okami_desktop.views.base import ItemPlace, Place, TaskPlace
 
 ROW_HEIGHT = 48
 INDENT = 18
@@ -35,20 +39,28 @@ class Node(NamedTuple):
     member: Member
     goes_on: tuple[bool, ...]  # For each level down to its own: whether a later sibling follows.
     event: ScheduledEvent | None  # Its next.
+    doing: Sequence[Span]  # Of a task: what it is at, waits for or came to.
 
     @property
     def key(self) -> str:
         return self.member.task_id or self.member.name
 
 
-def nodes(members: Mapping[str, Member], pending: Sequence[ScheduledEvent]) -> list[Node]:
+def nodes(
+    members: Mapping[str, Member], cards: Mapping[str, Card], pending: Sequence[ScheduledEvent]
+) -> list[Node]:
     events = {event.receiver: event for event in reversed(pending)}
     found: dict[str, Node] = {}
     for member in in_tree_order(members):
         above = found.get(member.parent)
         goes_on = (*above.goes_on, above.member.children[-1] != member.name) if above else ()
-        found[member.name] = Node(member, goes_on, events.get(member.name))
+        doing = doing_spans(cards[member.task_id], cards) if member.task_id in cards else []
+        found[member.name] = Node(member, goes_on, events.get(member.name), doing)
     return list(found.values())
+
+
+def member_place(member: Member) -> Place:
+    return ItemPlace(member.name) if member.is_terminal else TaskPlace(member.task_id)
 
 
 def display_name(name: str) -> str:
@@ -106,15 +118,19 @@ def _row(node: Node) -> Row:
     who = [Span(display_name(member.name), style="strong")]
     who.append(kind if member.is_terminal else agent_span(member.agent, "mute"))
     who += [Span(member.host, "mute", "small", "server")] * (member.host != LOCAL)
-    is_trouble = member.health in (Health.ERROR, Health.UNKNOWN)
-    if member.status_text and not is_trouble and member.health is not Health.WAITING:
-        said = Span(member.status_text, "soft", "small")
-    else:
-        words = member.cause * is_trouble or member.last_output or member.task
-        said = Span(" ".join(words[:200].split()), "mute", "small")
     booked = [event_span(node.event)] if node.event else []
-    lines = [Line(who, [*booked, state._replace(icon="")]), Line([said], _costs(member))]
+    lines = [Line(who, [*booked, state._replace(icon="")]), Line(_said(node), _costs(member))]
     return Row(lines, state.icon, state.tone, hint=_hint(node))
+
+
+def _said(node: Node) -> Sequence[Span]:
+    """Its own words, unless something keeps it from its work."""
+    member = node.member
+    if member.cause and member.health in (Health.ERROR, Health.UNKNOWN):
+        return [Span(member.cause, "mute", "small")]
+    if member.status_text and member.health in (Health.RUNNING, Health.IDLE):
+        return [Span(member.status_text, "soft", "small")]
+    return node.doing or [Span(one_line(member.last_output or member.task), "mute", "small")]
 
 
 def _costs(member: Member) -> list[Span]:

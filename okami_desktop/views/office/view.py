@@ -1,17 +1,19 @@
 """The Office page."""
 
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedLayout, QStackedWidget
+from shiboken6 import isValid
 
 from okami_desktop.domain.backends import backend_of
 from okami_desktop.domain.status import LiveAgent
 from okami_desktop.domain.tasks import Prompt
+from okami_desktop.domain.terminals import Terminal
 from okami_desktop.i18n import _
-from okami_desktop.ui import formats
+from okami_desktop.runtime.backends.service import Backends
 from okami_desktop.ui.controls import Button, Segments
 from okami_desktop.ui.layout import STRETCH, Surface, column, row, split
 from okami_desktop.ui.menus import pop_up
@@ -25,7 +27,9 @@ from okami_desktop.views.base import (
     header,
 )
 from okami_desktop.views.office.roster import Roster
+from okami_desktop.views.office.rows import counted
 from okami_desktop.views.office.start_page import StartPage
+from okami_desktop.views.task.loading import load
 
 if TYPE_CHECKING:
     from okami_desktop.views.backends.agent_page import AgentPage
@@ -36,6 +40,7 @@ if TYPE_CHECKING:
     from okami_desktop.views.task.inspector import TaskInspector
     from okami_desktop.views.terminal.inspector import TerminalInspector
 
+_CHORD = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.MetaModifier
 GOAL = TaskPlace("", "goal")
 
 
@@ -49,15 +54,14 @@ class OfficeView(View):
         titles = {"agents": _("Agents"), "team": _("Team")}
         self.tabs = Segments[str](titles.items(), self._enter_tab, "tab")
         keys = Button(
-            "", lambda: self.commands.help(), "ghost", icon_name="keyboard", hint=_("Keys (?)")
+            "", self.shell.open_shortcuts, "ghost", icon_name="keyboard", hint=_("Keys (?)")
         )
         self._lists, self._pages = QStackedLayout(), QStackedWidget()
         top = header(_("Office"), STRETCH, row(self.new, self.more, gap=4))
         tabs = Surface(row(self.tabs, STRETCH, keys, margins=(20, 0, 14, 0)), sides="b")
         self.side = Surface(column(top, tabs, (self._lists, 1), gap=0))
         self._lists.addWidget(self.roster)
-        self.roster.chosen.connect(self._open)
-        self.roster.counted.connect(partial(self._count, "agents", titles["agents"]))
+        self.roster.chosen.connect(self.open)
         for records in (self.roster.live, self.roster.past):
             records.opened.connect(lambda: self.setFocus())
         self.side.setMinimumWidth(330)
@@ -66,9 +70,11 @@ class OfficeView(View):
         # A moment later: with the list, it would make too long a stall.
         QTimer.singleShot(1, self, lambda: None if self._pages.count() else self._new_task())
         QShortcut(QKeySequence.StandardKey.Find, self, self._search)
-        self.follow(self.runtime.tasks.is_open, lambda _is_open: self._count_team())
-        self.follow(self.runtime.tasks.changed, lambda _task_ids: self._count_team())
-        self.roster.counted.connect(self._count_team)
+        self._counts = 0, 0
+        self.follow(self.runtime.monitor.board, self._count)
+        self.follow(self.runtime.service(Backends).states, self._count)
+        self.follow(self.runtime.tasks.changed, self._count)
+        self.runtime.background.start(self._follow_terminals())
 
     @cached_property
     def commands(self) -> "Commands":
@@ -81,7 +87,7 @@ class OfficeView(View):
         from okami_desktop.views.office.team import TeamPane
 
         self._lists.addWidget(pane := TeamPane(self.context, self.commands))
-        pane.chosen.connect(self._open)
+        pane.chosen.connect(self.open)
         pane.tree.opened.connect(lambda: self.setFocus())
         pane.select(self.chosen)
         return pane
@@ -140,7 +146,7 @@ class OfficeView(View):
             self.show_tab("team" if place == GOAL or (card and card.task.is_member) else "agents")
         elif not isinstance(place, ItemPlace) or backend_of(place.key):
             self.show_tab("agents")
-        self._open(place)
+        self.open(place)
         if self.isVisible():
             self.setFocus()
 
@@ -152,25 +158,51 @@ class OfficeView(View):
 
     def show_tab(self, tab: str) -> None:
         self.tabs.select(tab)
-        self._lists.setCurrentWidget(self._list)
+        if tab == "team" and "team" not in vars(self):
+            self.runtime.background.start(self._show_first_team())
+        else:
+            self._lists.setCurrentWidget(self._list)
 
     def focus_list(self) -> None:
+        self._lists.setCurrentWidget(self._list)
         self._list.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Only keys that no text box or terminal has taken come this far."""
-        event.setAccepted(self.commands.take_key(event))
+        """Only what no text box or terminal has taken gets here. Letters count on the left."""
+        focus, is_chord = self.focusWidget(), bool(event.modifiers() & _CHORD)
+        if is_chord and event.key() == Qt.Key.Key_Backslash:
+            self.focus_list()
+        elif is_chord or focus is self.roster.search or not self.side.isAncestorOf(focus):
+            event.ignore()
+        else:
+            event.setAccepted(self.commands.take_key(event))
 
     @property
     def _list(self) -> View:
         return self.team if self.tabs.value == "team" else self.roster
 
+    async def _show_first_team(self) -> None:
+        """Apart from the page beside it: together they would be a stall."""
+        await load("views.office.team")
+        if isValid(self):
+            self._lists.setCurrentWidget(self._list)
+
     def _enter_tab(self, tab: str) -> None:
-        self.show_tab(tab)
-        if not self.chosen:
-            assistant = self.team.assistant_id if tab == "team" else ""
-            self._open(TaskPlace(assistant) if assistant or tab != "team" else GOAL)
-        (self._list if self.chosen else self).setFocus()
+        async def enter() -> None:
+            if tab == "team":
+                await self._show_first_team()
+                await load("views.office.goal_page")
+            if isValid(self) and self.tabs.value == tab:
+                self.show_tab(tab)
+                if not self.chosen:
+                    self.open(self._first_place() if tab == "team" else TaskPlace())
+                (self._list if self.chosen else self).setFocus()
+
+        self.runtime.background.start(enter())
+
+    def _first_place(self) -> TaskPlace:
+        cards = self.runtime.tasks.cards.values()
+        return next((TaskPlace(card.id) for card in cards if card.task.is_assistant), GOAL)
 
     def _switch(self, old: StartPage, new: StartPage, place: Place) -> None:
         """What was written comes along, unless the other box holds a draft."""
@@ -187,24 +219,42 @@ class OfficeView(View):
 
     def _page_closed(self) -> None:
         had_list = self.side.isAncestorOf(self.focusWidget())
-        self._open(GOAL if self.tabs.value == "team" else TaskPlace())
+        self.open(GOAL if self.tabs.value == "team" else TaskPlace())
         (self._list if had_list else self).setFocus()
 
     def _offer_more(self) -> None:
         pop_up(self.more, self.commands.starters())
 
-    def _count(self, tab: str, title: str, count: int) -> None:
-        self.tabs.buttons[tab].set_title(f"{title}  {formats.number(count)}" if count else title)
+    async def _follow_terminals(self) -> None:
+        """Its module is small, and with no terminals the service does nothing."""
+        module = await load("runtime.terminals.service")
+        if isValid(self):
+            agents = self.runtime.service(module.Terminals).agents
+            self.follow(agents, self._show_terminals)
+            if self.isVisible():
+                self._while_visible.callback(agents.subscribe(self._show_terminals))
 
-    def _count_team(self) -> None:
+    def _show_terminals(self, terminals: dict[str, Terminal]) -> None:
+        if terminals and not self.roster.terminals:  # So that the first look at one is no stall.
+            self.runtime.background.start(load("views.terminal.inspector"))
+        self.roster.show_terminals(list(terminals.values()))
+        self._count()
+
+    def _count(self, _news: object = None) -> None:
         members = sum(card.task.is_member for card in self.runtime.tasks.cards.values())
-        self._count("team", _("Team"), members + len(self.roster.terminals))
+        counts = len(self.roster.everyone), members + len(self.roster.terminals)
+        if counts[1] and not self._counts[1]:
+            self.runtime.background.start(load("views.office.team"))
+        if counts != self._counts:
+            self._counts = counts
+            self.tabs.buttons["agents"].set_title(counted(_("Agents"), counts[0]))
+            self.tabs.buttons["team"].set_title(counted(_("Team"), counts[1]))
 
-    def _open(self, place: Place | LiveAgent) -> None:
+    def open(self, place: Place | LiveAgent) -> None:
         if isinstance(place, SessionPlace):
             agents = self.runtime.monitor.known.agents
             for agent in (each for each in agents if each.session.id == place.session_id):
-                self._open(agent)
+                self.open(agent)
         elif isinstance(place, LiveAgent):
             self.outsider.open_agent(place)
             self._show(self.outsider, place.session.id)

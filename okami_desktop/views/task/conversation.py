@@ -17,7 +17,7 @@ from okami_desktop.runtime.tasks.transcripts import TaskTranscripts
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.layout import clear, column
 from okami_desktop.ui.states import Message
-from okami_desktop.ui.task_words import awaits_workers, doing_spans, state_span
+from okami_desktop.ui.task_words import doing_spans, state_span
 from okami_desktop.ui.text import TextLine
 from okami_desktop.ui.transcript.reader import Reader
 from okami_desktop.ui.transcript.scroller import MARGIN, WIDEST_TEXT
@@ -71,8 +71,7 @@ class Conversation(View):
         self._show_panel(card)
         doing = doing_spans(card, self._tasks.cards) if live.phase is Phase.HELD else []
         self.activity.show_spans([state_span(card), *doing])
-        is_on = live.phase is not Phase.IDLE or awaits_workers(card)
-        self.activity.setVisible(is_on and self.panel is None)
+        self.activity.setVisible(live.phase is not Phase.IDLE and self.panel is None)
         has_room = self.panel is None and self.height() >= ROOMY_FROM
         self.todos.show_todos(task.todos, has_room=has_room)
         queued = [prompt for prompt in task.queue if prompt.id != live.prompt_id]
