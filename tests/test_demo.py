@@ -17,7 +17,7 @@ from okami_desktop.runtime.demo import feeder
 from okami_desktop.runtime.demo.feeder import DEMO_SETTINGS, Demo
 from okami_desktop.runtime.status.board import read_board
 
-STEPS_AN_HOUR = 3000
+STEPS_AN_HOUR = 2400
 
 
 @pytest.fixture
@@ -111,7 +111,7 @@ def test_an_hour_of_feeding_starts_new_sessions_and_takes_little_disk(sandbox, s
     for _ in range(STEPS_AN_HOUR):
         demo.step()
     history.catch_up()
-    assert size_of(sandbox.home) - size < 6_000_000
+    assert size_of(sandbox.home) - size < 4_000_000
     assert len(newest(history)) > count + 20
     assert len(read_board(history, {}).agents) == len(feeder.OPENING)
     assert history.problems() == []

@@ -19,8 +19,8 @@ DEMO_SETTINGS = Settings(
     plans=(Plan("Claude Max", "claude", 200.0), Plan("ChatGPT Plus", "codex", 20.0)),
 )
 SEED = 7
-PAUSE_S = (0.6, 1.8)
-REST_STEPS = {Status.WAITING: 300, Status.IDLE: 40}  # How long the imagined user takes.
+PAUSE_S = (0.8, 2.2)
+REST_STEPS = {Status.WAITING: 200, Status.IDLE: 12}  # How long the imagined user takes.
 FAILED_STORY = "ops/autoscale"
 # Each live agent's story, and the verb of the step that it is on at first. With the team
 # they fill the twelve desks that the pixel office has before it has to be shown smaller.
