@@ -51,6 +51,7 @@ class Terminal(Struct, frozen=True):
     error_hint: str = ""  # The latest line that holds one of the error patterns.
     attach_command: str = ""  # For a shell on this machine.
     is_attached: bool = False  # From a shell.
+    session_id: str = ""  # Of the agent CLI that runs in it, where that is known.
     has_draft: bool = False
     held: int = 0  # Deliveries that wait for the draft.
 

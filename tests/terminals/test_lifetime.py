@@ -19,7 +19,7 @@ from okami_desktop.domain.settings import HealthRules
 from okami_desktop.domain.terminals import Health
 from okami_desktop.runtime.hosts.children import end_marked
 from okami_desktop.runtime.hosts.programs import OWN_TOKENS
-from okami_desktop.runtime.terminals import link, server
+from okami_desktop.runtime.terminals import processes, server
 from tests.sandbox import ROOT, eventually
 from tests.ssh.server import SshServer
 from tests.terminals.rig import SHELL, becomes, running, shows
@@ -120,7 +120,7 @@ async def test_health_follows_the_screen_and_the_rules(terminals):
 async def test_kill_ends_what_ignores_a_hang_up_but_no_daemon_and_no_longer_name(
     terminals, tmux, monkeypatch
 ):
-    monkeypatch.setattr(link, "GRACE_S", 0.05)
+    monkeypatch.setattr(processes, "GRACE_S", 0.05)
     await terminals.start("web-2", "cat", "~")
     await terminals.start(
         "web", "trap '' HUP; sleep 99 & a=$!; setsid sleep 99 & echo $$ $a $! up; wait", "~"

@@ -47,6 +47,7 @@ class Agent:
         self.keyboard = asyncio.Lock()  # So that nothing is typed into the middle of a delivery.
         self.deliveries = asyncio.Lock()
         self.typed_at = -1e9
+        self.device = ""
         self.is_ready = False  # It has finished starting.
         self._runtime = runtime
         self._pane: Pane | None = None
@@ -173,7 +174,7 @@ class Agent:
         self._runtime.background.start(give())
 
     def _let_go(self) -> None:
-        self._pane = None
+        self._pane, self.device = None, ""
         if self._following:
             self._following.cancel()
         if self._summing:
@@ -195,6 +196,7 @@ class Agent:
 
     def _take(self, look: Look, *, is_first: bool = False) -> None:
         screen, before, now = look.screen, self.screen.value, time.monotonic()
+        self.device = look.device
         has_changed = (screen.text, screen.above) != (before.text, before.above)
         if is_first:
             if mask(screen.text) != mask(before.text):

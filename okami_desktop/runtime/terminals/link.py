@@ -1,16 +1,13 @@
 """The one connection to a host's tmux server, which all of its terminals share."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from okami_desktop.runtime.hosts.base import Host, Process
 from okami_desktop.runtime.terminals.control import Control, TmuxError
 from okami_desktop.runtime.terminals.pane import WATCHER, watcher_of
+from okami_desktop.runtime.terminals.processes import kill_stragglers, running_on
 from okami_desktop.runtime.terminals.server import HUB, TIMEOUT_S, Server
-
-GRACE_S = 2
 
 
 class Link:
@@ -60,10 +57,10 @@ class Link:
         with suppress(TmuxError):
             living = "#{?pane_dead,,#{pane_tty}}"
             (devices,) = await self.control.ask(("list-panes", "-sF", living, "-t", f"={name}:"))
-        family = await asyncio.to_thread(_running_on, host, list(filter(None, devices)))
+        processes = await asyncio.to_thread(running_on, host, list(filter(None, devices)))
         for session in (name, watcher_of(name)):
             await self._kill_session(session)
-        await asyncio.to_thread(_end, host, family)
+        await asyncio.to_thread(kill_stragglers, host, processes)
 
     async def _kill_session(self, name: str) -> None:
         try:
@@ -71,23 +68,3 @@ class Link:
         except TmuxError:
             if self.control.closed.is_set():
                 raise
-
-
-def _running_on(host: Host, devices: list[str]) -> list[Process]:
-    if not (devices and (ps := host.which("ps"))):
-        return []
-    names = ",".join(device.removeprefix("/dev/") for device in devices)
-    pids = host.run([ps, "-o", "pid=", "-t", names], TIMEOUT_S).text.split()
-    return [process for pid in pids if (process := host.process(int(pid)))]
-
-
-def _end(host: Host, family: list[Process]) -> None:
-    def lives(process: Process) -> bool:
-        found = host.process(process.pid)
-        return found is not None and abs(found.started_ms - process.started_ms) < 1000
-
-    deadline = time.monotonic() + GRACE_S
-    while (family := list(filter(lives, family))) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    if pids := [str(process.pid) for process in family]:
-        host.run(["/bin/sh", "-c", 'kill -KILL "$@"', "sh", *pids], TIMEOUT_S)

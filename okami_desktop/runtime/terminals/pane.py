@@ -23,7 +23,7 @@ KEYS_AT_ONCE = 256
 _FACTS = (
     "pane_width pane_height cursor_x cursor_y cursor_flag history_size alternate_on "
     "mouse_any_flag mouse_button_flag mouse_all_flag mouse_sgr_flag "
-    "pane_dead pane_dead_status pane_dead_signal window_activity session_attached "
+    "pane_dead pane_dead_status pane_dead_signal pane_tty window_activity session_attached "
     "version"
 )
 # The last is the host's own clock.
@@ -59,6 +59,7 @@ class Look(NamedTuple):
     exit_code: int | None
     wrote_ms: int
     is_attached: bool
+    device: str
 
 
 def watcher_of(name: str) -> str:
@@ -193,4 +194,5 @@ def _look(facts: Answer, text: Answer, pages: list[Answer]) -> Look:
     exit_code = number["pane_dead_status"] if has_status else -number["pane_dead_signal"] or None
     wrote_ms = now_ms() - 1000 * (number["now"] - number["window_activity"])
     is_attached = bool(number["session_attached"])
-    return Look(screen, is_dead, exit_code, wrote_ms, is_attached)
+    device = "" if is_dead else _words(facts)["pane_tty"]
+    return Look(screen, is_dead, exit_code, wrote_ms, is_attached, device)

@@ -52,6 +52,7 @@ class Records:
         self._cancel(terminal.name)
         self._health[terminal.name] = terminal.health
         stored = replace(terminal, attach_command="", is_attached=False, has_draft=False, held=0)
+        stored = replace(stored, session_id="")
         if not terminal.health.is_over:
             stored = replace(stored, health=Health.UNKNOWN, cause="")
         record = Record(stored, mask(agent.screen.value.text))

@@ -20,6 +20,7 @@ from okami_desktop.runtime.terminals import delivery
 from okami_desktop.runtime.terminals.agent import Agent, pasteable
 from okami_desktop.runtime.terminals.records import Records
 from okami_desktop.runtime.terminals.server import HISTORY_LINES, find_tmux
+from okami_desktop.runtime.terminals.sessions import keep_matched
 from okami_desktop.runtime.terminals.site import Site
 
 GATHER_S = 0.25  # New output of many terminals is told together.
@@ -52,6 +53,7 @@ class Terminals:
         self.is_open.set(True)
         runtime.hosts.states.subscribe(lambda _states: self._review())
         runtime.settings.subscribe(lambda _settings: self._judge())
+        runtime.background.start(keep_matched(runtime, self._agents.values(), self.agents))
 
     def agent(self, name: str) -> Agent:
         """For the window, which shows its screen and types to it."""
