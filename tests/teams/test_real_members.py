@@ -54,6 +54,8 @@ async def test_the_users_prompt_wins_and_an_agents_mention_reads_no_file(rig):
     async with teamed(rig.environ) as team:
         await team.tell("ea", spawn("w", f"Read @{secret}", backend="claude"))
         await eventually(lambda: team.heard("ea"))
+        team.tasks.book.change(team.id("w"), resumes=False)  # A fresh session is told it again.
+        await team.turn("w", "Go on")
         assert "The private words" not in json.dumps(rig.bodies())
         await team.turn("w", f"Read @{secret}")
         assert "The private words" in json.dumps(rig.bodies())

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from collections.abc import Callable
 from functools import partial
 
 from okami_desktop import __version__
@@ -12,7 +11,7 @@ from okami_desktop.runtime.api.tasks import task_handlers
 from okami_desktop.runtime.core import Runtime
 
 
-def handlers(runtime: Runtime, show_window: Callable[[str], None]) -> dict[str, Handler]:
+def handlers(runtime: Runtime, show_window: Handler) -> dict[str, Handler]:
     """Call it on the event loop."""
 
     def status(_params: Params) -> Board | None:
@@ -33,7 +32,7 @@ def handlers(runtime: Runtime, show_window: Callable[[str], None]) -> dict[str, 
     return {
         "ping": lambda _params: {"pid": os.getpid(), "version": __version__},
         "status": status,
-        "show": lambda params: show_window(str(params.get("view") or "")),
+        "show": show_window,
         **{f"mcp.{each}": partial(with_tools, each) for each in ("list", "call", "cancel")},
         **task_handlers(loop, lambda: runtime.tasks, runtime.tasks_failure),
     }

@@ -6,6 +6,7 @@ from okami_desktop.domain.conversation import Role
 from okami_desktop.domain.driving import Input
 from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.tasks import Prompt, Task
+from okami_desktop.domain.team_messages import disarmed
 from okami_desktop.runtime.store.tasks import TaskStore
 from okami_desktop.runtime.tasks.scribe import clip
 
@@ -29,4 +30,5 @@ def with_recap(turn: Input, task: Task, prompt: Prompt, store: TaskStore) -> Inp
     # Masked, since the fresh session may be another provider's.
     kept = (mask(clip(text, LONGEST_PROMPT)) for text in [said[0], *said[1:][-LATEST_PROMPTS:]])
     earlier = "\n\n".join("> " + text.replace("\n", "\n> ") for text in kept)
+    earlier = disarmed(earlier) if task.name else earlier  # Some of them were other agents'.
     return replace(turn, text=RECAP.format(title=task.title, earlier=earlier, now=turn.text))

@@ -46,4 +46,5 @@ async def _ask(tasks: Tasks, task_id: str, request: Request) -> None:
     if is_withdrawn or not is_in_turn(tasks, task_id):
         raise ForbiddenError(_("The turn ended before the user had answered."))
     if not (reply := asking.result()).allowed:
-        raise ForbiddenError(f"{_('The user did not allow this.')} {reply.note}".strip())
+        refusal = _("The user did not allow this.")
+        raise ForbiddenError(f"{refusal} {reply.note}".strip())

@@ -38,6 +38,7 @@ class Hiring:
         self._runtime, self._tasks, self._settings = runtime, runtime.tasks, runtime.settings
         self._roster, self._budget, self._memory = roster, budget, memory
         self._terminals = runtime.service(Terminals)
+        self._empty_folder = os.path.join(runtime.folder.path, "assistant")
         self._seating = asyncio.Lock()
 
     async def assistant(self) -> str:
@@ -157,8 +158,8 @@ class Hiring:
         """The user's choice, or else an empty one: an agent reads its folder unasked. Blocks."""
         if chosen := self._settings.value.agent.default_workdir:
             return self._tasks.workplace.check_folder(chosen)
-        os.makedirs(path := os.path.join(self._runtime.folder.path, "assistant"), exist_ok=True)
-        return path
+        os.makedirs(self._empty_folder, exist_ok=True)
+        return self._empty_folder
 
     async def _folder(self, hire: Hire, parent: Member | None) -> str:
         host = await connected(self._runtime.hosts, hire.host)
@@ -170,7 +171,7 @@ class Hiring:
             base = host.home
         else:
             base = await asyncio.to_thread(self._home_folder)
-        if hire.parent == ASSISTANT and hire.host == LOCAL:
+        if base == self._empty_folder:  # The default may have been set since.
             base = self._settings.value.agent.default_workdir or base
         folder = hire.folder if hire.folder[:1] == "~" else paths_of(host).join(base, hire.folder)
         return await asyncio.to_thread(self._tasks.workplace.check_folder, folder, hire.host)

@@ -77,9 +77,8 @@ class Outfits:
         if task.is_assistant:
             fix = _("Check that it may use MCP servers, or give the assistant another agent.")
             raise AgentError(f"{cause} {fix}", Fault.SETUP)
-        self._tasks.book.note(
-            task_id, f"{cause} {_('It works alone, and its result is passed on.')}"
-        )
+        goes_on = _("It works alone, and its result is passed on.")
+        self._tasks.book.note(task_id, f"{cause} {goes_on}")
 
     def _server(self, task_id: str) -> ToolServer:
         given = self._passes[task_id] = _Pass(secrets.token_urlsafe(), asyncio.Event())
@@ -93,6 +92,7 @@ class Outfits:
     async def _role(self, task_id: str) -> str:
         member, caps = self._roster.find(task_id), self._runtime.settings.value.team
         facts = {"name": member.name, "parent": member.parent or "the user", **asdict(caps)}
+        facts["folder"] = member.folder
         is_assistant = self._tasks.book[task_id].task.is_assistant
         roles = ["assistant" if is_assistant else "worker", "team"]
         roles = roles if member.host == LOCAL else ["leaf"]
