@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
@@ -15,12 +16,13 @@ from okami_desktop.runtime.scheduler import standing
 from okami_desktop.runtime.scheduler.service import Scheduler
 from okami_desktop.runtime.teams.service import Teams
 from okami_desktop.views.base import ItemPlace, TaskPlace
+from okami_desktop.views.office.start_page import StartPage
 from okami_desktop.views.task.bookings import show_in_cron
 from tests.backends.server import Server, add, stand
 from tests.scheduler.conftest import without_tools
 from tests.tasks.owner import configure
 from tests.terminals.rig import Tmux
-from tests.window.driver import click, click_row, column, press, until
+from tests.window.driver import LiveClaude, click, click_row, column, press, until
 from tests.window.test_office import enter
 
 Key = Qt.Key
@@ -35,7 +37,7 @@ async def open_office(driver, monkeypatch):
     runtime, office = driver.runtime, driver.window.view
     runtime.background.start(standing.run(runtime))
     await until(lambda: runtime.tasks.is_open.value and driver.window.isActiveWindow())
-    await until(office.start_page.isVisible)
+    await until(lambda: office.findChild(StartPage))
     return office
 
 
@@ -161,14 +163,20 @@ async def test_terminals_and_a_backends_agents_are_listed_with_the_others(driver
         await until(lambda: "ready" in "".join(column(live)))
         await key(driver, *"dynp", Key.Key_Return)
         await until(lambda: "dynp" in column(live)[0])
+        claude = LiveClaude(driver.sandbox.home)
+        claude.status("busy")
+        claude.prompt("Tidy the cart")
+        await until(lambda: "Tidy the cart" in "".join(column(live)))
+        office.roster.show_terminals([replace(office.roster.terminals[0], session_id=claude.id)])
+        (row,) = column(live)
+        assert row.startswith("echo  Working\nAsked  Tidy the cart")
         await key(driver, "back", "d")
         press(await driver.dialog(), "Kill (Y)")
-        await until(lambda: office.start_page.isVisible() and not live.records)
+        await until(lambda: office.start_page.isVisible() and not office.roster.terminals)
     finally:
         Tmux(driver.sandbox).crash()
     async with Server() as server:
         await add(stand(driver.runtime), server.url)
-        await until(lambda: live.records)
-        assert "bakery" in column(live)[0]
-        click_row(live, 0)
-        assert office.backend_page.isVisible() and office.place() == ItemPlace(live.records[0].key)
+        await until(lambda: "bakery" in column(live)[-1])
+        click_row(live, 1)
+        assert office.backend_page.isVisible() and office.place() == ItemPlace(live.records[1].key)

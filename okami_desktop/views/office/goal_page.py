@@ -48,7 +48,7 @@ class GoalPage(StartPage):
             "and what needs your permission comes to you."
         ).format(count=caps.max_agents)
         cap = _("The team stops at {amount}.").format(amount=formats.money(caps.max_spend_usd))
-        return f"{words} {cap}" if caps.max_spend_usd else words
+        return " ".join(filter(None, (words, cap * bool(caps.max_spend_usd), super()._advice())))
 
     async def _begin(self, wish: Task) -> str:
         if self.runtime.is_demo:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from okami_desktop.domain.search import fold
-from okami_desktop.domain.status import LiveAgent, Status
+from okami_desktop.domain.status import LiveAgent
 from okami_desktop.domain.tasks import Card
 from okami_desktop.domain.terminals import Terminal
 from okami_desktop.i18n import _
@@ -43,7 +43,7 @@ class AgentCards(RowList["Anyone"]):
 
     def paint_row(self, painter: QPainter, area: QRect, record: "Anyone", state: RowState) -> None:
         frame, tone = area.adjusted(12, 0, -12, -6), self._describe(record).tone
-        is_waiting = isinstance(record, LiveAgent) and record.status is Status.WAITING
+        is_waiting = tone == "warning"
         edge = theme.blend("warning", "card", 0.5) if is_waiting else theme.color("line")
         if state.is_selected:
             edge = theme.fill("cyan") if self.hasFocus() else theme.color("mute")
@@ -101,7 +101,12 @@ class Roster(View):
 
     @property
     def everyone(self) -> "list[Anyone]":
-        return [*self.runtime.monitor.known.agents, *self.terminals, *self._backends.agents]
+        """An agent that runs in one of our terminals shows as that terminal."""
+        inside = {terminal.session_id for terminal in self.terminals}
+        agents = (
+            each for each in self.runtime.monitor.known.agents if each.session.id not in inside
+        )
+        return [*agents, *self.terminals, *self._backends.agents]
 
     def show_terminals(self, terminals: list[Terminal]) -> None:
         self.terminals = terminals
@@ -122,7 +127,9 @@ class Roster(View):
         if isinstance(agent, LiveAgent):
             found = rows.agent_row(agent, self.runtime.monitor.known, self._tasks.cards)
             return found._replace(tone=STATUS_LOOKS[agent.status][1])
-        return rows.terminal_row(agent) if isinstance(agent, Terminal) else rows.backend_row(agent)
+        if isinstance(agent, Terminal):
+            return rows.terminal_row(agent, self.runtime.monitor.known)
+        return rows.backend_row(agent)
 
     def _past_row(self, card: Card) -> Row:
         return rows.past_row(card, self.runtime.zone)
@@ -133,6 +140,8 @@ class Roster(View):
         empty = Message(_("No agent is running"), _("Start one here, or in any terminal."), "bot")
         self.live.show_records(self.everyone, empty)
         self.live.select(self._chosen, reveal=False)
+        if any(terminal.session_id for terminal in self.terminals):
+            self.live.viewport().update()
         self._fit()
         if self._live_ids != (ids := set(map(_key, board.agents))):
             self._live_ids = ids

@@ -13,7 +13,7 @@ from okami_desktop.domain.search import fold
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.status import Board, LiveAgent
 from okami_desktop.domain.tasks import Card, Task
-from okami_desktop.domain.terminals import Terminal
+from okami_desktop.domain.terminals import Health, Terminal
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.runtime.tasks.runners import unasked
@@ -21,7 +21,7 @@ from okami_desktop.ui import formats
 from okami_desktop.ui.row_list import Line, Row
 from okami_desktop.ui.task_words import cost_text, doing_spans, mode_spans, state_span
 from okami_desktop.ui.text import Span
-from okami_desktop.ui.vocabulary import NEED_LOOKS, place_spans, step_spans
+from okami_desktop.ui.vocabulary import NEED_LOOKS, STATUS_LOOKS, place_spans, step_spans
 from okami_desktop.views.backends.rows import agent_row as theirs_row
 from okami_desktop.views.overview.rows import agent_row as live_row
 from okami_desktop.views.terminal.words import fact_spans, health_span
@@ -67,14 +67,22 @@ def _elsewhere(agent: LiveAgent, board: Board) -> Row:
     return Row([Line(title.left, [state]), doing, Line(where, place.right)], hint=row.hint)
 
 
-def terminal_row(terminal: Terminal) -> Row:
-    state = health_span(terminal)
+def terminal_row(terminal: Terminal, board: Board) -> Row:
+    """What its agent records says more than its screen does."""
+    name, state = Span(terminal.name, style="strong"), health_span(terminal)
+    for agent in board.agents:
+        if terminal.session_id and agent.session.id == terminal.session_id:
+            title, doing, place = _elsewhere(agent, board).lines
+            lines = [Line([name], title.right), doing, Line(fact_spans(terminal), place.right)]
+            return Row(lines, tone=STATUS_LOOKS[agent.status][1])
+    is_away = terminal.health is Health.UNKNOWN
+    words = terminal.cause if is_away else terminal.last_output or terminal.cause
     lines = [
-        Line([Span(terminal.name, style="strong")], [state]),
-        Line([Span(terminal.cause or terminal.last_output, "mute", "mono")]),
+        Line([name], [state]),
+        Line([Span(words, "mute", "mono")]),
         Line(fact_spans(terminal)),
     ]
-    return Row(lines, tone=state.tone)
+    return Row(lines, tone="mute" if is_away else state.tone)
 
 
 def backend_row(theirs: "Theirs[Agent]") -> Row:

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedLayout, QStackedWidget
 from shiboken6 import isValid
@@ -28,7 +28,6 @@ from okami_desktop.views.base import (
 )
 from okami_desktop.views.office.roster import Roster
 from okami_desktop.views.office.rows import counted
-from okami_desktop.views.office.start_page import StartPage
 from okami_desktop.views.task.loading import load
 
 if TYPE_CHECKING:
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from okami_desktop.views.office.commands import Commands
     from okami_desktop.views.office.goal_page import GoalPage
     from okami_desktop.views.office.outsider import Outsider
+    from okami_desktop.views.office.start_page import StartPage
     from okami_desktop.views.office.team import TeamPane
     from okami_desktop.views.task.inspector import TaskInspector
     from okami_desktop.views.terminal.inspector import TerminalInspector
@@ -67,8 +67,7 @@ class OfficeView(View):
         self.side.setMinimumWidth(330)
         self._pages.setMinimumWidth(520)
         self.setLayout(row(split(self.side, self._pages)))
-        # A moment later: with the list, it would make too long a stall.
-        QTimer.singleShot(1, self, lambda: None if self._pages.count() else self._new_task())
+        self.runtime.background.start(self._show_first_page())
         QShortcut(QKeySequence.StandardKey.Find, self, self._search)
         self._counts = 0, 0
         self.follow(self.runtime.monitor.board, self._count)
@@ -93,7 +92,9 @@ class OfficeView(View):
         return pane
 
     @cached_property
-    def start_page(self) -> StartPage:
+    def start_page(self) -> "StartPage":
+        from okami_desktop.views.office.start_page import StartPage
+
         self._pages.addWidget(page := StartPage(self.context))
         page.started.connect(lambda task_id: self.go_to(TaskPlace(task_id)))
         page.switched.connect(lambda: self._switch(page, self.goal_page, GOAL))
@@ -181,8 +182,13 @@ class OfficeView(View):
     def _list(self) -> View:
         return self.team if self.tabs.value == "team" else self.roster
 
+    async def _show_first_page(self) -> None:
+        """A moment after the list: together they would be a stall."""
+        await load("views.office.start_page")
+        if isValid(self) and not self._pages.count() and self.tabs.value == "agents":
+            self._new_task()
+
     async def _show_first_team(self) -> None:
-        """Apart from the page beside it: together they would be a stall."""
         await load("views.office.team")
         if isValid(self):
             self._lists.setCurrentWidget(self._list)
@@ -204,7 +210,7 @@ class OfficeView(View):
         cards = self.runtime.tasks.cards.values()
         return next((TaskPlace(card.id) for card in cards if card.task.is_assistant), GOAL)
 
-    def _switch(self, old: StartPage, new: StartPage, place: Place) -> None:
+    def _switch(self, old: "StartPage", new: "StartPage", place: Place) -> None:
         """What was written comes along, unless the other box holds a draft."""
         self.go_to(place)
         if not new.box.prompt:

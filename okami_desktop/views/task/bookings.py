@@ -81,8 +81,8 @@ class BookingStrip(View):
     def _cancel(self) -> None:
         async def cancel(event: "ScheduledEvent") -> None:
             words = _("It would have repeated. To keep it for later, pause it in Cron instead.")
-            title = _("Cancel this event?")
-            if not event.repeats or await confirm(self, title, words, _("Cancel the event")):
+            title = _("End this series?")
+            if not event.repeats or await confirm(self, title, words, _("End the series")):
                 await (await _scheduler(self.runtime)).cancel(event.id)
 
         for event in self.booked[:1]:
