@@ -12,7 +12,7 @@ from benchmarks.probe import Stalls, say, until
 SIZE = 10_000_000
 CROWD = 50
 REST_S = 15
-SHELL = "PS1='$ ' exec bash --norc --noprofile"
+SHELL = "PS1='$ ' HISTFILE= exec bash --norc --noprofile"
 
 
 def write_floods() -> None:
