@@ -3,11 +3,25 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import agents, commands, hosts, logs, report, window
+from benchmarks import (
+    agents,
+    api,
+    commands,
+    hosts,
+    logs,
+    pixel,
+    report,
+    scheduler,
+    team,
+    terminals,
+    window,
+)
 from benchmarks.field import ROOT, Field, install
 
 PEERS = ["ccusage", "tokscale", "agentsview"]
-PARTS = ["commands", "window", "agents", "hosts", "logs"]
+ON_A_CORPUS = ["commands", "window", "api"]
+ALONE = {"team": team, "scheduler": scheduler, "terminals": terminals, "pixel": pixel}
+PARTS = [*ON_A_CORPUS, "agents", "hosts", "logs", *ALONE]
 KINDS = ["claude", "codex", "opencode", "gemini"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Okami beside its peers.")
@@ -27,7 +41,7 @@ work = options.work.resolve()
 work.mkdir(exist_ok=True)
 install(work)
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-for megabytes in options.mb if set(options.parts) - {"agents", "hosts", "logs"} else ():
+for megabytes in options.mb if set(options.parts) & set(ON_A_CORPUS) else ():
     field = Field(work, megabytes, options.seed)
     os.sync()
     report.heading(f"{megabytes:,} MB, seed {options.seed}")
@@ -35,6 +49,11 @@ for megabytes in options.mb if set(options.parts) - {"agents", "hosts", "logs"} 
         commands.compare(field, options.rounds, options.peers)
     if "window" in options.parts:
         window.compare(field, options.rounds, options.peers, options.idle)
+    if "api" in options.parts:
+        api.compare(field, options.rounds, options.peers)
+for name in (name for name in ALONE if name in options.parts):
+    report.heading(name.title())
+    ALONE[name].compare(work, work / "venv/bin/python", options.rounds)
 if "hosts" in options.parts:
     report.heading("SSH hosts, at a round trip of 50 ms")
     hosts.compare(work, work / "venv/bin/python", options.rounds, options.idle)
