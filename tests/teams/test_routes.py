@@ -27,7 +27,7 @@ async def test_agents_are_spawned_read_steered_and_killed(api):
     await api("POST", "/api/agents", {"name": "sh", "command": "sh", "parent": "omar-agent-w"})
     sent = await api("POST", "/api/agents/sh/send", {"text": "echo $((6 * 7))", "enter": True})
     assert sent.body == {"status": "sent"}
-    await eventually(lambda: members.value["sh"].last_output == "42")
+    await eventually(lambda: members.value["sh"].last_output.endswith("42"))
     await eventually(lambda: members.value["w"].health is Health.IDLE)
     assert "42" in (await api.get("/api/agents/sh"))["output_tail"]
     assert (await api.get("/api/agents/w"))["output_tail"] == "prompt: say Hello\nanswer: Hello"

@@ -35,11 +35,7 @@ class Roster:
 
     def now(self) -> dict[str, Member]:
         """`members` follows a moment later, once the changes are stored."""
-        members = read_members(self.cards, self._terminals.agents.value.values(), self._is_silent)
-        for (name, created_ms), text in self._shell_statuses.items():
-            if name in members and members[name].created_ms == created_ms:
-                members[name] = replace(members[name], status_text=text)
-        return members
+        return self._read(self.cards)
 
     def set_status(self, member: Member, text: str) -> None:
         """A terminal agent's lasts only as long as this process."""
@@ -58,7 +54,7 @@ class Roster:
         raise NotFoundError(message, code="AGENT_NOT_FOUND")
 
     def publish(self) -> None:
-        cards, at_ms = self.cards, now_ms()
+        cards, at_ms = [card for card in self._book.shown.values() if card.task.name], now_ms()
         self._named = {card.id for card in cards}
         if self._timer:
             self._timer.cancel()
@@ -66,7 +62,14 @@ class Roster:
         if coming := [each for each in deadlines if each > at_ms]:
             wait_s = (min(coming) - at_ms + 1) / 1000
             self._timer = asyncio.get_running_loop().call_later(wait_s, self.publish)
-        self.members.set(self.now())
+        self.members.set(self._read(cards))
+
+    def _read(self, cards: list[Card]) -> dict[str, Member]:
+        members = read_members(cards, self._terminals.agents.value.values(), self._is_silent)
+        for (name, created_ms), text in self._shell_statuses.items():
+            if name in members and members[name].created_ms == created_ms:
+                members[name] = replace(members[name], status_text=text)
+        return members
 
     def _deadline_ms(self, task_id: str) -> int:
         heard_ms = self._book.heard_ms.get(task_id) or now_ms()
@@ -76,7 +79,7 @@ class Roster:
         return self._deadline_ms(task_id) <= now_ms()
 
     def _cards_changed(self, task_ids: frozenset[str]) -> None:
-        cards = self._book.cards
+        cards = self._book.shown
         if any(
             each in self._named or (each in cards and cards[each].task.name) for each in task_ids
         ):

@@ -47,9 +47,9 @@ class Teams:
         self.removed: Event[frozenset[str]] = Event()  # The names and task ids of those killed.
         self._shells: frozenset[str] = frozenset()
         if not runtime.is_demo:
-            self.members.subscribe(Revival(tasks).look)
+            self._revival = Revival(tasks)
             for source in (self.members, self._terminals.is_open):
-                source.subscribe(lambda _value: self._lookout.look(self.members.value))
+                source.subscribe(lambda _value: self._look())
         self._terminals.agents.subscribe(lambda shells: self._shells_changed(frozenset(shells)))
         tasks.stopped.subscribe(self._interrupt_shells)
         tasks.left.subscribe(self._left)
@@ -186,6 +186,11 @@ class Teams:
                     await self.kill(member.name, by=by)
         await self._tasks.book.saved()
         return project
+
+    def _look(self) -> None:
+        members = self.roster.now()
+        self._lookout.look(members)
+        self._revival.look(members)
 
     def _controlled(self, name: str, by: str | None) -> Member:
         member = self.find(name)
