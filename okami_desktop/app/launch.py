@@ -7,13 +7,13 @@ import os
 import sys
 from contextlib import AsyncExitStack
 from importlib import import_module
-from typing import NamedTuple
 
 import qasync
+from msgspec import Struct, convert
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
-from okami_desktop.app.appearance import Appearance
+from okami_desktop.app.appearance import Appearance, Language, Theme
 from okami_desktop.app.garbage import collect_on_ui_thread
 from okami_desktop.app.window import MainWindow
 from okami_desktop.runtime.background import explain
@@ -26,12 +26,12 @@ FIRST_PAINT_S = 0.01
 TASK_VIEWS = "kanban.view", "office.view", "task.inspector"
 
 
-class Choices(NamedTuple):
+class Choices(Struct):
     """From the command line, for this run only."""
 
     view: str | None = None
-    theme: str | None = None
-    language: str | None = None
+    theme: Theme | None = None
+    language: Language | None = None
 
 
 class _Application(QApplication):
@@ -91,8 +91,11 @@ async def _serve(runtime: Runtime, window: MainWindow, quitting: asyncio.Event) 
 
     loop = asyncio.get_running_loop()
 
-    def show_window(view_id: str) -> None:
-        loop.call_soon_threadsafe(window.present, view_id)
+    def show_window(params: dict[str, object]) -> None:
+        """For a second launch."""
+        choices = convert(params, Choices)
+        loop.call_soon_threadsafe(window.restyle, choices.theme, choices.language)
+        loop.call_soon_threadsafe(window.present, choices.view or "")
 
     async with owning(runtime, show_window), AsyncExitStack() as stack:
         stack.callback(Tray(runtime, window).close)

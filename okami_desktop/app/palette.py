@@ -1,4 +1,4 @@
-"""Ctrl+K: finds any view, action, task or session."""
+"""Ctrl+K: finds any view, action, task, host, backend or session."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -10,9 +10,11 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from shiboken6 import isValid
 
+from okami_desktop.domain.backends import key_of
 from okami_desktop.domain.search import MAX_QUERY_LENGTH, fold
 from okami_desktop.domain.sessions import SessionFilter, SessionHit, SessionPage
 from okami_desktop.i18n import _
+from okami_desktop.runtime.backends.service import Backends
 from okami_desktop.ui import formats, theme
 from okami_desktop.ui.controls import Field
 from okami_desktop.ui.layout import STRETCH, Surface, column, row
@@ -23,14 +25,22 @@ from okami_desktop.ui.task_words import state_span
 from okami_desktop.ui.text import Span
 from okami_desktop.ui.vocabulary import agent_tone
 from okami_desktop.views import VIEWS, view_keys
-from okami_desktop.views.base import SessionPlace, TaskPlace
+from okami_desktop.views.backends.words import ICON, TONE, line, source_span
+from okami_desktop.views.base import ItemPlace, SessionPlace, TaskPlace
 
 if TYPE_CHECKING:
     from okami_desktop.app.window import MainWindow
 
 MOST_TASKS = 5
+MOST_THEIRS = 5
 MOST_SESSIONS = 10
 ROW_HEIGHT = 36
+THEIR_PARTS = (
+    ("overview", "agents", attrgetter("name")),
+    ("kanban", "cards", attrgetter("card.title")),
+    ("apps", "apps", attrgetter("name")),
+    ("docs", "docs", attrgetter("title")),
+)
 
 
 class Command(NamedTuple):
@@ -117,13 +127,11 @@ class Palette(Surface):
 
     def _search(self, text: str) -> None:
         words = fold(text).split()
-        commands = [
-            each
-            for each in self._actions()
-            if all(word in fold(each.left[0].text) for word in words)
-        ]
+        commands = _matching(self._actions(), words)
         if words:
+            commands += _matching(self._remotes(), words)
             commands += self._tasks(words)
+            commands += _matching(self._theirs(), words)[:MOST_THEIRS]
             title = _("Search all sessions for “{text}”").format(text=text.strip())
             run = partial(self._window.open_view, "sessions", SessionPlace(query=text))
             commands.append(Command("search", [Span(title)], "", "search", "mute", run))
@@ -150,6 +158,26 @@ class Palette(Surface):
             run = partial(self._window.open_view, "office", TaskPlace(task.id))
             state, tone = state_span(card).text, agent_tone(task.agent)
             yield Command(task.id, [Span(task.title)], state, "kanban", tone, run)
+
+    def _remotes(self) -> Iterator[Command]:
+        runtime, open_hosts = self._window.runtime, partial(self._window.open_view, "hermes")
+        for name in runtime.hosts.names[1:]:
+            run = partial(open_hosts, ItemPlace(host=name))
+            yield Command(f"host:{name}", [Span(name)], _("Host"), "server", "success", run)
+        for state in runtime.service(Backends).states.value:
+            run = partial(open_hosts, ItemPlace(key := key_of(state.name)))
+            yield Command(key, [Span(state.name)], _("Backend"), ICON, TONE, run)
+
+    def _theirs(self) -> Iterator[Command]:
+        """What the backends hold."""
+        for view_id, part, title_of in THEIR_PARTS:
+            for each in self._window.runtime.service(Backends).every(attrgetter(part)):
+                left = [Span(line(title_of(each.value))), source_span(each.source)]
+                entry, run = (
+                    VIEWS[view_id],
+                    partial(self._window.open_view, view_id, ItemPlace(each.key)),
+                )
+                yield Command(each.key, left, _(entry.title), entry.icon, TONE, run)
 
     def _session(self, hit: SessionHit) -> Command:
         session, snippet = hit.session, hit.snippet
@@ -183,6 +211,11 @@ class Palette(Surface):
         ]
         for title, keys, icon, action in actions:
             yield Command(title, [Span(title)], keys, icon, "mute", action)
+
+
+def _matching(commands: Iterator[Command], words: list[str]) -> list[Command]:
+    titled = ((fold(each.left[0].text), each) for each in commands)
+    return [each for title, each in titled if all(word in title for word in words)]
 
 
 def _describe(command: Command) -> Row:

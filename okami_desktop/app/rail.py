@@ -4,11 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton
 
 from okami_desktop.i18n import _
 from okami_desktop.ui import theme
+from okami_desktop.ui.focus import press_by_enter
 from okami_desktop.ui.icons import paint_icon
 from okami_desktop.ui.layout import STRETCH, Surface, column
 from okami_desktop.ui.text import Span, paint_line, tooltip
@@ -39,6 +40,10 @@ class RailItem(QAbstractButton):
     def sizeHint(self) -> QSize:
         return QSize(NARROW, ITEM)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not press_by_enter(self, event):
+            super().keyPressEvent(event)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         middle = self.height() // 2
         is_lit, is_wide = self.is_current or self.underMouse(), self.width() > NARROW
@@ -67,7 +72,7 @@ class RailItem(QAbstractButton):
                 box = (
                     QRect(self.width() - 30, middle - 8, 21, 16)
                     if is_wide
-                    else QRect(22, 1, 18, 14)
+                    else QRect(25, 0, 15, 13)
                 )
                 painter.fillRect(box, theme.fill("warning"))
                 painter.setFont(theme.font("caption"))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
-from okami_desktop.app.appearance import Appearance
+from okami_desktop.app.appearance import Appearance, Language
 from okami_desktop.domain.errors import DamagedStoreError, OkamiError
 from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _
@@ -48,7 +48,7 @@ class RescueDialog(Dialog):
             self.accept()
 
 
-def offer_rescue(folder: DataFolder, error: OkamiError, language: str | None) -> bool:
+def offer_rescue(folder: DataFolder, error: OkamiError, language: Language | None) -> bool:
     appearance = Appearance(app := QApplication(["okami", "-style", "fusion"]), None, language)
     appearance.apply(Settings())
     dialog = RescueDialog(unseen := QWidget(), folder, error)

@@ -18,6 +18,8 @@ EVERYWHERE: Keys = (
     ("Ctrl+N", N_("New task")),
     ("Ctrl+1…9, Ctrl+0", N_("Switch view")),
     ("Tab, Shift+Tab", N_("Next and previous control")),
+    ("←, →", N_("Move within a group of choices")),
+    ("↑, ↓, Enter", N_("Move through a list; open or press")),
     ("Ctrl+,", N_("Settings")),
     ("?, F1", N_("Keyboard shortcuts")),
     ("Ctrl+Q", N_("Quit")),

@@ -3,21 +3,23 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QHideEvent, QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QStackedLayout, QWidget
+from PySide6.QtWidgets import QApplication, QStackedLayout, QWidget
 
-from okami_desktop.app.appearance import Appearance
+from okami_desktop.app.appearance import Appearance, Language, Theme
 from okami_desktop.app.rail import NARROW, WIDE, Rail
 from okami_desktop.app.status_bar import StatusBar
-from okami_desktop.domain.settings import Settings
 from okami_desktop.domain.status import Attention, Board
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.relaunch import start_okami
 from okami_desktop.ui import theme
+from okami_desktop.ui.focus import step_focus
+from okami_desktop.ui.inputs import fill_inputs, read_inputs
 from okami_desktop.ui.layout import clear, column, row
 from okami_desktop.ui.states import Banner
 from okami_desktop.ui.toasts import ToastAction, Toasts
@@ -97,6 +99,7 @@ class MainWindow(QWidget):
         self._memory = QSettings(runtime.folder.window, QSettings.Format.IniFormat)
         self.view_id = view_id or str(self._memory.value("view"))
         self.toasts = Toasts(self, lambda: WIDE if self.width() >= WIDE_RAIL_FROM else NARROW)
+        self._left_at: dict[str, tuple[Place | None, list[Any]]] = {}  # By views before a rebuild.
         self._box = column()
         self.setLayout(self._box)
         self.setMinimumSize(960, 600)
@@ -112,7 +115,7 @@ class MainWindow(QWidget):
         appearance.apply(runtime.settings.value)
         self._build()
         self._add_shortcuts()
-        runtime.settings.subscribe(self._settings_changed)
+        runtime.settings.subscribe(lambda _settings: self.restyle())
         runtime.background.failures.subscribe(lambda cause: self.toast(cause, "danger"))
 
     @property
@@ -125,8 +128,11 @@ class MainWindow(QWidget):
         if self.view_id not in body.views:
             body.views[self.view_id] = VIEWS[self.view_id].build(Context(self.runtime, self))
             body.stack.addWidget(self.view)
-        if place:
-            self.view.go_to(place)
+        left_at, values = self._left_at.pop(self.view_id, (None, []))
+        if target := place or left_at:
+            self.view.go_to(target)
+        if values and not place:
+            fill_inputs(self.view.inputs(), values)
         body.stack.setCurrentWidget(self.view)
         body.rail.select(self.view_id)
         self.view.setFocus()
@@ -143,7 +149,11 @@ class MainWindow(QWidget):
     def open_settings(self, page: str = "") -> None:
         from okami_desktop.app.settings.dialog import edit_settings
 
-        self.runtime.background.start(edit_settings(self, self.runtime, page))
+        async def edit() -> None:
+            await edit_settings(self, self.runtime, self._appearance, page)
+            self.restyle()
+
+        self.runtime.background.start(edit())
 
     def open_shortcuts(self) -> None:
         from okami_desktop.app.shortcuts import ShortcutsDialog
@@ -184,12 +194,23 @@ class MainWindow(QWidget):
             self.quit_app()
 
     def switch_theme(self) -> None:
-        other = replace(
-            self.runtime.settings.value, theme="light" if theme.name == "dark" else "dark"
-        )
-        self._appearance.theme_override = None
-        self._settings_changed(other)
-        self.runtime.background.start(self.runtime.change_settings(other))
+        other: Theme = "light" if theme.name == "dark" else "dark"
+        self.restyle(other)
+        settings = replace(self.runtime.settings.value, theme=other)
+        self.runtime.background.start(self.runtime.change_settings(settings))
+
+    def restyle(self, theme: Theme | None = None, language: Language | None = None) -> None:
+        """Build all anew if the look has changed, but not under a dialog: its view awaits it."""
+        self._appearance.override(theme, language)
+        if dialog := QApplication.activeModalWidget():
+            dialog.destroyed.connect(self._restyle_soon)
+        elif self._appearance.apply(self.runtime.settings.value):
+            for view_id, view in self.body.views.items():
+                self._left_at[view_id] = view.place(), read_inputs(view.inputs())
+            clear(self._box)
+            # At once, or restyling the old views would be most of the wait.
+            QApplication.sendPostedEvents(self.body, QEvent.Type.DeferredDelete)
+            self._build()
 
     def toast(self, text: str, tone: str = "success", *actions: ToastAction) -> None:
         self.toasts.show(text, tone, *actions)
@@ -215,6 +236,9 @@ class MainWindow(QWidget):
             event.setAccepted(not self.runtime.running_tasks)
             self.ask_to_quit(is_closing=True)
 
+    def focusNextPrevChild(self, next: bool) -> bool:
+        return step_focus(self, next)
+
     def hideEvent(self, event: QHideEvent) -> None:
         self.left.emit()
 
@@ -225,17 +249,15 @@ class MainWindow(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toasts.arrange()
 
-    def _build(self, place: Place | None = None) -> None:
-        clear(self._box)
+    def _build(self) -> None:
         self.body = Body(self)
         self._box.addWidget(self.body)
-        self.open_view(self.view_id, place)
+        self.open_view(self.view_id)
         self._appearance.finish()
         self.toasts.arrange()
 
-    def _settings_changed(self, settings: Settings) -> None:
-        if self._appearance.apply(settings):
-            self._build(self.view.place())
+    def _restyle_soon(self) -> None:
+        QTimer.singleShot(0, self, self.restyle)
 
     def _add_shortcuts(self) -> None:
         keys: dict[str, Callable[[], object]] = {

@@ -10,6 +10,7 @@ from msgspec import Struct
 from okami_desktop import __version__
 from okami_desktop.cli.opening import find_settings, open_history
 from okami_desktop.cli.output import print_json, print_table
+from okami_desktop.domain.backends import BackendHealth
 from okami_desktop.domain.conversation import printable
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.domain.health import DamagedSource, Problem, SourceHealth, Tool
@@ -31,6 +32,7 @@ class Report(Struct):
     owner_pid: int | None = None
     tools: list[Tool] = []
     hosts: list[HostState] = []
+    backends: list[BackendHealth] = []
     sources: list[SourceHealth] = []
     skipped_lines: int = 0
     damaged: list[DamagedSource] = []
@@ -51,6 +53,8 @@ def run(arguments: Namespace) -> int:
         usable = False
     report.tools = find_tools(LocalHost(), settings)
     report.problems += [tool.problem for tool in report.tools if tool.problem]
+    if settings.backends:
+        _check_backends(report, folder, settings)
     with suppress(OkamiError):
         report.owner_pid = call_owner(folder, "ping")["pid"]
     if arguments.json:
@@ -72,6 +76,15 @@ def _check_history(report: Report, folder: DataFolder, settings: Settings) -> No
         report.prices = history.prices.list.source
     report.skipped_lines = sum(source.skipped_lines for source in report.sources)
     report.store_bytes = sum(map(os.path.getsize, glob(escape(folder.history) + "*")))
+
+
+def _check_backends(report: Report, folder: DataFolder, settings: Settings) -> None:
+    import asyncio
+
+    from okami_desktop.runtime.backends.checkup import check_backends
+
+    report.backends = asyncio.run(check_backends(folder, settings))
+    report.problems += [problem for each in report.backends for problem in each.problems]
 
 
 def _print_report(report: Report) -> None:
@@ -100,6 +113,11 @@ def _print_report(report: Report) -> None:
     if report.hosts:
         hosts = [(each.name, each.target, _standing(each)) for each in report.hosts]
         print_table([(_("Host"), _("Target"), _("Status")), *hosts])
+        print()
+    if report.backends:
+        words = {Link.UP: _("up"), Link.DOWN: _("down")}
+        backends = [(each.name, each.url, words[each.link]) for each in report.backends]
+        print_table([(_("Backend"), _("Address"), _("Status")), *backends])
         print()
     sources = [
         (

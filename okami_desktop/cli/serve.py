@@ -71,5 +71,5 @@ async def _provide_key(runtime: Runtime) -> None:
         warn(_("A first key was made. Take it from {path}, then delete that.").format(path=path))
 
 
-def _no_window(_view_id: str) -> None:
+def _no_window(_params: object) -> None:
     raise OkamiError(_("`okami serve` is running on this data folder. Stop it to open the window."))

@@ -30,7 +30,8 @@ def run(arguments: Namespace) -> int:
         from okami_desktop.runtime.api.control import NoAnswerError, call_owner
 
         try:
-            call_owner(folder, "show", view=arguments.view)
+            look = {"theme": arguments.theme, "language": arguments.lang}
+            call_owner(folder, "show", view=arguments.view, **look)
             return 0
         except NoAnswerError:  # The owner may be just starting, or just leaving.
             if time.monotonic() > deadline:

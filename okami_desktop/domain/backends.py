@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 from msgspec import Struct
 
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.health import Problem
 from okami_desktop.domain.hosts import Link
 
 if TYPE_CHECKING:  # The first screen does not wait for the contract's types.
@@ -52,6 +53,15 @@ class BackendState(Struct, frozen=True):
     def problems_in(self, sections: Sequence[str]) -> list[str]:
         every = self.contents.problems if self.contents else ()
         return [each.words for each in every if any(map(each.spoils, sections))]
+
+
+class BackendHealth(Struct):
+    """What asking it once has shown."""
+
+    name: str
+    url: str
+    link: Link
+    problems: list[Problem]
 
 
 class Theirs(NamedTuple, Generic[T]):

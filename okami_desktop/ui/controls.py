@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Generic, Literal, TypeVar
 
 from PySide6.QtCore import QLocale, QRegularExpression, QSize, Qt
-from PySide6.QtGui import QRegularExpressionValidator, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QRegularExpressionValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QComboBox,
@@ -14,11 +14,14 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QSizePolicy,
+    QStyle,
     QStyledItemDelegate,
+    QStyleOptionComboBox,
 )
 
 from okami_desktop.i18n import _
 from okami_desktop.ui import theme
+from okami_desktop.ui.focus import press_by_enter
 from okami_desktop.ui.icons import icon
 from okami_desktop.ui.layout import row
 from okami_desktop.ui.text import tooltip
@@ -51,6 +54,10 @@ class Button(QPushButton):
             self.setIcon(icon(icon_name, "on_accent" if kind in ("primary", "danger") else "soft"))
             self.setIconSize(QSize(14, 14))
         self.clicked.connect(lambda: on_click())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not press_by_enter(self, event):
+            super().keyPressEvent(event)
 
     def set_title(self, text: str) -> None:
         self.setText(" " * (not self.icon().isNull()) + text.replace("&", "&&"))
@@ -126,6 +133,13 @@ class Select(QComboBox, Generic[T]):
         values = [each for each, _text in self._options]
         self.setCurrentIndex(values.index(value) if value in values else 0)
 
+    def choose(self, value: T) -> None:
+        """As the user would. A value that is not on offer yet stands in until the options come."""
+        if value not in (each for each, _text in self._options):
+            self.set_options([*self._options, (value, "…")])
+        self.select(value)
+        self.activated.emit(self.currentIndex())
+
     def set_options(self, options: Iterable[tuple[T, str]]) -> None:
         options = list(options)
         if options != self._options and not (self._options and self.view().isVisible()):
@@ -134,6 +148,20 @@ class Select(QComboBox, Generic[T]):
             self.clear()
             self.addItems([text for _value, text in options])
             self.select(chosen)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt would cut a long choice off in the middle of a letter."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        control, part = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(control, option, part, self).width()
+        room -= 0 if option.currentIcon.isNull() else self.iconSize().width() + 4
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideRight, room
+        )
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(control, option, painter, self)
+            self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 420))

@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QToolButton, QWidget
 
 from okami_desktop.i18n import _
 from okami_desktop.ui import theme
 from okami_desktop.ui.controls import Button, Field, Kind
+from okami_desktop.ui.focus import step_focus
 from okami_desktop.ui.icons import icon
 from okami_desktop.ui.layout import STRETCH, Part, Surface, column, row
 from okami_desktop.ui.text import Label
@@ -28,6 +30,9 @@ class Dialog(QDialog):
         super().__init__(parent.window())
         self.setWindowTitle(title)
         self.setMinimumWidth(min(width, parent.window().width() - 40))
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        return step_focus(self, next)
 
     def fill(self, body: Part, *buttons: Button, note: QWidget | None = None) -> None:
         heading = Label(self.windowTitle(), "heading", wrap=True)
@@ -109,6 +114,10 @@ def _file_dialog(
 ) -> QFileDialog:
     dialog = QFileDialog(parent.window(), title, start or str(Path.home()))
     dialog.setFileMode(mode)
+    dialog.resize(QSize(860, 520).boundedTo(parent.window().size()))
+    # Qt's own translations lack these two.
+    dialog.setLabelText(QFileDialog.DialogLabel.LookIn, _("Look in:"))
+    dialog.setLabelText(QFileDialog.DialogLabel.FileType, _("File type:"))
     # Where the desktop has no dialog of its own, Qt's is used, with arrows that vanish in the dark.
     for name, picture in _FILE_BUTTONS.items():
         if button := dialog.findChild(QToolButton, name):

@@ -7,7 +7,14 @@ from PySide6.QtCore import QDate, QLocale, QTime
 from okami_desktop.domain import periods
 from okami_desktop.domain.periods import DAY_MS, HOUR_MS, MINUTE_MS, Zone
 from okami_desktop.domain.usage import Grouping, Usage
-from okami_desktop.i18n import LOCALES, _
+from okami_desktop.i18n import LOCALES, N_, _
+
+SIZES = (
+    (1e12, N_("{number}T")),
+    (1e9, N_("{number}B")),
+    (1e6, N_("{number}M")),
+    (1e3, N_("{number}k")),
+)
 
 
 def use_locale(language: str) -> None:
@@ -21,9 +28,9 @@ def number(value: float, decimals: int = 0) -> str:
 
 
 def compact(value: float) -> str:
-    for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k")):
+    for size, pattern in SIZES:
         if value >= size * 0.99995:
-            return number(value / size, 1) + letter
+            return _(pattern).format(number=number(value / size, 1))
     return number(value)
 
 

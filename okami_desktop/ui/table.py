@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView
 
 from okami_desktop.ui import theme
@@ -17,6 +17,7 @@ from okami_desktop.ui.text import Span, paint_line
 T = TypeVar("T")
 PADDING = 14
 LEAST_STRETCH = 200
+SORT_STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Space: 0, Qt.Key.Key_Right: 1}
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,17 @@ class Table(RecordView[T]):
     def hint_at(self, row: int, column: int) -> str:
         hint = self.columns[column].hint
         return hint(self.records[row]) if hint else self.text_at(row, column)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Left and Right sort by the neighbouring column, and Space turns the order round."""
+        sortable = [index for index, column, _area in self.cells(self.rect()) if column.sort]
+        step = SORT_STEPS.get(event.key())
+        if step is None or not sortable or event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            super().keyPressEvent(event)
+        elif self.order and self.order[0] in sortable:
+            self.sort_by(sortable[(sortable.index(self.order[0]) + step) % len(sortable)])
+        else:
+            self.sort_by(sortable[min(step, 0)])
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

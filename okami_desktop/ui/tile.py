@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from okami_desktop.ui import theme
+from okami_desktop.ui.focus import press_by_enter
 from okami_desktop.ui.text import Span, paint_line, tooltip
 
 
@@ -36,6 +37,10 @@ class Tile(QAbstractButton):
 
     def sizeHint(self) -> QSize:
         return QSize(160, 96)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not press_by_enter(self, event):
+            super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         width, inner = self.width(), self.width() - 28

@@ -6,6 +6,7 @@ Keys = tuple[tuple[str, str], ...]
 
 _FIND = "Ctrl+F", N_("Search")
 _LEAVE = "Esc, Shift+Tab", N_("Leave the text, where Tab is typed")
+_SORT = "←, →, Space", N_("In a table: sort by another column, reverse")
 _FILES: Keys = (
     ("Ctrl+S", N_("Show the changes, then save")),
     ("Ctrl+F", N_("Find in the file")),
@@ -49,11 +50,12 @@ KEYS: dict[str, Keys] = {
         ("Space", N_("Pick the card up; arrows carry it")),
         ("N, A", N_("New card, quick add")),
         ("E, Delete", N_("Edit, delete")),
+        ("Menu", N_("More for the card or the column")),
         ("/, F", N_("Filter, fold the column")),
         ("Ctrl+Z, Ctrl+Shift+Z", N_("Undo and redo a move")),
         *_TASK,
     ),
-    "usage": (("Alt+←", N_("Back one step")),),
+    "usage": (("Alt+←", N_("Back one step")), _SORT),
     "sessions": (
         _FIND,
         ("↑, ↓", N_("Move through the results")),
@@ -71,6 +73,6 @@ KEYS: dict[str, Keys] = {
     ),
     "profiles": _FILES,
     "config": (*_FILES, ("Enter, Space, Delete", N_("Edit, switch or remove a field"))),
-    "skills": (_FIND, *_FILES[:1], _LEAVE),
+    "skills": (_FIND, _SORT, *_FILES[:1], _LEAVE),
     "docs": (_FIND, ("Ctrl+S", N_("Save")), _LEAVE),
 }

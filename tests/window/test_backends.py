@@ -9,6 +9,7 @@ from tests.backends.samples import BAKERY, LEAST
 from tests.backends.server import TOKEN, Server, add, hurry, stand
 from tests.sandbox import eventually as until
 from tests.window.driver import LiveClaude, click, click_row, column, press
+from tests.window.test_shell import type_in_palette
 
 
 def says(rows, text):
@@ -124,6 +125,13 @@ async def test_its_things_show_among_ours_marked_and_read_only(driver, monkeypat
         view.finder.search.setText("plan")
         await until(lambda: len(view.finder.list.records) == 1)
         assert view.theirs.isVisible() and "Croissants?" in view.theirs.text.toPlainText()
+
+        QTest.keyClick((await type_in_palette(driver, "yeast")).field, Qt.Key.Key_Return)
+        assert driver.window.view_id == "sessions"  # That card has gone.
+        QTest.keyClick((await type_in_palette(driver, "scale the")).field, Qt.Key.Key_Return)
+        assert driver.window.view_id == "kanban"
+        QTest.keyClick((await type_in_palette(driver, "bakery")).field, Qt.Key.Key_Return)
+        assert driver.window.view.backend.name == "bakery"
 
         view = driver.visit("logs")
         await says(view.list, "Error  bakery  core  Too hot")

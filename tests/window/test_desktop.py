@@ -78,8 +78,8 @@ def test_without_a_display_the_commands_are_offered(sandbox, environ):
 
 def test_a_second_launch_raises_the_first_and_a_crash_releases_the_lock(desktop):
     first = desktop.open()
-    assert desktop.sandbox.run("--view", "usage").returncode == 0
-    desktop.window("Okami · Usage")
+    assert desktop.sandbox.run("--view", "usage", "--lang", "pt").returncode == 0
+    desktop.window("Okami · Uso")
     assert (desktop.sandbox.data / "control.sock").stat().st_mode & 0o077 == 0
     first.kill()
     first.wait()

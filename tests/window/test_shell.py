@@ -46,6 +46,36 @@ async def test_switching_theme_keeps_the_place_and_is_remembered(recorded, drive
     assert (theme.name, driver.window.view_id) == ("light", "sessions")
 
 
+async def test_a_new_look_waits_for_a_dialog_and_keeps_the_filters_of_every_view(recorded, driver):
+    await driver.open("sessions")
+    window, finder = driver.window, driver.window.view.finder
+    await until(lambda: finder.page)
+    finder.agent.choose("codex")
+    finder.project.choose("/home/dev/demo")
+    await until(lambda: finder.shown_filter.project)
+    where = finder.shown_filter
+    driver.visit("logs").filters.search.setText("half typ")
+    window.open_shortcuts()
+    dialog, logs = await driver.dialog(), window.view
+    window.restyle("light")
+    assert window.view is logs
+    dialog.reject()
+    await until(lambda: window.view is not logs and window.view.isVisible())
+    assert (theme.name, window.view.filters.search.text()) == ("light", "half typ")
+    finder = driver.visit("sessions").finder
+    await until(lambda: finder.shown_filter == where and finder.project.currentText() == "demo")
+
+
+async def test_settings_can_undo_the_language_of_the_command_line(driver):
+    await driver.open(language="pt")
+    driver.window.open_settings()
+    dialog = await driver.dialog()
+    assert dialog.general.language.value == "pt"
+    click(dialog.general.language.buttons["en"])
+    click(dialog.save)
+    await until(lambda: driver.window.windowTitle() == "Okami · Overview")
+
+
 async def test_a_mistake_in_settings_is_named_and_nothing_typed_is_lost(recorded, driver):
     await driver.open()
     click(driver.window.body.rail.settings)

@@ -35,6 +35,7 @@ class ApiPage(Page):
         self._listener, self._while_visible = runtime.service(Listener), ExitStack()
         self.enabled = QCheckBox(_("Serve the HTTP API"))
         self.enabled.setChecked(api.enabled)
+        self.enabled.toggled.connect(self._show_state)
         self.state = TextLine(height=24)
         self.host = Field(_("Address"), api.host, Api().host)
         self.host.setFixedWidth(150)
@@ -108,8 +109,11 @@ class ApiPage(Page):
             Column(_("Last used"), last_use, width=120),
         ]
 
-    def _show_state(self, _value: str) -> None:
-        if failure := self._listener.failure.value:
+    def _show_state(self, _value: object) -> None:
+        if (is_on := self.enabled.isChecked()) != self._runtime.settings.value.api.enabled:
+            words = _("Starts when you save") if is_on else _("Stops when you save")
+            state = Span(words, "soft", "small")
+        elif failure := self._listener.failure.value:
             state = Span(failure, "danger", "small", "circle-alert")
         elif url := self._listener.url.value:
             state = Span(

@@ -5,6 +5,7 @@ from zoneinfo import available_timezones
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from okami_desktop.app.appearance import Appearance
 from okami_desktop.app.settings.api_page import ApiPage
 from okami_desktop.app.settings.backups import Backups
 from okami_desktop.app.settings.pages import AlertsPage, GeneralPage, PricesPage, SpendingPage
@@ -29,13 +30,14 @@ class SettingsDialog(Dialog):
         self,
         parent: QWidget,
         runtime: Runtime,
+        appearance: Appearance,
         zones: list[str],
         unpriced: list[str],
         at_login: bool,
     ) -> None:
         super().__init__(parent, _("Settings"), 800)
-        self._runtime = runtime
-        settings = runtime.settings.value
+        self._runtime, self._appearance = runtime, appearance
+        settings = appearance.in_force(runtime.settings.value)
         self._at_login, self.backups = at_login, Backups(runtime)
         self.general = GeneralPage(settings, zones, runtime.folder.path, at_login, self.backups)
         self.general.at_login.setEnabled(not runtime.is_demo)
@@ -90,6 +92,7 @@ class SettingsDialog(Dialog):
         except OkamiError as error:
             self.problem.setText(str(error))
             return
+        self._appearance.override(self.general.theme.value, self.general.language.value)
         self.accept()
         if (new.tasks.default_agent, new.acp_agents) != (old.tasks.default_agent, old.acp_agents):
             await runtime.tasks.offers.look_for_agents()
@@ -112,7 +115,9 @@ class SettingsDialog(Dialog):
         return settings
 
 
-async def edit_settings(parent: QWidget, runtime: Runtime, page: str) -> None:
+async def edit_settings(
+    parent: QWidget, runtime: Runtime, appearance: Appearance, page: str
+) -> None:
     def suggestions() -> tuple[list[str], list[str]]:
         models = runtime.history.usage(UsageFilter(), Grouping.MODEL).rows
         return sorted(available_timezones()), [
@@ -122,6 +127,6 @@ async def edit_settings(parent: QWidget, runtime: Runtime, page: str) -> None:
     zones, unpriced = await asyncio.to_thread(suggestions)
     at_login = await asyncio.to_thread(starts_at_login, runtime.host)
     if not any(dialog.isVisible() for dialog in parent.findChildren(SettingsDialog)):
-        dialog = SettingsDialog(parent, runtime, zones, unpriced, at_login)
+        dialog = SettingsDialog(parent, runtime, appearance, zones, unpriced, at_login)
         dialog.show_page(page or "general")
         await answer(dialog)

@@ -1,11 +1,11 @@
 """The pages of the settings dialog."""
 
 import re
-from typing import Literal
 
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from okami_desktop.app.appearance import Language, Theme
 from okami_desktop.app.settings.parts import Editors, Page, advice, labelled
 from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.periods import find_zone
@@ -22,13 +22,14 @@ class GeneralPage(Page):
     def __init__(
         self, settings: Settings, zones: list[str], folder: str, at_login: bool, backups: QWidget
     ) -> None:
-        self.theme = Segments[Literal["dark", "light", "system"]](
+        self.theme = Segments[Theme](
             [("dark", _("Dark")), ("light", _("Light")), ("system", _("System"))],
             lambda _value: None,
         )
-        self.language = Segments[Literal["en", "pt"]](
+        self.language = Segments[Language](
             [("en", "English"), ("pt", "Português")], lambda _value: None
         )
+        self._shown = settings
         self.theme.select(settings.theme)
         self.language.select(settings.language)
         self.zone = Field(_("Time zone"), settings.timezone, _("This computer's"))
@@ -51,9 +52,12 @@ class GeneralPage(Page):
 
     def apply(self, settings: Settings) -> Settings:
         zone = find_zone(self.zone.text().strip())
-        return replace(
-            settings, theme=self.theme.value, language=self.language.value, timezone=str(zone or "")
-        )
+        # What the command line chose for this run is shown, but not stored unasked.
+        if self.theme.value != self._shown.theme:
+            settings = replace(settings, theme=self.theme.value)
+        if self.language.value != self._shown.language:
+            settings = replace(settings, language=self.language.value)
+        return replace(settings, timezone=str(zone or ""))
 
 
 class AlertsPage(Page):

@@ -1,7 +1,7 @@
 """What only the owner of a data folder runs, with a window or without."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from importlib import import_module
 
@@ -18,7 +18,7 @@ STANDING = ("api", "teams", "scheduler", "terminals", "backends", "slack", "desk
 
 
 @asynccontextmanager
-async def owning(runtime: Runtime, show_window: Callable[[str], None]) -> AsyncIterator[None]:
+async def owning(runtime: Runtime, show_window: Handler) -> AsyncIterator[None]:
     """Leave it before the runtime stops, so that nothing takes the agents' end for news."""
     standing = Background()
     standing.failures.subscribe(runtime.background.failures.emit)

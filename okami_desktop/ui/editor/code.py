@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import QRect, Qt, QTimer, Signal
 from PySide6.QtGui import (
+    QFocusEvent,
     QFont,
     QKeyEvent,
     QKeySequence,
+    QMouseEvent,
     QPainter,
     QPaintEvent,
     QResizeEvent,
@@ -26,6 +28,7 @@ from okami_desktop.ui.loader import Loader
 
 PIECE = 20_000  # Characters that are put in at once.
 LINES_ABOVE, LINES_BELOW = 200, 150  # Coloured with those in sight, for their context.
+BY_TAB = Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason
 
 
 class Gutter(QWidget):
@@ -118,7 +121,17 @@ class Code(QPlainTextEdit):
         super().resizeEvent(event)
         self._gutter.setGeometry(0, 0, self.viewportMargins().left(), self.height())
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Tab walks on through a text that it led into, until something is done there."""
+        self.setTabChangesFocus(event.reason() in BY_TAB)
+        super().focusInEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.setTabChangesFocus(False)
+        super().mousePressEvent(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.setTabChangesFocus(False)
         key = event.key()
         erases = key in (Qt.Key.Key_Backspace, Qt.Key.Key_Delete)
         types = event.text().isprintable() and bool(event.text())
@@ -130,6 +143,8 @@ class Code(QPlainTextEdit):
             self.ensureCursorVisible()
         elif key == Qt.Key.Key_Tab and self.language in ("yaml", "json") and not self.isReadOnly():
             self.insertPlainText("  ")
+        elif key == Qt.Key.Key_Backtab:
+            self.window().focusPreviousChild()
         elif key == Qt.Key.Key_Escape:
             self.window().focusNextChild()  # Tab is taken by the text.
         else:

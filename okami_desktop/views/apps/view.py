@@ -20,6 +20,7 @@ from okami_desktop.runtime.backends.service import Backends
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button, Segments, Select
 from okami_desktop.ui.dialogs import answer, confirm
+from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.layout import STRETCH, Surface, column, row, split
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.row_list import Row, RowList
@@ -133,6 +134,9 @@ class AppsView(View):
                 self._switch()
             self._wanted = place.key
             self._load()
+
+    def inputs(self) -> list[Input]:
+        return [self.tabs, self.interval]
 
     def place(self) -> Place:
         if self.tabs.value == INTEGRATIONS:

@@ -21,6 +21,7 @@ from okami_desktop.runtime.docs import Document, Library, Summary, title_of
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button, SearchField
 from okami_desktop.ui.dialogs import ask_text, choose_file, choose_files
+from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.layout import STRETCH, Surface, column, row, split
 from okami_desktop.ui.menus import SEPARATOR, Choice, pop_up
 from okami_desktop.ui.row_list import Line, Row, RowList
@@ -105,6 +106,9 @@ class DocsView(View):
     def go_to(self, place: Place) -> None:
         if isinstance(place, ItemPlace) and place.key not in ("", self._wanted):
             self._open(place.key)
+
+    def inputs(self) -> list[Input]:
+        return [self.search]
 
     def place(self) -> Place:
         return ItemPlace(self._wanted)

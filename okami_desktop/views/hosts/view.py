@@ -57,7 +57,7 @@ class HostsView(View):
         foot = column(self._advice, margins=(20, 0, 20, 20))
         adding = row(self.add, self.add_backend, STRETCH, gap=6, margins=(20, 0, 8, 12))
         left = Surface(column(header(_("Hosts"), STRETCH), adding, (self.list, 1), foot, gap=0))
-        left.setMinimumWidth(330)
+        left.setMinimumWidth(max(330, left.minimumSizeHint().width()))
         self._pages = QStackedWidget()
         self._pages.addWidget(self.detail)
         self._pages.setMinimumWidth(540)

@@ -19,6 +19,7 @@ from okami_desktop.domain.tasks import MAIN_BOARD, Column, Priority, Task
 from okami_desktop.i18n import _
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.icons import icon
+from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.layout import STRETCH, Surface, column
 from okami_desktop.ui.menus import Choice, pop_up
 from okami_desktop.ui.text import Label
@@ -104,6 +105,10 @@ class KanbanView(View):
             self._sent_to = place
             if self.isVisible():
                 self._load()
+
+    def inputs(self) -> list[Input]:
+        bar, title = self.filters, self.quick_add.field
+        return [bar.search, bar.agent, bar.owner, bar.priority, bar.archived, title]
 
     def place(self) -> Place | None:
         inspector = self.inspector

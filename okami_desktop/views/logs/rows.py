@@ -23,7 +23,7 @@ from okami_desktop.ui.vocabulary import agent_tone
 from okami_desktop.views.backends import words as backend_words
 
 ROW_HEIGHT = 24
-TIME_WIDTH, LEVEL_WIDTH, SOURCE_WIDTH, HOST_WIDTH = 112, 80, 130, 56
+TIME_WIDTH, LEVEL_WIDTH, SOURCE_WIDTH, HOST_WIDTH = 112, 100, 130, 56
 LEVEL_LOOKS = {
     Level.ERROR: (N_("Error"), "circle-alert", "danger"),
     Level.WARNING: (N_("Warning"), "triangle-alert", "warning"),

@@ -17,6 +17,7 @@ from okami_desktop.runtime.logs.service import Findings, LogPage
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.dialogs import choose_file
+from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.layout import STRETCH, Surface, column, row
 from okami_desktop.ui.states import Banner, Message
 from okami_desktop.ui.text import Span, TextLine
@@ -60,6 +61,10 @@ class LogsView(View):
             self.filters.host.select(name)
             self.filters.source.select(None)
             self.follow_end()
+
+    def inputs(self) -> list[Input]:
+        bar = self.filters
+        return [bar.search, bar.levels, bar.source, bar.host, bar.grouped]
 
     def _build(self) -> None:
         self.filters, self.list = Filters(self._filter_changed), LogList(lambda: self.runtime.zone)

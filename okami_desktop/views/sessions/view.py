@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStackedWidget
 from okami_desktop.domain.backends import backend_of
 from okami_desktop.domain.search import parse_query
 from okami_desktop.domain.sessions import Session, SessionHit
+from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.layout import column, split
 from okami_desktop.ui.transcript.edition import Spotlight
 from okami_desktop.views.backends.strips import Strips
@@ -58,6 +59,10 @@ class SessionsView(View):
         if place.session_id:
             find = partial(self.runtime.history.sessions.top_of, place.session_id)
             self._loader.load(find, partial(self._arrive, place), drop_earlier=True)
+
+    def inputs(self) -> list[Input]:
+        finder = self.finder
+        return [finder.agent, finder.project, finder.time, finder.host, finder.scope]
 
     def place(self) -> Place:
         if self._their_key:

@@ -18,6 +18,7 @@ from okami_desktop.runtime.skills.service import Skills
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button, SearchField, Segments, Select
 from okami_desktop.ui.dialogs import answer
+from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.layout import STRETCH, Surface, column, row, split
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.states import Banner, Message
@@ -93,6 +94,9 @@ class SkillsView(View):
         if isinstance(place, ItemPlace) and place.key:
             self._wanted = place.host, place.key
             self._refresh()
+
+    def inputs(self) -> list[Input]:
+        return [self.search, self.agents, self.hosts, self.unused]
 
     def place(self) -> Place | None:
         skill = self.inspector.skill

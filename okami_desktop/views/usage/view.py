@@ -20,6 +20,7 @@ from okami_desktop.ui import formats
 from okami_desktop.ui.chart import Bars, Series
 from okami_desktop.ui.controls import Button, Segments
 from okami_desktop.ui.dialogs import answer, choose_file
+from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.large_chart import LargeChart
 from okami_desktop.ui.layout import (
     PAGE_MARGINS,
@@ -169,6 +170,9 @@ class UsageView(View):
         if isinstance(place, UsagePlace):
             self._trail.clear()
             self._move(place)
+
+    def inputs(self) -> list[Input]:
+        return [self.measure]
 
     def place(self) -> Place:
         return self._place
