@@ -12,6 +12,7 @@ from benchmarks import (
     pixel,
     report,
     scheduler,
+    sweep,
     team,
     terminals,
     window,
@@ -19,7 +20,7 @@ from benchmarks import (
 from benchmarks.field import ROOT, Field, install
 
 PEERS = ["ccusage", "tokscale", "agentsview"]
-ON_A_CORPUS = ["commands", "window", "api"]
+ON_A_CORPUS = ["commands", "window", "api", "sweep"]
 ALONE = {"team": team, "scheduler": scheduler, "terminals": terminals, "pixel": pixel}
 PARTS = [*ON_A_CORPUS, "agents", "hosts", "logs", *ALONE]
 KINDS = ["claude", "codex", "opencode", "gemini"]
@@ -51,6 +52,8 @@ for megabytes in options.mb if set(options.parts) & set(ON_A_CORPUS) else ():
         window.compare(field, options.rounds, options.peers, options.idle)
     if "api" in options.parts:
         api.compare(field, options.rounds, options.peers)
+    if "sweep" in options.parts:
+        sweep.compare(field, options.rounds)
 for name in (name for name in ALONE if name in options.parts):
     report.heading(name.title())
     ALONE[name].compare(work, work / "venv/bin/python", options.rounds)
