@@ -36,8 +36,10 @@ class ShortcutsDialog(Dialog):
         box = row(*((each, 1) for each in sections), gap=32, margins=(0, 0, 8, 0))
         scrolling = Scrolling(box)
         scrolling.setAccessibleName(self.windowTitle())
-        scrolling.setMinimumHeight(min(box.minimumSize().height() + 8, TALLEST))
+        scrolling.setMinimumHeight(min(box.heightForWidth(self.minimumWidth() - 60) + 8, TALLEST))
         self.fill(scrolling, self.accept_button(_("Close")))
+        scrolling.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # So that the arrows scroll it.
+        scrolling.setFocus()
 
 
 def _section(title: str, keys: Keys) -> QLayout:

@@ -18,6 +18,7 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.relaunch import start_okami
 from okami_desktop.ui import theme
+from okami_desktop.ui.controls import Button
 from okami_desktop.ui.focus import step_focus
 from okami_desktop.ui.inputs import fill_inputs, read_inputs
 from okami_desktop.ui.layout import clear, column, row
@@ -47,7 +48,8 @@ class Body(Follows):
         self.views: dict[str, View] = {}
         self.rail, self.status = Rail(window, window.open_palette), StatusBar(runtime)
         self.stack, self.demo = QStackedLayout(), Banner("magenta", "play")
-        self.failures = [Banner("danger", "circle-alert") for _each in range(4)]
+        checks = [[Button(_("Check the data…"), window.check_data, "chip")] for _each in range(3)]
+        self.failures = [Banner("danger", "circle-alert", *each) for each in ([], *checks)]
         pages = column(self.demo, *self.failures, (self.stack, 1), gap=0)
         self.setLayout(column((row(self.rail, (pages, 1), gap=0), 1), self.status, gap=0))
         if runtime.is_demo:
@@ -161,6 +163,15 @@ class MainWindow(QWidget):
 
         self.runtime.background.start(answer(ShortcutsDialog(self, self.view_id)))
 
+    def check_data(self) -> None:
+        from okami_desktop.app.rescue import check_stores
+
+        async def check() -> None:
+            if not await check_stores(self, self.runtime):
+                self.toast(_("No damage was found."))
+
+        self.runtime.background.start(check())
+
     def open_demo(self) -> None:
         self.toast(_("The demo opens in a window of its own."))
         self.runtime.background.start(
@@ -186,7 +197,7 @@ class MainWindow(QWidget):
         self.open_view("kanban" if self.view_id == "kanban" else "office", TaskPlace())
 
     def ask_to_quit(self, *, is_closing: bool = False) -> None:
-        if self.runtime.running_tasks:
+        if self._would_lose_work():
             from okami_desktop.app.quitting import ask_first
 
             self.runtime.background.start(ask_first(self, is_closing=is_closing))
@@ -233,7 +244,7 @@ class MainWindow(QWidget):
         if not event.spontaneous():
             self.quit_app()
         elif not self.closes_to_tray():
-            event.setAccepted(not self.runtime.running_tasks)
+            event.setAccepted(not self._would_lose_work())
             self.ask_to_quit(is_closing=True)
 
     def focusNextPrevChild(self, next: bool) -> bool:
@@ -248,6 +259,11 @@ class MainWindow(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toasts.arrange()
+
+    def _would_lose_work(self) -> bool:
+        runtime = self.runtime
+        is_unsaved = bool(runtime.tasks_failure.value) and runtime.tasks.is_open.value
+        return is_unsaved or bool(runtime.running_tasks)
 
     def _build(self) -> None:
         self.body = Body(self)

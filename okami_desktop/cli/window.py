@@ -5,15 +5,18 @@ import stat
 import sys
 import time
 from argparse import Namespace
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from okami_desktop.app.preflight import check_display
 from okami_desktop.cli.owner import chosen_folder, open_runtime
 from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.settings import Settings
+from okami_desktop.i18n import set_language
 from okami_desktop.runtime import system
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.owner import try_to_own
 from okami_desktop.runtime.relaunch import restart
+from okami_desktop.runtime.settings import load_settings
 
 WAIT_FOR_OWNER_S = 10
 
@@ -42,18 +45,29 @@ def run(arguments: Namespace) -> int:
 def _open_window(arguments: Namespace, folder: DataFolder) -> int:
     from okami_desktop.app.launch import Choices, run_app
 
+    settings = None if _is_error_output_read() else _chosen_settings(arguments, folder)
+    if settings:
+        set_language(settings.language)  # For the error that a dialog may have to show.
     with ExitStack() as stack:
         try:
             runtime = stack.enter_context(open_runtime(arguments, folder))
         except OkamiError as error:
-            if not _is_error_output_read():
+            if settings:
                 from okami_desktop.app.rescue import offer_rescue
 
-                if offer_rescue(folder, error, arguments.lang):
+                if offer_rescue(folder, error, settings):
                     restart()
             raise
         run_app(runtime, Choices(arguments.view, arguments.theme, arguments.lang))
     return 0
+
+
+def _chosen_settings(arguments: Namespace, folder: DataFolder) -> Settings:
+    stored = Settings()
+    with suppress(OkamiError):  # The window says so.
+        stored = load_settings(folder.settings)
+    theme, language = arguments.theme or stored.theme, arguments.lang or stored.language
+    return Settings(theme=theme, language=language)
 
 
 def _is_error_output_read() -> bool:

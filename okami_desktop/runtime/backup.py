@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.errors import DamagedStoreError, InvalidInputError, OkamiError
 from okami_desktop.i18n import _
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.store import history_schema, state
@@ -80,28 +80,36 @@ def stage_restore(folder: DataFolder, path: str) -> None:
         unpacked.rename(folder.restoring)
 
 
+def stage_new_store(folder: DataFolder, path: str) -> None:
+    """A restore of nothing but an empty file, which SQLite takes for a new store."""
+    with _failing_as(_("Cannot move {path}: {cause}."), path):
+        cancel_restore(folder)
+        os.mkdir(folder.restoring, 0o700)
+        Path(folder.restoring, os.path.basename(path)).touch(0o600)
+
+
+def find_damaged(folder: DataFolder) -> str:
+    """The path of a damaged store, or nothing. It reads them whole."""
+    for path in (Path(folder.path, name) for name in STORES):
+        try:
+            _check_store(path)
+        except (DamagedStoreError, ValueError):
+            return str(path)
+    return ""
+
+
 def cancel_restore(folder: DataFolder) -> None:
     shutil.rmtree(folder.restoring, ignore_errors=True)
 
 
 def finish_restore(folder: DataFolder) -> None:
     """Under the owner's lock. One that was cut off goes on where it stopped."""
-    pending, aside = Path(folder.restoring), _aside(folder)
+    pending, aside = Path(folder.restoring), Path(folder.replaced, _now())
     with _failing_as(_("Cannot finish the restore in {path}: {cause}."), folder.path):
         for each in list(pending.iterdir()):
             _move_aside(Path(folder.path, each.name), aside)
             each.rename(Path(folder.path, each.name))
         pending.rmdir()
-
-
-def set_aside(folder: DataFolder, path: str) -> None:
-    """For a damaged store, under the owner's lock."""
-    with _failing_as(_("Cannot move {path}: {cause}."), path):
-        _move_aside(Path(path), _aside(folder))
-
-
-def _aside(folder: DataFolder) -> Path:
-    return Path(folder.replaced, _now())
 
 
 def _move_aside(path: Path, aside: Path) -> None:

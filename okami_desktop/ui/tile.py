@@ -29,11 +29,12 @@ class Tile(QAbstractButton):
     def show_figure(
         self, figure: str, notes: Sequence[Span], hint: str = "", trend: Sequence[float] = ()
     ) -> None:
+        said = " ".join(note.text for note in notes).strip()
         if (figure, notes, trend) != (self.figure, self._notes, self._trend):
             self.figure, self._notes, self._trend = figure, notes, trend
-            self.setAccessibleDescription(" ".join([figure, *(note.text for note in notes)]))
+            self.setAccessibleDescription(f"{figure} {said}")
             self.update()
-        self.setToolTip(tooltip(hint))
+        self.setToolTip(tooltip(f"{said}\n{hint}".strip()))  # A narrow tile cuts its notes short.
 
     def sizeHint(self) -> QSize:
         return QSize(160, 96)

@@ -71,7 +71,8 @@ class Driver:
         self.window.show()
         self.window.activateWindow()
         self.runtime.start()
-        await until(lambda: self.runtime.follower.is_caught_up.value)
+        follower = self.runtime.follower
+        await until(lambda: follower.is_caught_up.value or follower.failure.value)
 
     async def close(self):
         if self.window:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from shiboken6 import isValid
 
+from okami_desktop.app.rescue import restart_with_staged
 from okami_desktop.app.settings.parts import advice
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.i18n import _
@@ -45,11 +46,7 @@ class Backups(Surface):
         if path and await confirm(self, title, words, _("Restore")):
             self._say(_("Checking the backup…"), is_busy=True)
             await asyncio.to_thread(backup.stage_restore, folder, path)
-            try:
-                self._runtime.restart()
-            except OkamiError:
-                await asyncio.to_thread(backup.cancel_restore, folder)
-                raise
+            await restart_with_staged(self._runtime)
 
     def _say(self, text: str, tone: str = "mute", *, is_busy: bool = False) -> None:
         if isValid(self):

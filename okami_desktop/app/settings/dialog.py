@@ -1,6 +1,7 @@
 """The dialog around the settings pages."""
 
 import asyncio
+from contextlib import suppress
 from zoneinfo import available_timezones
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
@@ -119,10 +120,11 @@ async def edit_settings(
     parent: QWidget, runtime: Runtime, appearance: Appearance, page: str
 ) -> None:
     def suggestions() -> tuple[list[str], list[str]]:
-        models = runtime.history.usage(UsageFilter(), Grouping.MODEL).rows
-        return sorted(available_timezones()), [
-            row.key for row in models if row.usage.unpriced_tokens
-        ]
+        unpriced = []
+        with suppress(OkamiError):  # With a damaged store, this is the way to Restore.
+            models = runtime.history.usage(UsageFilter(), Grouping.MODEL).rows
+            unpriced = [row.key for row in models if row.usage.unpriced_tokens]
+        return sorted(available_timezones()), unpriced
 
     zones, unpriced = await asyncio.to_thread(suggestions)
     at_login = await asyncio.to_thread(starts_at_login, runtime.host)
