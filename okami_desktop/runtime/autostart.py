@@ -1,37 +1,34 @@
 """Starting at login. The system's own entry is the setting, so the two never differ. Blocks."""
 
-import os
 import plistlib
 import re
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-from okami_desktop.domain.errors import OkamiError
 from okami_desktop.i18n import _
+from okami_desktop.runtime.files.safe_edit import explained
 from okami_desktop.runtime.hosts.base import Host
-from okami_desktop.runtime.relaunch import lasting_command
+from okami_desktop.runtime.relaunch import owner_command
 
 MAC_LABEL = "app.okami.desktop"
+# How a desktop's own settings switch an entry off.
+_DISABLED = re.compile(rb"(?im)^(hidden *= *true|x-\w+-autostart-enabled *= *false)")
 
 
 def starts_at_login(host: Host) -> bool:
     with suppress(OSError):
-        return b"hidden=true" not in _entry(host).read_bytes().lower()
+        return not _DISABLED.search(_entry(host).read_bytes())
     return False
 
 
 def start_at_login(host: Host, is_wanted: bool) -> None:
     path = _entry(host)
-    try:
+    with explained(_("Cannot save {path}: {cause}"), str(path)):
         if is_wanted:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(_content(host))
+            host.write(str(path), _content(host))
         else:
             path.unlink(missing_ok=True)
-    except OSError as error:
-        message = _("Cannot save {path}: {cause}")
-        raise OkamiError(message.format(path=path, cause=error.strerror)) from error
 
 
 def _entry(host: Host) -> Path:
@@ -41,14 +38,13 @@ def _entry(host: Host) -> Path:
         return Path(
             host.environ["APPDATA"], "Microsoft/Windows/Start Menu/Programs/Startup/okami.cmd"
         )
-    config = host.environ.get("XDG_CONFIG_HOME") or os.path.join(host.home, ".config")
-    return Path(config, "autostart/okami.desktop")
+    return Path(host.setting("XDG_CONFIG_HOME", ".config"), "autostart/okami.desktop")
 
 
 def _content(host: Host) -> bytes:
-    command, variables = lasting_command()
+    command, variables = owner_command(), {}
     if named := host.environ.get("OKAMI_DATA_DIR"):
-        variables["OKAMI_DATA_DIR"] = os.path.abspath(os.path.expanduser(named))
+        variables["OKAMI_DATA_DIR"] = host.resolve(named)
     if sys.platform == "darwin":
         job = {"ProgramArguments": command, "EnvironmentVariables": variables}
         return plistlib.dumps({"Label": MAC_LABEL, "RunAtLoad": True, **job})

@@ -7,24 +7,24 @@ from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from okami_desktop.domain.errors import ConflictError, OkamiError
+from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.health import Sync
 from okami_desktop.domain.hosts import LOCAL, HostState, Link
 from okami_desktop.domain.periods import Zone, find_zone
 from okami_desktop.domain.sessions import Session
 from okami_desktop.domain.settings import Settings
 from okami_desktop.domain.status import Attention, Board
-from okami_desktop.i18n import _
 from okami_desktop.runtime import system
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.data_folder import DataFolder
-from okami_desktop.runtime.history.follower import Follower, call_on
+from okami_desktop.runtime.history.follower import Follower
 from okami_desktop.runtime.history.prices import Prices
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.hosts.base import Host, Watch
 from okami_desktop.runtime.hosts.registry import PARTING_SILENCE_S, Hosts
-from okami_desktop.runtime.observable import Observable, first_of
+from okami_desktop.runtime.observable import Observable, call_on, first_of
+from okami_desktop.runtime.owner import agents_at_work
 from okami_desktop.runtime.settings import load_settings, save_settings
 from okami_desktop.runtime.status.monitor import Monitor
 
@@ -99,10 +99,8 @@ class Runtime:
 
     def restart(self) -> None:
         """Have the owning process leave and start anew."""
-        if self.running_tasks:
-            raise ConflictError(
-                _("Agents are at work. Stop them, or wait for them, and try again.")
-            )
+        if self.running_tasks or ("tasks" in vars(self) and self.tasks.with_guests):
+            raise agents_at_work()
         self.must_restart.set(True)
 
     def look_again(self) -> None:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.runtime.hosts.base import Host, Watch
 from okami_desktop.runtime.hosts.registry import Hosts
+from okami_desktop.runtime.observable import call_on
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +43,7 @@ class Changes:
             is_first = not self._paths
             self._paths.add(path if len(self._paths) < MOST_PATHS else "")
         if is_first:
-            with suppress(RuntimeError):  # The loop has closed.
-                self._loop.call_soon_threadsafe(self._due.set)
+            call_on(self._loop, self._due.set)
 
     async def wait(self) -> None:
         await self._due.wait()

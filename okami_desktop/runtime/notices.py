@@ -2,9 +2,8 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 
-from okami_desktop.runtime.observable import Event, Undo
+from okami_desktop.runtime.observable import Event, Undo, call_on
 
 
 class Notice(Event[None]):
@@ -21,5 +20,4 @@ class Notice(Event[None]):
     def post(self) -> None:
         """From any thread."""
         if self._loop:
-            with suppress(RuntimeError):  # The loop has closed.
-                self._loop.call_soon_threadsafe(self.emit, None)
+            call_on(self._loop, self.emit, None)

@@ -1,9 +1,9 @@
-"""How services tell views of changes. Use these on the event loop's thread only."""
+"""How services tell views of changes. Other threads reach them through `call_on`."""
 
 import asyncio
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Generic, TypeVar
 
 log = logging.getLogger(__name__)
@@ -43,6 +43,14 @@ class Observable(Event[T]):
         if value != self.value:
             self.value = value
             self.emit(value)
+
+
+def call_on(
+    loop: asyncio.AbstractEventLoop, callback: Callable[..., object], *values: object
+) -> None:
+    """From another thread."""
+    with suppress(RuntimeError):  # The loop has closed.
+        loop.call_soon_threadsafe(callback, *values)
 
 
 async def first_of(*sources: Event[Any]) -> None:

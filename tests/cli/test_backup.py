@@ -1,3 +1,4 @@
+import shlex
 import sqlite3
 import subprocess
 import zipfile
@@ -6,11 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.errors import DamagedStoreError, OkamiError
+from okami_desktop.domain.tasks import Task
 from okami_desktop.runtime import autostart, backup
+from okami_desktop.runtime.hosts.children import own_mark
 from okami_desktop.runtime.hosts.local import LocalHost
 from okami_desktop.runtime.store import state
 from okami_desktop.runtime.store.database import connect
+from okami_desktop.runtime.store.tasks import Batch, TaskStore
 from tests.api.served import client, serving, without_agents
 from tests.api.test_tasks import new_task, send, turn
 from tests.sandbox import OKAMI
@@ -108,3 +112,42 @@ def test_the_entry_for_starting_at_login_comes_and_goes(sandbox):
     assert r'"OKAMI_DATA_DIR=/my \\"100%%\\" \\$data"' in entry.read_text()
     autostart.start_at_login(host, False)
     assert not autostart.starts_at_login(host) and not entry.exists()
+
+
+def test_a_restored_store_can_be_written_while_it_is_read(recorded, tmp_path):
+    recorded.json("usage")
+    recorded.run("backup", saved := str(tmp_path / "saved.zip"))
+    assert recorded.run("restore", saved).returncode == 0
+    with recorded.history.connection() as db:
+        assert db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+
+
+def test_no_restore_takes_the_store_from_under_an_okami_run(sandbox, tmp_path):
+    sandbox.run("backup", saved := str(tmp_path / "saved.zip"))
+    with closing(TaskStore(sandbox.folder.state)) as store:
+        store.write(Batch({"a": Task(id="a", agent="claude", project="/", guest=own_mark())}))
+    assert "Agents are at work" in sandbox.run("restore", saved).stderr
+    with serving(without_agents(sandbox)):
+        assert "Agents are at work" in sandbox.run("restore", saved).stderr
+    assert not Path(sandbox.folder.restoring).exists()
+
+
+def test_damage_in_the_store_of_tasks_is_explained(sandbox):
+    connect(path := sandbox.folder.state, state.STEPS).close()
+    data = Path(path).read_bytes()
+    Path(path).write_bytes(data[:16384].ljust(len(data), b"\xff"))  # All but the schema.
+    marks = state.StateStore(path)
+    with closing(TaskStore(path)) as tasks:
+        for use in (tasks.load, marks.marks, lambda: marks.set_marks({"seen": 1})):
+            with pytest.raises(DamagedStoreError, match="okami restore"):
+                use()
+
+
+def test_a_start_at_login_hands_no_python_path_to_agents(sandbox):
+    autostart.start_at_login(host := LocalHost(sandbox.environ), True)
+    entry = sandbox.home / ".config/autostart/okami.desktop"
+    words = shlex.split(entry.read_text().partition("Exec=")[2])
+    assert not any("PYTHONPATH" in word for word in words)
+    assert host.run([*words, "--version"], 60, cwd="/").text.startswith("okami ")
+    put(entry, entry.read_text() + "X-GNOME-Autostart-enabled=false\n")
+    assert not autostart.starts_at_login(host)

@@ -4,7 +4,6 @@ import asyncio
 import os
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -15,6 +14,7 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.observable import Event, Observable
+from okami_desktop.runtime.observable import call_on as call_on
 from okami_desktop.runtime.relaunch import start_okami
 
 if TYPE_CHECKING:
@@ -95,12 +95,6 @@ class Follower:
     def _advance(self, progress: Progress) -> None:
         self.progress.set(progress)
         self.touch()
-
-
-def call_on(loop: asyncio.AbstractEventLoop, callback: Callable[..., None], *values: str) -> None:
-    """From another thread."""
-    with suppress(RuntimeError):  # The loop has closed.
-        loop.call_soon_threadsafe(callback, *values)
 
 
 def _relay(process: "Popen[bytes]", on_progress: Callable[[Progress], object]) -> None:

@@ -31,7 +31,7 @@ from okami_desktop.runtime.hosts import files
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.hosts.ssh.keeping import Connection
 from okami_desktop.runtime.hosts.ssh.known_keys import KnownKeys
-from okami_desktop.runtime.observable import Observable, Undo
+from okami_desktop.runtime.observable import Observable, Undo, call_on
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.hosts.ssh.dialing import Dial
@@ -240,8 +240,7 @@ class Hosts:
         """From a connection's thread."""
         connection = self._connections.get(state.name)
         if (loop := self._loop) and connection and connection.state is state:
-            with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(self._publish, connection, state)
+            call_on(loop, self._publish, connection, state)
         if state.name in self.names and state.seen_ms > self._seen.get(state.name, 0):
             self._save_seen(state.name, state.seen_ms)
 

@@ -28,6 +28,8 @@ def connect(path: str, steps: Sequence[str]) -> sqlite3.Connection:
                 _keep_format(db, path, version)
             if version < len(steps):
                 _upgrade(db, path, steps)
+            else:
+                _use_write_ahead_log(db)  # A copy, such as a restored store, comes without it.
             db.execute("PRAGMA temp_store = MEMORY")  # Keeps conversations out of /tmp, too.
             db.execute("PRAGMA wal_autocheckpoint = 2000")
             db.execute("PRAGMA journal_size_limit = 4000000")

@@ -173,6 +173,5 @@ class TaskStore:
             if self._db.connect(reuse_if_open=True):
                 self._db.pragma("secure_delete", "FAST")
                 self._db.pragma("busy_timeout", WAIT_FOR_WRITER_MS)
-            connection = self._db.connection()  # type: ignore[no-untyped-call]
-            with transaction(connection, mode):
-                yield connection
+            with transaction(self._db.sqlite, mode):
+                yield self._db.sqlite
