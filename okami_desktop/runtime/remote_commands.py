@@ -1,6 +1,8 @@
-"""The command lines that take a terminal or an editor to a folder on another host."""
+"""The command lines that take a terminal, an editor or an agent to a folder on another host."""
 
+import os
 import shlex
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePath
 from urllib.parse import quote
@@ -9,6 +11,7 @@ from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.settings import Remote, Work
 from okami_desktop.i18n import _
 from okami_desktop.runtime import system
+from okami_desktop.runtime.hosts.ssh.target import TARGET
 
 VS_CODES = ("code", "code-insiders", "cursor", "windsurf", "codium")
 ZEDS = ("zed", "zeditor")
@@ -33,19 +36,31 @@ def is_remote_editor(line: str) -> bool:
 
 
 def editor_arguments(program: str, remote: Remote, folder: str) -> list[str]:
+    target = remote.target.strip().removeprefix("ssh://")
     if _name(program) in ZEDS:
-        return [f"ssh://{remote.target}{quote(folder)}"]
+        return [f"ssh://{target}{quote(folder)}"]
     # Without the last slash, it takes a name with a dot in it for a file.
-    return ["--remote", f"ssh-remote+{remote.target}", folder.rstrip("/") + "/"]
+    return ["--remote", f"ssh-remote+{target}", folder.rstrip("/") + "/"]
 
 
 def ssh_command(ssh: str, target: str, key: str, folder: str) -> list[str]:
     return ssh_running(ssh, target, key, f'cd {shlex.quote(folder)} && exec "$SHELL" -l')
 
 
+def ssh_agent_command(remote: Remote, folder: str, argv: Sequence[str]) -> list[str]:
+    # Agents are mostly on the PATH of an interactive login shell only.
+    line = f"cd {shlex.quote(folder)} && " * bool(folder) + shlex.join(argv)
+    there = f'exec "$SHELL" -lic {shlex.quote(line)}'
+    return ssh_running("ssh", remote.target, os.path.expanduser(remote.key), there)
+
+
 def ssh_running(ssh: str, target: str, key: str, there: str) -> list[str]:
-    destination = f"ssh://{target}" if ":" in target else target
-    return [ssh, "-t", *["-i", key] * bool(key), "--", destination, there]
+    """With -p, since OpenSSH takes no IPv6 address in an ssh:// target."""
+    options = ["-i", key] if key else []
+    if found := TARGET.fullmatch(target.strip()):
+        target = "@".join(filter(None, found.group("user", "host", "bracketed", "six")))
+        options += ["-p", found["port"]] if found["port"] else []
+    return [ssh, "-t", *options, "--", target, there]
 
 
 def in_terminal(terminal: list[str], command: list[str]) -> tuple[list[str], list[str]]:

@@ -9,6 +9,7 @@ from okami_desktop.domain.hosts import NewKey, Secret, Stage
 from okami_desktop.domain.settings import Remote
 from okami_desktop.runtime.hosts.local import LocalHost
 from okami_desktop.runtime.hosts.ssh.route import find_route
+from okami_desktop.runtime.remote_commands import ssh_running
 from tests.sandbox import wait_until
 from tests.ssh.passwords import PASSWORD, password_server
 from tests.ssh.server import USER, SshServer, make_key, public
@@ -193,3 +194,18 @@ def test_the_failing_step_is_named(registry, tmp_path):
         assert trial.failed_at == Stage.PYTHON and "python3: not found" in trial.cause
     trial = registry().try_host(server.remote)
     assert trial.failed_at == Stage.CONNECT and "Connection refused" in trial.cause
+
+
+@pytest.mark.parametrize(
+    ("target", "host", "port"),
+    [
+        ("ssh://ana@box:2222", "box", 2222),
+        ("ana@box", "box", 22),
+        ("ana@::1", "::1", 22),
+        ("ana@[::1]:23", "::1", 23),
+    ],
+)
+def test_openssh_is_sent_where_the_target_says(target, host, port):
+    ssh, *words = ssh_running("ssh", target, "", "true")
+    told = subprocess.check_output([ssh, "-F/dev/null", "-G", *words], text=True)  # No connection.
+    assert {"user ana", f"hostname {host}", f"port {port}"} <= set(told.splitlines())

@@ -247,8 +247,10 @@ def test_the_terminal_and_the_editor_are_sent_there(sandbox):
         "-t",
         "-i",
         f"{sandbox.home}/key",
+        "-p",
+        "2222",
         "--",
-        "ssh://ana@box:2222",
+        "ana@box",
     ]
     (shell := sandbox.home / "shell").write_text("#!/bin/sh\npwd\n")
     shell.chmod(0o700)

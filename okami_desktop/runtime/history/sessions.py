@@ -102,10 +102,10 @@ class Sessions:
         argv = KINDS[session.agent].resume_command_at(session.id, paths)
         if session.host == LOCAL:
             return system.shell_line(session.project, argv)
-        from okami_desktop.runtime.history.remote.resume import through_ssh
+        from okami_desktop.runtime.remote_commands import ssh_agent_command
 
         remote = remotes.get(session.host) or Remote(session.host)
-        return system.shell_line("", through_ssh(remote, session.project, argv))
+        return system.shell_line("", ssh_agent_command(remote, session.project, argv))
 
     def forget(self, session: Session) -> None:
         """Erase a session's text and usage from the store. The agent's own files stay."""

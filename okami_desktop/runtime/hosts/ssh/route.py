@@ -2,7 +2,6 @@
 
 import getpass
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,10 @@ from msgspec import Struct
 
 from okami_desktop.i18n import _
 from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.hosts.ssh.target import TARGET
 
 MOST_HOPS = 10
 USUAL_KEYS = ("id_ed25519", "id_ecdsa", "id_rsa")
-TARGET = re.compile(
-    r"(?:ssh://)?(?:(?P<user>[^\s-]\S*)@)?"
-    r"(?:(?:\[(?P<bracketed>[\w:.%-]+)\]|(?P<host>\w[\w.+-]*))(?::(?P<port>[0-9]{1,5}))?"
-    r"|(?P<six>[0-9a-fA-F]*:[0-9a-fA-F]*:[\w:.%]*))"
-)
 
 
 class Hop(Struct, frozen=True):
