@@ -6,6 +6,7 @@ import pytest
 
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.periods import now_ms
+from okami_desktop.runtime.history.summaries import read_outlook
 from tests.transcripts import Claude, Codex, put
 
 WORD = "xylophonist"
@@ -125,3 +126,14 @@ def test_a_forgotten_opencode_session_does_not_return_with_its_rows(sandbox, ope
     assert WORD.encode() not in data_bytes(sandbox)
     opencode.reply(session, 20, "Later", at_ms=now_ms() + 1000)
     assert (sandbox.outputs(), sandbox.said(session)) == ({session: 20}, ["Later"])
+
+
+def test_the_outlook_is_read_anew_only_once_the_store_or_the_time_has_changed(sandbox, claude):
+    claude.reply(1)
+    history, at_ms = sandbox.current(), now_ms()
+    first = read_outlook(history, None, at_ms)
+    assert read_outlook(sandbox.current(), None, at_ms) is first
+    claude.reply(2)
+    sandbox.json("usage")  # Another process stores it.
+    assert (second := read_outlook(history, None, at_ms)) is not first
+    assert read_outlook(history, None, at_ms + 60_000) is not second

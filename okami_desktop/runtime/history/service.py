@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -48,6 +48,7 @@ class History:
         # By host and agent kind, as last seen: a view must not wait for a host to tell.
         self.remote_locations: dict[str, dict[str, list[str]]] = {}
         self._idle: list[sqlite3.Connection] = []
+        self._witness: sqlite3.Connection | None = None
         self._lock = threading.Lock()
 
     @property
@@ -81,8 +82,18 @@ class History:
         with self.connection() as db, transaction(db, "DEFERRED"):
             yield db
 
+    def version(self) -> Hashable:
+        """Changes when anything is stored, also by another process."""
+        with self._lock, explained(self.path):
+            # SQLite leaves out a connection's own writes, so this one makes none.
+            db = self._witness = self._witness or connect(self.path, STEPS)
+            return db, db.execute("PRAGMA data_version").fetchone()[0]
+
     def close(self) -> None:
         with self._lock:
+            if witness := self._witness:
+                self._witness = None
+                witness.close()
             while self._idle:
                 self._idle.pop().close()
 

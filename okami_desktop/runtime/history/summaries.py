@@ -1,6 +1,8 @@
 """Figures about the present that several views and the alerts share. Blocks."""
 
+from collections.abc import Hashable
 from datetime import timedelta
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -20,6 +22,12 @@ class TwoDays(Struct, frozen=True):
 
 
 def read_outlook(history: History, zone: Zone, now_ms: int) -> Outlook:
+    """Many a change to the agents' files adds nothing to the store, and then nothing is read."""
+    return _outlook(history, history.version(), zone, now_ms)
+
+
+@lru_cache(maxsize=1)
+def _outlook(history: History, _version: Hashable, zone: Zone, now_ms: int) -> Outlook:
     today = periods.local(now_ms, zone).date()
     day, month = (
         periods.days_ms(today, today, zone),
