@@ -13,6 +13,7 @@ from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.data_folder import create_private
+from okami_desktop.runtime.hosts import files
 
 Table = MutableMapping[str, Any]
 
@@ -41,12 +42,7 @@ def save_settings(path: str, old: Settings, new: Settings) -> None:
         with open(path, encoding="utf-8-sig") as file:
             text = _edited(file.read(), _plain(old), _plain(new))
             line_end = "\r\n" if file.newlines == "\r\n" else "\n"
-        create_private(draft := path + ".new")
-        with open(draft, "w", encoding="utf-8", newline=line_end) as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
+        files.write(path, text.replace("\n", line_end).encode(), "")
     except (OSError, ValueError) as error:
         message = _("Cannot save the settings to {path}: {cause}")
         raise OkamiError(message.format(path=path, cause=error)) from error

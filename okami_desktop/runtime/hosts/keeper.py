@@ -56,10 +56,8 @@ def _start(argv: list[str]) -> int:
     child = os.fork()
     if not child:
         os.setpgid(0, 0)
-        for number in (
-            signal.SIGPIPE,
-            signal.SIGXFSZ,
-        ):  # It would inherit that Python ignores them.
+        # It would inherit that Python ignores these.
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
         try:
             os.execv(argv[0], argv)

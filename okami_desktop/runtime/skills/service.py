@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from okami_desktop.domain.errors import InvalidInputError, OkamiError
+from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.files import BACKUP_ENDING
 from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.domain.periods import now_ms
@@ -16,6 +16,7 @@ from okami_desktop.domain.skills import LONGEST_NAME, SKILL_FILE, Shelf, Skill, 
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents.layouts import layouts
 from okami_desktop.runtime.data_folder import DataFolder
+from okami_desktop.runtime.file_errors import working_on
 from okami_desktop.runtime.history.folders import folders_on
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.hosts.base import Host
@@ -90,7 +91,7 @@ class Skills:
             message = _("Say in up to {count} characters of plain text when to use it.")
             raise InvalidInputError(message.format(count=LONGEST_DESCRIPTION))
         host = self._hosts.get(shelf.host)
-        with _explained(folder := host.join(shelf.path, name)):
+        with working_on(folder := host.join(shelf.path, name)):
             if host.stat(folder):
                 raise copying.taken(folder)
             host.write(host.join(folder, SKILL_FILE), first_text(name, description))
@@ -100,7 +101,7 @@ class Skills:
         """Raises SkillExistsError if one has its name there, unless it may replace that."""
         source, target = self._hosts.get(skill.host), self._hosts.get(shelf.host)
         name = skill.folder.rpartition(source.separator)[2]
-        with _explained(folder := target.join(shelf.path, name)):
+        with working_on(folder := target.join(shelf.path, name)):
             if skill.host == shelf.host and target.contains(
                 target.real_path(folder), source.real_path(skill.folder)
             ):
@@ -135,15 +136,3 @@ def _is_skill(host: Host, folder: str) -> bool:
     """Or an empty folder, where nothing is lost."""
     names = [name.lower() for name in host.names(folder)]
     return not names or SKILL_FILE.lower() in names
-
-
-@contextmanager
-def _explained(path: str) -> Iterator[None]:
-    try:
-        yield
-    except OkamiError:
-        raise
-    except OSError as error:
-        message = _("Could not use {path}: {cause}. Fix that and try again.")
-        cause = error.strerror or error
-        raise OkamiError(message.format(path=error.filename or path, cause=cause)) from error

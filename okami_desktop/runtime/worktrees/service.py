@@ -9,6 +9,7 @@ from okami_desktop.domain.changes import Changes, Leftovers, Worktree
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.hosts import HostDownError
 from okami_desktop.i18n import _
+from okami_desktop.runtime.file_errors import working_on
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.worktrees import creation, merging, pull_requests, removal, snapshot
 from okami_desktop.runtime.worktrees.commits import commit_reviewed
@@ -112,17 +113,8 @@ class Worktrees:
     @contextmanager
     def _holding(self, path: str) -> Iterator[None]:
         """A worktree is taken before its repository, so that a slow hook holds up no other task."""
-        with self._locks.setdefault(path, threading.Lock()):
-            try:
-                yield
-            except HostDownError:
-                raise
-            except OSError as error:
-                raise OkamiError(
-                    _("Could not use {path}: {cause}. Fix that and try again.").format(
-                        path=error.filename or path, cause=error.strerror or error
-                    )
-                ) from error
+        with self._locks.setdefault(path, threading.Lock()), working_on(path):
+            yield
 
     def _git(self, folder: str) -> Git:
         git = Git(self._host, self._programs("git"), folder)
