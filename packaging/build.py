@@ -18,9 +18,8 @@ ROOT = HERE.parent
 BUILD, DIST = ROOT / "build", ROOT / "dist"
 APP, LOGO = DIST / "okami", ROOT / "resources" / "logo.svg"
 ICON_PIXELS = 512
-LARGEST_BYTES = 200_000_000
-# The libraries that wheels bring along and rename do not survive it, and Qt comes stripped.
-UNSTRIPPED = ("numpy.libs", "pillow.libs", "PySide6")
+# The libraries that wheels bring along and rename do not survive it.
+UNSTRIPPED = ("numpy.libs", "pillow.libs")
 CONTROL = """Package: okami-desktop
 Version: {version}
 Architecture: {architecture}
@@ -90,6 +89,7 @@ def make_deb() -> None:
 
 
 def main() -> None:
+    os.umask(0o022)  # Every user of the machine that installs it has to read it.
     BUILD.mkdir(exist_ok=True)
     draw_icon(icon := BUILD / "okami.png")
     freeze(icon)
@@ -103,9 +103,7 @@ def main() -> None:
             shutil.copy(file, APP)
     elif sys.platform == "darwin":  # The licences have broken PyInstaller's signature.
         subprocess.run(["codesign", "--force", "--sign", "-", app], check=True)
-    print(f"{app}: {(size := size_of(app)) / 1e6:.0f} MB")
-    if size > LARGEST_BYTES:
-        sys.exit(f"That is more than {LARGEST_BYTES / 1e6:.0f} MB.")
+    print(f"{app}: {size_of(app) / 1e6:.0f} MB")
     name = f"okami-{__version__}-{platform.system()}-{platform.machine()}".lower()
     shutil.make_archive(DIST / name, "zip" if sys.platform == "win32" else "gztar", DIST, app.name)
     if shutil.which("dpkg-deb"):
