@@ -8,13 +8,14 @@ from typing import NamedTuple
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPixmap
 
-from okami_desktop.pixel_office.art.model import Box
+from okami_desktop.pixel_office.art.model import Box, Facing
 from okami_desktop.pixel_office.people import Doing
 from okami_desktop.pixel_office.placing import TAIL, Placement, Wish, place_bubbles
 from okami_desktop.pixel_office.sprite import BUBBLE_DEPTH, Sprite, Stage
 from okami_desktop.ui import theme
 
-HEIGHT, PADDING, GAP = 19, 6, 5
+LINE, PADDING, EDGE = 12, 5, 2
+WIDEST = 140
 # The art is the same in both themes, so these do not follow the theme.
 INK, FAINT_INK, PAPER = theme.LIGHT["text"], theme.LIGHT["soft"], theme.DARK["text"]
 CHOSEN_PAPER, CLASH_PAPER = theme.DARK["cyan"], theme.DARK["orange"]
@@ -24,7 +25,7 @@ PAPERS = {
     Doing.RATE_LIMITED: theme.DARK["violet"],
     Doing.UNKNOWN: theme.DARK["soft"],
 }
-_LINE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+_LINE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine
 
 Wording = tuple[str, str]
 
@@ -35,6 +36,7 @@ class Speech(NamedTuple):
     wordings: Sequence[Wording]
     paper: str
     insists: bool
+    has_sign: bool = False
 
 
 class Bubbles:
@@ -53,35 +55,35 @@ class Bubbles:
     def show(self, speeches: Sequence[Speech], obstacles: Iterable[Box], sight: Box) -> None:
         stage, zoom = self._stage, self._stage.zoom
         wishes = (
-            Wish(key, _scaled(body, zoom), [_size(*each) for each in wordings], insists)
-            for key, body, wordings, _paper, insists in speeches
+            Wish(key, _scaled(body, zoom), [_size(*each) for each in wordings], insists, has_sign)
+            for key, body, wordings, _paper, insists, has_sign in speeches
         )
         covered = (_scaled(box, zoom) for box in obstacles)
         self.placed = place_bubbles(wishes, covered, sight, self.placed)
         self.said = {}
         for key in self._sprites.keys() - self.placed.keys():
             self.drop(key)
-        for key, body, wordings, paper, _insists in speeches:
+        for key, body, wordings, paper, *_rest in speeches:
             if placement := self.placed.get(key):
                 index, box, tail = placement
                 wording = self.said[key] = wordings[index]
                 tail_x = int((body.x + body.width / 2) * zoom) - box.x
                 look = wording, paper, tail_x, tail, stage.pixel_ratio
-                sprite, shown = self._sprites.get(key) or (stage.add(is_text=True), None)
+                sprite, shown = self._sprites.get(key) or (
+                    stage.add(depth=BUBBLE_DEPTH, is_text=True),
+                    None,
+                )
                 if shown != (look, box, zoom):
                     self._sprites[key] = sprite, (look, box, zoom)
                     sprite.item.setPixmap(_bubble(*look))
-                    sprite.item.setPos(box.x / zoom, (box.y + min(tail, 0)) / zoom)
-                    sprite.item.setZValue(
-                        BUBBLE_DEPTH + box.y
-                    )  # A long tail passes behind the lower.
+                    sprite.item.setPos((box.x - TAIL) / zoom, (box.y - TAIL) / zoom)
 
 
 def plate(
     text: str, widest: int, pixel_ratio: float, paper: str = INK, ink: str = PAPER
 ) -> QPixmap:
     """A name on a small board."""
-    font, metrics = _font(is_heading=True, size_px=10)
+    font, metrics = _font(is_heading=True)
     text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, widest - 8)
     area = QRect(0, 0, metrics.horizontalAdvance(text) + 8, 14)
     pixmap = _blank(area.width(), area.height(), pixel_ratio)
@@ -89,7 +91,7 @@ def plate(
         _fill_notched(painter, area, QColor(paper))
         painter.setFont(font)
         painter.setPen(QColor(ink))
-        painter.drawText(area, _LINE | Qt.AlignmentFlag.AlignHCenter, text)
+        painter.drawText(area, _LINE, text)
     return pixmap
 
 
@@ -98,42 +100,51 @@ def _scaled(box: Box, zoom: float) -> Box:
 
 
 @lru_cache
-def _font(*, is_heading: bool, size_px: int = 11) -> tuple[QFont, QFontMetrics]:
+def _font(*, is_heading: bool) -> tuple[QFont, QFontMetrics]:
     font = QFont(theme.font("heading" if is_heading else "mono"))
-    font.setPixelSize(size_px)
+    font.setPixelSize(10)
     return font, QFontMetrics(font)
 
 
 @lru_cache(maxsize=2048)
 def _size(heading: str, detail: str) -> tuple[int, int]:
-    width = _font(is_heading=True)[1].horizontalAdvance(heading) + 2 * PADDING
-    if detail:
-        width += GAP + _font(is_heading=False)[1].horizontalAdvance(detail)
-    return max(width, 24), HEIGHT
+    width = max(
+        _font(is_heading=True)[1].horizontalAdvance(heading),
+        _font(is_heading=False)[1].horizontalAdvance(detail),
+    )
+    return min(max(width + 2 * PADDING, 24), WIDEST), LINE * (2 if detail else 1) + 2 * EDGE
 
 
-def _bubble(wording: Wording, paper: str, tail_x: int, tail: int, pixel_ratio: float) -> QPixmap:
-    (heading, detail), (width, height) = wording, _size(*wording)
-    pixmap, area = _blank(width, height + abs(tail), pixel_ratio), QRect(0, 0, width, height)
-    ink, inside = QColor(INK), QColor(paper)
+def _bubble(wording: Wording, paper: str, tail_x: int, tail: Facing, pixel_ratio: float) -> QPixmap:
+    """With room for the tail on every side."""
+    width, height = _size(*wording)
+    pixmap = _blank(width + 2 * TAIL, height + 2 * TAIL, pixel_ratio)
+    area, ink, inside = QRect(0, 0, width, height), QColor(INK), QColor(paper)
     with QPainter(pixmap) as painter:
-        painter.translate(0, max(-tail, 0))
+        painter.translate(TAIL, TAIL)
         _fill_notched(painter, area, ink)
         _fill_notched(painter, area.adjusted(1, 1, -1, -1), inside)
-        if tail:
-            x = max(min(tail_x, width - TAIL - 1), TAIL)
-            for line, half in enumerate((3, 2, 1, *[0] * (abs(tail) - 2))):
-                y = height - 1 + line if tail > 0 else -line
-                painter.fillRect(x - half - 1, y, 2 * half + 3, 1, ink)
-                painter.fillRect(x - half, y, (2 * half + 1) * (line < abs(tail)), 1, inside)
-        font, metrics = _font(is_heading=True)
-        painter.setFont(font)
-        painter.setPen(ink)
-        painter.drawText(area.adjusted(PADDING, 0, 0, 0), _LINE, heading)
-        painter.setFont(_font(is_heading=False)[0])
-        painter.setPen(QColor(FAINT_INK if paper == PAPER else INK))
-        indent = PADDING + metrics.horizontalAdvance(heading) + GAP
-        painter.drawText(area.adjusted(indent, 0, 0, 0), _LINE, detail)
+        for line, text in enumerate(wording):
+            font, metrics = _font(is_heading=not line)
+            painter.setFont(font)
+            painter.setPen(QColor(FAINT_INK if line and paper == PAPER else INK))
+            # From the middle, as a heading ends with the tool. Rounding may cost a pixel.
+            text = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, WIDEST - 2 * PADDING + 1)
+            painter.drawText(
+                QRect(0, EDGE + line * LINE, width, LINE), _LINE | Qt.TextFlag.TextDontClip, text
+            )
+        x = max(min(tail_x, width - TAIL - 1), TAIL + 1)
+        *root, angle = {
+            Facing.DOWN: (x, height - 1, 0),
+            Facing.UP: (x, 1, 180),
+            Facing.LEFT: (1, height // 2, 90),
+            Facing.RIGHT: (width - 1, height // 2, 270),
+        }[tail]
+        painter.translate(*root)
+        painter.rotate(angle)
+        for line, half in enumerate(range(TAIL - 1, -1, -1)):
+            painter.fillRect(-half - 1, line, 2 * half + 2, 1, ink)
+            painter.fillRect(-half, line, 2 * half, 1, inside)
     return pixmap
 
 

@@ -1,9 +1,10 @@
 """Zoom and pan that keep every pixel of the art the same size."""
 
-from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QTransform, QWheelEvent
 from PySide6.QtWidgets import QFrame, QGraphicsView
 
+from okami_desktop.pixel_office.sprite import NEAR
 from okami_desktop.ui.layout import give_viewport
 
 MOST_ZOOM = 6
@@ -19,6 +20,8 @@ class Camera(QGraphicsView):
         super().__init__()
         self.is_fitted, self.is_following = True, False
         self.magnification = 1.0  # Screen pixels for one of the art. Whole, unless below one.
+        self.desks = QRectF()  # The part of the scene that a fit never leaves out.
+        self._wants_all = False
         self._wheel = 0
         give_viewport(self)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -31,24 +34,47 @@ class Camera(QGraphicsView):
         return self.magnification / self.devicePixelRatioF()
 
     def fit(self) -> None:
+        """All of the office, unless that is tiny and the desks alone can be shown larger."""
         ratio, room, size = self.devicePixelRatioF(), self.size(), self.sceneRect()
         if size.isEmpty():
             return
-        whole, cropped = (
-            ratio * min(room.width() / (size.width() - cut), room.height() / (size.height() - cut))
-            for cut in (0, CROPPED)
-        )
         self.is_fitted, self.is_following = True, False
-        magnification = min(int(cropped), round(MOST_ZOOM * ratio)) or whole
-        middle = min(size.center().y(), CROPPED_AT_TOP + room.height() * ratio / magnification / 2)
-        self._magnify(magnification, QPointF(size.center().x(), middle))
+        magnification = self._fit_of_all if self._wants_all else self._best_fit
+        width, height = (each * ratio / magnification for each in (room.width(), room.height()))
+        # What has to be cut goes from the garden first, and from the bottom.
+        across = min(size.center().x(), max(width / 2, self.desks.right() - width / 2))
+        self._magnify(
+            magnification, QPointF(across, min(size.center().y(), CROPPED_AT_TOP + height / 2))
+        )
+
+    def switch_fit(self) -> None:
+        """Where the two differ, by turns all of the office and its desks."""
+        self._wants_all = self._fit_of_all < self._best_fit and not (
+            self.is_fitted and self._wants_all
+        )
+        self.fit()
+
+    @property
+    def _fit_of_all(self) -> float:
+        size, most = self.sceneRect(), round(MOST_ZOOM * self.devicePixelRatioF())
+        cropped = self._room_for(size.adjusted(0, 0, -CROPPED, -CROPPED))
+        return min(int(cropped), most) or self._room_for(size)
+
+    @property
+    def _best_fit(self) -> float:
+        closer = min(int(self._room_for(self.desks)), int(NEAR * self.devicePixelRatioF()))
+        return max(self._fit_of_all, closer)
+
+    def _room_for(self, part: QRectF) -> float:
+        """The magnification at which it fills the view."""
+        shares = self.width() / max(part.width(), 1), self.height() / max(part.height(), 1)
+        return self.devicePixelRatioF() * min(shares)
 
     def zoom_by(self, steps: int, about: QPoint | None = None) -> None:
         about = about or self.viewport().rect().center()
         wanted: float = int(self.magnification) + steps
         if wanted < 1:
-            self.fit()
-            wanted = min(self.magnification, 1)
+            wanted = min(self._fit_of_all, 1)
         wanted = min(wanted, round(MOST_ZOOM * self.devicePixelRatioF()))
         self.is_fitted = self.is_fitted and wanted == self.magnification
         offset = (
@@ -61,7 +87,9 @@ class Camera(QGraphicsView):
             self.is_following = False
             self.camera_changed.emit()
         for bar, step in ((self.horizontalScrollBar(), across), (self.verticalScrollBar(), down)):
-            bar.setValue(bar.value() + step)
+            before = bar.value()
+            bar.setValue(before + step)
+            self.is_fitted &= bar.value() == before
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         is_touchpad = event.phase() is not Qt.ScrollPhase.NoScrollPhase

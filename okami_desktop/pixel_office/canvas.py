@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from math import inf
 
-from PySide6.QtCore import QEvent, QPoint, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QHelpEvent,
     QHideEvent,
@@ -89,8 +89,10 @@ class Canvas(Camera):
             self._caption.setPixmap(label)
             self._caption.adjustSize()
             self._caption.setVisible(bool(picture.caption))
-        if self.is_fitted and size != self.stage.sceneRect():
-            self.fit()
+        if size != self.stage.sceneRect():
+            self.desks = QRectF(*self.stage.office.plan.hall)
+            if self.is_fitted and not self.is_following:
+                self.fit()
         # For the first picture the floor was enough work, and the fit has asked for a frame.
         if not size.isEmpty() and (at_once or not self._is_running):
             self.tick()
@@ -154,7 +156,7 @@ class Canvas(Camera):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self.is_fitted:
+        if self.is_fitted and not self.is_following:
             self.fit()
         self._look()
         self.reveal()
@@ -221,7 +223,7 @@ class Canvas(Camera):
         elif key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
             self.zoom_by(-1 if key is Qt.Key.Key_Minus else 1)
         elif key is Qt.Key.Key_0:
-            self.fit()
+            self.switch_fit()
         elif key is Qt.Key.Key_F:
             self.set_following(not self.is_following)
         else:

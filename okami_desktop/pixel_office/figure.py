@@ -51,7 +51,7 @@ def pose_of(actor: Actor, *, is_in_kitchen: bool, leads_meeting: bool | None) ->
 class Figure:
     def __init__(self, stage: Stage, actor: Actor) -> None:
         person = actor.person
-        self.actor, self._stage = actor, stage
+        self.actor, self._stage, self._kind = actor, stage, person.kind
         self.look = look_for(
             person.key, person.kind, assistant=person.is_assistant, small=person.is_subagent
         )
@@ -71,6 +71,10 @@ class Figure:
         """The body with its sign."""
         height = self._height + self._sign_height
         return Box(self.at[0] - HALF_WIDTH, self.at[1] - height, 2 * HALF_WIDTH, height)
+
+    def depicts(self, actor: Actor | None) -> bool:
+        """A terminal agent changes its clothes when a CLI starts in it."""
+        return actor is self.actor and actor.person.kind == self._kind
 
     def show(self, pose: Pose, is_lively: bool) -> None:
         actor, doing = self.actor, self.actor.person.deed.doing

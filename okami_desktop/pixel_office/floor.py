@@ -39,8 +39,13 @@ class Floor:
 
     @property
     def label_boxes(self) -> list[Box]:
-        """Those that bubbles keep clear of. From afar there is no room for that."""
-        return [box for _name, box, zoom, _ratio in self._labels if zoom >= NEAR]
+        """Those that bubbles keep clear of."""
+        zoom, boxes = self._stage.zoom, []
+        for sprite in self._labels.values():
+            at, area = sprite.item.pos(), sprite.item.boundingRect()
+            corner = (at + area.topLeft() / zoom).toPoint()
+            boxes.append(Box(corner.x(), corner.y(), *(area.size() / zoom).toSize().toTuple()))
+        return boxes
 
     def lay(self, plan: Plan, light: Light) -> None:
         if plan is self.plan and light is self.light:

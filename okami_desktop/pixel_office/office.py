@@ -13,7 +13,7 @@ from okami_desktop.pixel_office.seating import Seating
 
 KITCHEN_AFTER_S = 6.0
 LOUNGE_AFTER_S = 90.0
-MEETING_S = 7.0  # From when all are seated.
+MEETING_S = 14.0  # From when all are seated.
 BEHIND_S = 0.45  # How long a newcomer lets the one before it go ahead.
 LONGEST_QUEUE_S = 4.0
 SHRINK_AFTER_S = 60.0  # Since the plan last changed, so that it does not grow and shrink by turns.

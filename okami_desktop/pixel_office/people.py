@@ -65,6 +65,7 @@ class Person(Struct, frozen=True):
     name: str = ""  # What its team calls it.
     parent: str = ""  # The key of the one that it works for.
     is_subagent: bool = False
+    is_terminal: bool = False
     source: str = ""  # The backend that reports it.
     task_id: str = ""
     session: Session | None = None

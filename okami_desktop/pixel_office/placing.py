@@ -1,14 +1,15 @@
 """Finds room for speech bubbles, so that none covers another, a face or a sign."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
-from okami_desktop.pixel_office.art.model import Box
+from okami_desktop.pixel_office.art.model import Box, Facing
 
 CELL = 3  # Room is counted in squares of this many pixels.
 MOST_BUBBLES = 18  # More would hide the office. Those that insist come on top of these.
 TAIL = 5
-TAIL_INSET = 10
+TAIL_INSET = 12
 
 
 class Wish(NamedTuple):
@@ -16,6 +17,7 @@ class Wish(NamedTuple):
     body: Box  # Of the one that speaks.
     sizes: Sequence[tuple[int, int]]  # Of its wordings, the fullest first.
     insists: bool = False  # It may cover people, and comes to the edge if it is out of sight.
+    has_sign: bool = False  # On top of its body. A bubble above that would be far from its head.
 
     @property
     def x(self) -> int:
@@ -25,7 +27,7 @@ class Wish(NamedTuple):
 class Placement(NamedTuple):
     wording: int
     box: Box
-    tail: int  # Its length, negative if it points up. Zero for a bubble away from its person.
+    tail: Facing  # Towards its person.
 
 
 class _Room:
@@ -62,38 +64,65 @@ def place_bubbles(
     for wish in wishes:
         if not allowed and not wish.insists:
             break
-        for room in (clear, bubbles) if wish.insists else (clear,):
-            options = _options(wish, bounds, earlier.get(wish.key))
-            if found := next((each for each in options if room.is_free(each.box)), None):
-                placed[wish.key] = found
-                allowed -= not wish.insists
-                for each in (clear, bubbles):
-                    each.take(found.box)
-                    each.take(Box(wish.x, wish.body.y - max(found.tail, 0), 1, max(found.tail, 0)))
-                break
+        if way := _way_out(wish, bounds):
+            tries = [(bubbles, _at_edge(wish, bounds, way))] * wish.insists
+        else:
+            rooms = (clear, bubbles) if wish.insists else (clear,)
+            tries = [(room, _near(wish, bounds, earlier.get(wish.key))) for room in rooms]
+        free = (each for room, options in tries for each in options if room.is_free(each.box))
+        if found := next(free, None):
+            placed[wish.key] = found
+            allowed -= not wish.insists
+            clear.take(found.box)
+            bubbles.take(found.box)
     return placed
 
 
-def _options(wish: Wish, bounds: Box, earlier: Placement | None) -> Iterator[Placement]:
-    right, bottom = bounds.x + bounds.width, bounds.y + bounds.height
-    x, head, feet = wish.x, wish.body.y, wish.body.y + wish.body.height
-    is_in_sight = bounds.x <= x < right and feet >= bounds.y and head <= bottom
-    if not is_in_sight and not wish.insists:
-        return
+def _way_out(wish: Wish, bounds: Box) -> Facing | None:
+    """Where one that is out of sight is."""
+    if not bounds.x <= wish.x < bounds.x + bounds.width:
+        return Facing.LEFT if wish.x < bounds.x else Facing.RIGHT
+    if not bounds.y <= wish.body.y + wish.body.height // 2 < bounds.y + bounds.height:
+        return Facing.UP if wish.body.y < bounds.y else Facing.DOWN
+    return None
+
+
+def _near(wish: Wish, bounds: Box, earlier: Placement | None) -> Iterator[Placement]:
+    """Right above the head or beside it. Any further, and it could be somebody else's."""
+    body, right, bottom = wish.body, bounds.x + bounds.width, bounds.y + bounds.height
+    gap = TAIL + body.width // 7  # Hair and signs are a little wider than the body.
     for wording, (width, height) in enumerate(wish.sizes):
-        lefts = [x - width // 2, x - TAIL_INSET, x - width + TAIL_INSET]
-        if earlier and earlier.box.width == width and earlier.box.x in lefts:
-            lefts.insert(0, earlier.box.x)
-        lefts = [max(min(left, right - width), bounds.x) for left in lefts]
-        pitch = height + 2 * CELL
-        if is_in_sight:
-            for tail in (TAIL, -TAIL - 1, *range(TAIL + pitch, 3 * pitch * wish.insists, pitch)):
-                top = head - tail - height if tail > 0 else feet - tail
-                if bounds.y <= top <= bottom - height:
-                    yield from (
-                        Placement(wording, Box(left, top, width, height), tail) for left in lefts
-                    )
-        else:
-            tops = range(bounds.y, bottom - height + 1, CELL)
-            for top in sorted(tops, key=lambda top: abs(top - head)):
-                yield Placement(wording, Box(lefts[0], top, width, height), 0)
+        lefts = wish.x - width // 2, wish.x - TAIL_INSET, wish.x - width + TAIL_INSET
+        above = [
+            (max(min(left, right - width), bounds.x), body.y - TAIL - height, Facing.DOWN)
+            for left in lefts
+        ]
+        top = max(min(body.y + (body.height // 2 - height) // 2, bottom - height), bounds.y)
+        beside = [
+            (body.x + body.width + gap, top, Facing.LEFT),
+            (body.x - gap - width, top, Facing.RIGHT),
+        ]
+        options = [
+            Placement(wording, Box(x, y, width, height), tail)
+            for x, y, tail in (beside + above if wish.has_sign else above + beside)
+            if bounds.x <= x <= right - width and bounds.y <= y <= bottom - height
+        ]
+        yield from sorted(options, key=lambda each: each != earlier)
+
+
+def _at_edge(wish: Wish, bounds: Box, way: Facing) -> Iterator[Placement]:
+    for wording, (width, height) in enumerate(wish.sizes):
+        lefts = range(bounds.x + TAIL, bounds.x + bounds.width - width - TAIL + 1)
+        tops = range(bounds.y + TAIL, bounds.y + bounds.height - height - TAIL + 1)
+        step = 4 * CELL
+        lefts, tops = {
+            Facing.LEFT: (lefts[:1], tops[::step]),
+            Facing.RIGHT: (lefts[-1:], tops[::step]),
+            Facing.UP: (lefts[::step], tops[:1]),
+            Facing.DOWN: (lefts[::step], tops[-1:]),
+        }[way]
+        for x, y in sorted(
+            product(lefts, tops),
+            key=lambda at: abs(at[0] + width // 2 - wish.x) + abs(at[1] - wish.body.y),
+        ):
+            yield Placement(wording, Box(x, y, width, height), way)

@@ -138,7 +138,7 @@ class OfficeScene(Stage):
     def _dress(self, key: str, *, is_fresh: bool) -> None:
         office, actor = self.office, self.office.actors.get(key)
         self._settling.pop(key, None)
-        if key in self.figures and self.figures[key].actor is not actor:
+        if key in self.figures and not self.figures[key].depicts(actor):
             self.figures.pop(key).remove()
             del self._wordings[key]
         if actor is None or actor.is_walking:
@@ -197,12 +197,13 @@ class OfficeScene(Stage):
             speeches, [plan.board, *self.floor.label_boxes, *boxes.values()], self.sight
         )
 
-    def _precedence(self, speech: Speech) -> tuple[bool, bool, bool, float]:
+    def _precedence(self, speech: Speech) -> tuple[bool, bool, bool, bool, float]:
         """One that says the same as before keeps its room. Then comes the latest news."""
         actor = self.figures[speech.key].actor
         is_shown = self.bubbles.said.get(speech.key) in speech.wordings
         is_usual = actor.person.deed.doing not in IN_TROUBLE
-        return not speech.insists, is_usual, not is_shown, -actor.since_s * (not is_shown)
+        news_s = actor.since_s * (not is_shown)
+        return speech.key != self.selected, not speech.insists, is_usual, not is_shown, -news_s
 
     def _speech(self, key: str, box: Box) -> Speech | None:
         person, forms = self.figures[key].actor.person, self._wordings[key]
@@ -211,10 +212,11 @@ class OfficeScene(Stage):
         paper = CLASH_PAPER if is_clashing else PAPERS.get(doing, PAPER)
         if is_singled_out := key == self.selected and doing not in IN_TROUBLE:
             forms, paper = wordings(person, is_singled_out=True), CHOSEN_PAPER
-        elif self.zoom < NEAR and key not in (self.selected, self.hovered):
+        elif self.zoom < NEAR and key != self.hovered and doing is not Doing.NEEDS_USER:
             forms = forms[1:] if len(forms) > 2 else forms  # The fullest would hide half a room.
         insists = is_singled_out or doing is Doing.NEEDS_USER or key == self.hovered
-        return Speech(key, box, forms, paper, insists) if forms else None
+        has_sign = bool(self.figures[key].sign)
+        return Speech(key, box, forms, paper, insists, has_sign) if forms else None
 
     def _switch_fixtures(self) -> None:
         office, plan = self.office, self.office.plan

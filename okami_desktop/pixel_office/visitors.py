@@ -33,19 +33,33 @@ _GONE = ("ended", "offline", "stopped")
 
 
 def with_team(
-    people: Mapping[str, Person], members: Mapping[str, Member], cards: Mapping[str, Card]
+    people: Mapping[str, Person],
+    members: Mapping[str, Member],
+    cards: Mapping[str, Card],
+    inside: Mapping[str, str],
 ) -> dict[str, Person]:
-    """A member is there from its hiring to its end, whether or not its CLI is running."""
+    """A member is there from its hiring to its end, whether or not its CLI is running.
+
+    `inside` has, by a terminal agent's name, the session of the CLI that runs in it.
+    """
     joined = dict(people)
     for member in members.values():
         key = _key(member)
         if member.is_terminal and member.health is not Health.ENDED:
             where = member.agent, member.folder, _terminal_deed(member), member.host
-            joined[key] = Person(key, one_line(member.task) or member.name, *where, member.name)
+            person = Person(key, one_line(member.task) or member.name, *where)
+            if cli := joined.pop(inside.get(member.name, ""), None):
+                person = cli  # It tells more than a screen does.
+                joined |= {
+                    each.key: replace(each, parent=key)
+                    for each in joined.values()
+                    if each.parent == cli.key
+                }
+            joined[key] = replace(person, key=key, name=member.name, is_terminal=True)
         elif key in cards and key not in joined:
             joined[key] = resting_person(cards[key])
-        if person := joined.get(key):
-            deed = person.deed
+        if key in joined:
+            person, deed = joined[key], joined[key].deed
             if member.health is Health.STUCK:
                 deed = Deed(Doing.FAILED, health_label(member.health), deed.detail)
             elif member.health is Health.QUEUED:

@@ -41,12 +41,15 @@ def wordings(person: Person, *, is_singled_out: bool) -> list[tuple[str, str]]:
     deed, label = person.deed, label_of(person)
     who = "@".join(filter(None, (one_line(person.name, 18), one_line(person.source, 18))))
     if is_singled_out:
-        return [(who or one_line(person.title, 44), label), (label, "")]
+        return [(who or one_line(person.title, 24), label), (label, "")]
     if deed.doing in AT_REST or (deed.doing is Doing.THINKING and not deed.label):
         return [(who, deed.label)] if who else []
     heading = f"{who} · {label}" if who else label
+    if deed.doing is Doing.RATE_LIMITED:  # The server's words would only say it again.
+        return list(dict.fromkeys([(heading, ""), (label, "")]))
     detail = deed.brief or detail_of(person)
-    forms = [(heading, one_line(detail, 30)), (heading, one_line(detail, 16)), (label, "")]
+    fullest = 21 if deed.doing in IN_TROUBLE else 17
+    forms = [(heading, one_line(detail, fullest)), (label, one_line(detail, 11)), (label, "")]
     return list(dict.fromkeys(forms))
 
 

@@ -123,7 +123,7 @@ def test_a_team_is_there_whole_with_its_terminals():
         Member(name=health, parent="ea", agent="terminal", health=health, last_output="3 passed")
         for health in (Health.RUNNING, Health.IDLE, Health.ERROR, Health.UNKNOWN, Health.ENDED)
     ]
-    assistant, *terminals = with_team({}, {each.name: each for each in members}, cards).values()
+    assistant, *terminals = with_team({}, {each.name: each for each in members}, cards, {}).values()
     assert assistant.is_assistant and bubble(assistant) == ("ea", "")
     assert [each.deed.doing for each in terminals] == [
         Doing.RUNNING,
@@ -133,6 +133,16 @@ def test_a_team_is_there_whole_with_its_terminals():
     ]
     assert bubble(terminals[0]) == ("running · Working", "3 passed")
     assert "Works for ea" in summary(terminals[0], {"1": assistant})
+
+
+def test_a_cli_in_a_terminal_agent_is_one_person_who_does_what_the_cli_does(claude, look):
+    claude.call("Edit", file_path=f"{PROJECT}/cart.py")
+    (cli,) = look()
+    people = {cli.key: cli, "sub": replace(cli, key="sub", parent=cli.key, is_subagent=True)}
+    members = {"pane": Member(name="pane", agent="terminal", health=Health.IDLE)}
+    helper, pane = with_team(people, members, {}, {"pane": claude.id}).values()
+    assert (pane.kind, pane.is_terminal, helper.parent) == ("claude", True, pane.key)
+    assert bubble(pane) == ("pane · Edit", "cart.py")
 
 
 def test_a_backends_agents_are_marked_and_never_taken_for_more_than_it_said():

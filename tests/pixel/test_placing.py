@@ -5,7 +5,7 @@ from itertools import combinations
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from okami_desktop.pixel_office.art.model import Box
+from okami_desktop.pixel_office.art.model import Box, Facing
 from okami_desktop.pixel_office.placing import MOST_BUBBLES, Wish, place_bubbles
 
 SIGHT = Box(40, 30, 500, 300)
@@ -35,6 +35,9 @@ def test_bubbles_stay_in_sight_and_cover_neither_each_other_nor_people(people):
     assert not any(overlap(a.box, b.box) for a, b in combinations(placed.values(), 2))
     for key, (_wording, box, _tail) in placed.items():
         assert 40 <= box.x <= 540 - box.width and 30 <= box.y <= 330 - box.height
+        own = wishes[int(key)].body
+        if 40 <= own.x + 7 < 540 and 30 <= own.y + 14 < 330:
+            assert overlap(box, Box(own.x - 8, own.y - 6, own.width + 16, own.height - 6))
         assert wishes[int(key)].insists or not any(overlap(box, each) for each in bodies)
     assert place_bubbles(wishes, bodies, SIGHT, placed) == placed
 
@@ -50,7 +53,7 @@ def test_one_that_needs_the_user_calls_from_out_of_sight():
         Wish("works", body(900, 100), SIZES),
     ]
     ((key, placement),) = place_bubbles(wishes, [], SIGHT, {}).items()
-    assert (key, placement.box, placement.tail) == ("calls", Box(380, 309, 160, 19), 0)
+    assert (key, placement.box, placement.tail) == ("calls", Box(375, 299, 160, 19), Facing.RIGHT)
 
 
 def test_a_crowd_does_not_hide_the_office():

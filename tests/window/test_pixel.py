@@ -17,8 +17,10 @@ from okami_desktop.pixel_office.art.model import Light, Pose
 from okami_desktop.pixel_office.floor import rack_box
 from okami_desktop.pixel_office.people import Doing
 from okami_desktop.runtime.settings import load_settings
+from okami_desktop.ui import theme
 from okami_desktop.views.base import ItemPlace, SessionPlace
 from okami_desktop.views.pixel import feed, replay_bar
+from okami_desktop.views.pixel.small_window import SmallWindow
 from okami_desktop.views.task.requests import RequestPanel
 from tests.backends import server as backend
 from tests.fleet.test_window import present
@@ -183,7 +185,7 @@ async def test_keys_select_zoom_pan_and_follow(driver, pixel):
     agents[0].answer("Done")
     agents[0].status("idle")
     figure = await pixel.figure(agents[0].id, Doing.FINISHED)
-    assert view.camera.following.isChecked() and canvas.rect().contains(pixel.point(figure.box))
+    assert view.tools.following.isChecked() and canvas.rect().contains(pixel.point(figure.box))
     pixel.skip(1)
     assert asker.id in stage.bubbles.placed
 
@@ -192,7 +194,7 @@ async def test_keys_select_zoom_pan_and_follow(driver, pixel):
     QTest.mouseMove(port, QPoint(300, 380))
     QTest.mouseRelease(port, Qt.MouseButton.LeftButton, pos=QPoint(300, 380))
     assert canvas.mapToScene(0, 0).y() == before.y() - 80 / canvas.zoom
-    assert not view.camera.following.isChecked() and stage.selected == agents[0].id
+    assert not view.tools.following.isChecked() and stage.selected == agents[0].id
     pixel.key(Key.Key_0)
     assert canvas.zoom == fitted
     pixel.key(Key.Key_Return)
@@ -202,11 +204,22 @@ async def test_keys_select_zoom_pan_and_follow(driver, pixel):
     pixel.key(Key.Key_Escape)
     assert not stage.selected
 
+    def in_sight(part):
+        return canvas.rect().contains(canvas.mapFromScene(part).boundingRect())
+
+    pixel.window.resize(1024, 640)
+    await until(lambda: canvas.width() < 1000)
+    assert canvas.zoom == 2 and in_sight(canvas.desks.adjusted(0, 8, -1, -1))
+    pixel.key(Key.Key_0)
+    assert canvas.zoom == 1 and in_sight(stage.sceneRect())
+    pixel.key(Key.Key_0)
+    assert canvas.zoom == 2
+
 
 async def test_reduced_motion_a_picture_and_the_small_window(driver, pixel, tmp_path):
     await pixel.open()
     view, canvas = pixel.view, pixel.canvas
-    click(view.still, QPoint(8, view.still.height() // 2))
+    press(view, "Reduce motion")
     await until(lambda: pixel.runtime.settings.value.reduced_motion)
     assert load_settings(driver.sandbox.folder.settings).reduced_motion
     agent = pixel.agent("Mend it")
@@ -223,15 +236,18 @@ async def test_reduced_motion_a_picture_and_the_small_window(driver, pixel, tmp_
     assert saved == canvas.photograph().toImage().convertToFormat(saved.format())
 
     press(view, "Keep on top in a small window")
-    small = view.small_window
+    small = SmallWindow.pinned
     assert "SmallWindow" in driver.failures.pop()  # It is meant to be a window.
     assert small.windowFlags() & Qt.WindowType.WindowStaysOnTopHint
     driver.visit("usage")
+    pixel.window.switch_theme()
+    assert small.isVisible() and small.canvas.backgroundBrush().color() == theme.color("rail")
     pixel.window.hide()
     agent.prompt("Build it")
     agent.call("Bash", {"command": "make"})
     await until(lambda: small.canvas.stage.bubbles.said == {agent.id: ("Bash", "make")})
     pixel.click(small.canvas.stage.figures[agent.id].box, small.canvas)
+    view = pixel.window.view
     assert view.side.isVisible() and view.place() == SessionPlace(agent.id)
     small.close()
 

@@ -116,6 +116,12 @@ class Plan:
     rooms: list[Room] = field(repr=False)
     props: list[Fixture] = field(repr=False)  # All that is baked, from back to front.
 
+    @property
+    def hall(self) -> Box:
+        """With the wall that has the board and the door."""
+        floor = next(room.box for room in self.rooms if room.name == "hall")
+        return floor._replace(y=0, height=floor.y + floor.height)
+
 
 def feet_at(tile: Tile) -> Point:
     return tile[0] * TILE + TILE // 2, tile[1] * TILE + 12

@@ -14,6 +14,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.tasks import MAIN_BOARD, Column
 from okami_desktop.domain.team import Member
+from okami_desktop.domain.terminals import Terminal
 from okami_desktop.i18n import _
 from okami_desktop.pixel_office.census import live_people, resting_person
 from okami_desktop.pixel_office.people import Deed, Doing, Person
@@ -47,6 +48,7 @@ class Feed(View):
         self._is_first_look = self._is_due = self._are_families_due = True
         self._was_shown = False
         self._members: dict[str, Member] | None = None  # Until the user is known to have a team.
+        self._inside: dict[str, str] = {}
         self._backends: Backends | None = None
         self._loader, self._team_loader = self.loader(), self.loader()
         self._rest = QTimer(self, singleShot=True)
@@ -109,7 +111,7 @@ class Feed(View):
             people[self.kept] = resting_person(self._tasks.cards[self.kept])
         self._listen_further()
         if self._members:
-            people = with_team(people, self._members, self._tasks.cards)
+            people = with_team(people, self._members, self._tasks.cards, self._inside)
         if self._backends:
             people |= {each.key: each for each in backends_people(self._backends.agents)}
         self._people = self._out_of_reach() | people
@@ -143,7 +145,10 @@ class Feed(View):
             self._team_loader.load(partial(import_module, TEAMS_MODULE), self._follow_team)
 
     def _follow_team(self, module: ModuleType) -> None:
+        from okami_desktop.runtime.terminals.service import Terminals
+
         self._follow_now(self.runtime.service(module.Teams).members, self._take_members)
+        self._follow_now(self.runtime.service(Terminals).agents, self._take_terminals)
 
     def _follow_now(self, source: Event[T], listener: Callable[[T], object]) -> None:
         self.follow(source, listener)
@@ -152,6 +157,10 @@ class Feed(View):
 
     def _take_members(self, members: dict[str, Member]) -> None:
         self._members = members
+        self._note_change()
+
+    def _take_terminals(self, terminals: dict[str, Terminal]) -> None:
+        self._inside = {name: each.session_id for name, each in terminals.items()}
         self._note_change()
 
     def _take_families(self, families: dict[int, list[Track]]) -> None:

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QSplitter
-from shiboken6 import isValid
+from PySide6.QtWidgets import QSplitter
 
 from okami_desktop.domain.hosts import HostState
 from okami_desktop.domain.settings import Settings
@@ -29,14 +28,13 @@ from okami_desktop.views.base import (
     View,
     header,
 )
-from okami_desktop.views.pixel.camera_bar import CameraBar
 from okami_desktop.views.pixel.feed import Feed
 from okami_desktop.views.pixel.notice import Notice
+from okami_desktop.views.pixel.tool_strip import ToolStrip
 
 if TYPE_CHECKING:
     from okami_desktop.views.pixel.replay_bar import ReplayBar
     from okami_desktop.views.pixel.side import Side
-    from okami_desktop.views.pixel.small_window import SmallWindow
 
 SIDE_WIDTH = 540
 
@@ -45,38 +43,27 @@ class PixelView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._context = context
-        self.small_window: SmallWindow | None = None
         self.is_inspecting = self._was_fitted = False
         canvas = self.canvas = Canvas()
         self.notice = Notice(canvas, lambda: self.shell.open_view("office", TaskPlace()))
         self.counts = TextLine()
         self.next_need = Button("", self._open_next_need, "primary", icon_name="circle-pause")
         self.modes = Segments[bool]([(False, _("Live")), (True, _("Replay"))], self.set_replaying)
-        self.camera = CameraBar(canvas)
-        self.still = QCheckBox(_("Reduce motion"))
-        self.still.clicked.connect(self._save_motion)
-        pin = Button(
-            "", self._pin, icon_name="picture-in-picture-2", hint=_("Keep on top in a small window")
-        )
-        save = Button("", self._save, icon_name="camera", hint=_("Save a picture"))
-        head = header(
-            _("Pixel"),
-            (self.counts, 1),
-            self.next_need,
-            self.modes,
-            self.camera,
-            self.still,
-            row(pin, save, gap=4),
-        )
+        self.tools = ToolStrip(canvas, self._save_motion, self._pin, self._save)
+        head = header(_("Pixel"), (self.counts, 1), self.next_need, self.modes)
         self.next_need.hide()
         self.feed = Feed(context, self._show)
         self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        self._splitter.addWidget(Surface(column((canvas, 1), self.feed, gap=0)))
+        self._splitter.addWidget(
+            Surface(column((row((canvas, 1), self.tools, gap=0), 1), self.feed, gap=0))
+        )
         self._splitter.setStretchFactor(0, 1)
         self._box = column(head, (self._splitter, 1), gap=0)
         self.setLayout(self._box)
         self.setFocusProxy(canvas)
-        self._connect(canvas)
+        canvas.person_opened.connect(self.open_person)
+        canvas.rack_opened.connect(self.open_host)
+        canvas.board_opened.connect(self.open_board)
         canvas.dismissed.connect(self._close_side)
         self.follow(self.runtime.settings, self._show_motion)
 
@@ -135,9 +122,9 @@ class PixelView(View):
         agent = next((each for each in agents if each.session.id == top.key), None)
         if top.source:
             self.side.open_theirs(top.key)
-        elif top.session is None:
+        elif top.is_terminal:
             self.side.open_terminal(top.name)
-        elif self.modes.value or not (top.task_id or agent):
+        elif top.session and (self.modes.value or not (top.task_id or agent)):
             own = person.session or top.session
             self.side.open_past(
                 top.session, own.id, self.replay.at_ms if self.modes.value else own.updated_ms
@@ -157,15 +144,10 @@ class PixelView(View):
         else:
             event.ignore()
 
-    def _connect(self, canvas: Canvas) -> None:
-        canvas.person_opened.connect(self.open_person)
-        canvas.rack_opened.connect(self._open_host)
-        canvas.board_opened.connect(self._open_board)
-
-    def _open_host(self, host: HostState) -> None:
+    def open_host(self, host: HostState) -> None:
         self.shell.open_view("hermes", ItemPlace(host=host.name))
 
-    def _open_board(self) -> None:
+    def open_board(self) -> None:
         self.shell.open_view("kanban")
 
     def _show(self, picture: Picture, at_once: bool) -> None:
@@ -222,10 +204,11 @@ class PixelView(View):
                 self.canvas.fit()
 
     def _show_motion(self, settings: Settings) -> None:
-        self.still.setChecked(settings.reduced_motion)
+        self.tools.still.setChecked(settings.reduced_motion)
         self.canvas.hold_still(settings.reduced_motion)
 
-    def _save_motion(self, is_still: bool) -> None:
+    def _save_motion(self) -> None:
+        is_still = self.tools.still.isChecked()
         self.canvas.hold_still(is_still)
         settings = replace(self.runtime.settings.value, reduced_motion=is_still)
         self.runtime.background.start(self.runtime.change_settings(settings))
@@ -233,24 +216,7 @@ class PixelView(View):
     def _pin(self) -> None:
         from okami_desktop.views.pixel.small_window import SmallWindow
 
-        if self.small_window is None or not isValid(self.small_window):
-            self.small_window = SmallWindow(self._context)
-            canvas = self.small_window.canvas
-            for signal in (canvas.person_opened, canvas.rack_opened, canvas.board_opened):
-                signal.connect(self._come_forward)
-            self._connect(canvas)
-            self.destroyed.connect(self.small_window.close)
-        self.small_window.showNormal()
-        self.small_window.raise_()
-
-    def _come_forward(self) -> None:
-        self.shell.open_view("pixel")
-        self.set_replaying(False)
-        window = self.window()
-        window.setWindowState(window.windowState() & ~Qt.WindowState.WindowMinimized)
-        window.show()
-        window.raise_()
-        window.activateWindow()
+        SmallWindow.pin(self._context, self.window())
 
     def _save(self) -> None:
         from okami_desktop.views.pixel.saving import save_picture
