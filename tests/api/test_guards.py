@@ -165,6 +165,22 @@ async def test_a_bad_body_gets_a_400_that_names_its_field(api, body, code):
     assert (await api("POST", "/api/tasks", data=body)).problem == (400, code)
 
 
+async def test_a_refusal_says_in_words_what_the_field_takes(api):
+    claw, timer = "/api/mission-control/agent-runtimes/claw", "/api/hermes/systemd-timer/save"
+    for method, path, body, code, words in (
+        ("POST", "/api/tasks", {}, "CWD", "`cwd` is missing."),
+        ("POST", "/api/tasks", {"cwd": " "}, "CWD", "Expected text that is not blank."),
+        ("POST", "/api/tasks", {"title": "a\0"}, "TITLE", "Expected text without NUL."),
+        ("POST", "/api/hermes/kanban/tasks", {"title": "a\0b"}, "TITLE", "one line"),
+        ("POST", timer, {"unit": "a.timer", "onCalendar": ""}, "ON_CALENDAR", "not blank"),
+        ("POST", "/api/auth/keys", {"name": "\x1b[2J"}, "NAME", "a name"),
+        ("PUT", claw, {"commands": [{"command": "a|b"}]}, "COMMANDS", "`commands[0].command`"),
+        ("PUT", claw, {"docsUrl": "https://a:hunter2@b"}, "DOCS_URL", "`docsUrl`: This seems"),
+    ):
+        reply = await api(method, path, body)
+        assert reply.problem == (400, f"INVALID_{code}") and words in reply.body["error"]["message"]
+
+
 async def test_a_fault_of_ours_is_a_500_that_gives_nothing_away(api, monkeypatch):
     monkeypatch.setattr(api.runtime.history, "usage", lambda *_given: {}["the inner secret"])
     reply = await api("GET", "/api/usage")

@@ -127,6 +127,7 @@ async def test_renewing_a_runtimes_key_revokes_the_last_one(api, sandbox):
 
     reply, first = await connect(runtime=wanted)
     assert reply["runtime"]["status"] == "connected" and reply["injection"]["saved"]
+    assert list(api.runtime.settings.value.runtimes) == ["open-claw"]
     assert f"OKAMI_API_BASE_URL={api.url}\n" in env.read_text()
     await done(api, "GET", f"{H}/logs", token=first)
     await done(api, "PUT", f"{MC}/apps/x", {}, 403, token=first)

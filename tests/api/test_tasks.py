@@ -1,5 +1,6 @@
 import asyncio
 
+from okami_desktop.domain.secrets import MASK, learn
 from okami_desktop.runtime.api.http import streams
 from tests.api.served import client, served, serving, without_agents
 from tests.sandbox import eventually
@@ -137,6 +138,38 @@ async def test_a_request_is_shown_and_answered(api, sandbox):
         assert (await api(*answer)).status == 202
         assert ("message", "reject_once") in told(await events.until(has_ended))
     assert (await api(*answer)).problem == (404, "REQUEST_NOT_FOUND")
+
+
+async def test_no_part_of_a_secret_shows_while_an_answer_grows(api, sandbox):
+    learn(["plum-81-quince-4"])
+    task = await new_task(api, sandbox.home)
+    for begun, shown in (
+        ("Use plum-81-quinc", "Use "),
+        ("Try https://ana:hunter2", "Try https://ana:"),
+        ('Set password="my long pa', 'Set password="'),
+        ("See https://example.com/a, a plu", "See https://example.com/a, a plu"),
+    ):
+        async with api.stream(f"{task}/events") as events:
+            await send(api, task, f"say {begun}\nwait")
+            assert (await events.until(has_text))[-1].data["content"] == shown
+            await api("POST", f"{task}/interrupt")
+            assert (await events.until(has_ended))[-2].data["content"] == shown
+
+
+async def test_the_list_follows_each_change_and_each_new_secret(api, sandbox):
+    async def listed():
+        (task,) = (await api.get("/api/tasks"))["tasks"]
+        return task["title"], [message["content"] for message in task["messages"]]
+
+    task = await new_task(api, sandbox.home, title="One")
+    assert await listed() == ("One", [])
+    await api("PATCH", task, {"title": "Two"})
+    assert await listed() == ("Two", [])
+    await turn(api, task, "say fig-52-medlar-9")
+    assert await listed() == ("Two", ["say fig-52-medlar-9", "fig-52-medlar-9"])
+    learn(["fig-52-medlar-9"])
+    assert await listed() == ("Two", [f"say {MASK}", MASK])
+    assert "messages" not in (await api.get("/api/tasks", messages="false"))["tasks"][0]
 
 
 async def test_a_stream_goes_on_from_any_id_without_loss_or_repeats_also_after_a_kill(sandbox):

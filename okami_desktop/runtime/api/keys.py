@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from okami_desktop.domain.access import EVERYTHING, Caller, Key, Scope
 from okami_desktop.domain.errors import InvalidInputError, NotFoundError, OkamiError
 from okami_desktop.domain.periods import MINUTE_MS, iso, now_ms
-from okami_desktop.domain.secrets import learn
+from okami_desktop.domain.secrets import learn, mask
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.observable import Observable
@@ -57,8 +57,8 @@ class Keys:
         return self._by_hash
 
     async def create(self, name: str, scopes: Iterable[str], created_by: str) -> tuple[str, Key]:
-        name, wanted = " ".join(name.split()), set(scopes)
-        if not 0 < len(name) <= LONGEST_NAME:
+        name, wanted = " ".join(mask(name).split()), set(scopes)
+        if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
             message = _("Give the key a name of up to {count} characters.")
             raise InvalidInputError(message.format(count=LONGEST_NAME), code="INVALID_NAME")
         key_id = str(uuid4())

@@ -5,6 +5,7 @@ there, `body` is the JSON body, and any other is a query parameter. What it retu
 JSON with every string masked; None is no body. Its docstring is its description.
 """
 
+import re
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -96,7 +97,11 @@ def naming(field: str) -> Iterator[None]:
     try:
         yield
     except InvalidInputError as error:
-        raise InvalidInputError(f"`{field}`: {error}", code=f"INVALID_{field.upper()}") from error
+        raise InvalidInputError(f"`{field}`: {error}", code=invalid_code(field)) from error
+
+
+def invalid_code(field: str) -> str:
+    return "INVALID_" + re.sub(r"(?<=[a-z])(?=[A-Z])", "_", field).upper()
 
 
 def masked(value: T) -> Encoded[T]:

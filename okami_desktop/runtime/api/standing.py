@@ -45,6 +45,8 @@ class Listener:
             await server.close()
         if address:
             module = await asyncio.to_thread(import_module, f"{__package__}.http.server")
+            # Or the first replies could hold a secret that is about to be learnt.
+            await asyncio.to_thread(_learn_secrets, self._runtime)
             self._server = await module.open_server(self._runtime, address)
             self._address = address
             self.url.set(self._server.address.url)
@@ -67,6 +69,12 @@ class Listener:
             if str(error) != self.failure.value:
                 self.failure.set(str(error))
                 self._runtime.background.failures.emit(str(error))
+
+
+def _learn_secrets(runtime: Runtime) -> None:
+    from okami_desktop.runtime.known_secrets import learn_host
+
+    learn_host(runtime.host, runtime.settings.value)
 
 
 def address_of(api: Api, host: str | None = None, port: int | None = None) -> Address:

@@ -10,6 +10,7 @@ from okami_desktop.domain.conversation import Entry, Role
 from okami_desktop.domain.driving import Outcome
 from okami_desktop.domain.orders import CONTINUED
 from okami_desktop.domain.periods import iso
+from okami_desktop.domain.secrets_unfinished import settled
 from okami_desktop.domain.tasks import Task
 from okami_desktop.runtime.store.tasks import Run, TaskStore
 from okami_desktop.runtime.tasks.scribe import prompt_entry
@@ -48,7 +49,8 @@ class Turn(Struct):
     @property
     def text(self) -> str:
         parts = (("" if e.ref.endswith(CONTINUED) else "\n\n") + e.text for e in self.answers)
-        return "".join(parts).strip()
+        text = "".join(parts).strip()
+        return settled(text) if self.outcome in (Outcome.RUNNING, Outcome.INTERRUPTED) else text
 
     def user(self) -> Message | None:
         if (prompt := self.prompt) is None:

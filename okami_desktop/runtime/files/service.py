@@ -29,7 +29,7 @@ from okami_desktop.runtime.files.safe_edit import SafeEdit, explained
 from okami_desktop.runtime.files.scope import Scoped
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.hosts.registry import Hosts
-from okami_desktop.runtime.observable import Observable
+from okami_desktop.runtime.observable import Event, Observable
 
 if TYPE_CHECKING:
     from okami_desktop.runtime.core import Runtime
@@ -119,6 +119,11 @@ def files_of(runtime: "Runtime") -> Files:
         project = runtime.host.join(runtime.host.home, *PROJECT)
         return Files(runtime.hosts, runtime.settings, lambda host: [project])
     return Files(runtime.hosts, runtime.settings, runtime.history.sessions.projects)
+
+
+def files_written(_runtime: "Runtime") -> Event[None]:
+    """After a write that no view made. For `runtime.service`."""
+    return Event()
 
 
 def _backup_away(host: Host, path: str) -> str:

@@ -2,13 +2,13 @@
 
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, get_args, get_origin, get_type_hints
 
 from msgspec import NODEFAULT, DecodeError, ValidationError, convert, defstruct, json
 from msgspec.structs import asdict
 
-from okami_desktop.runtime.api.routing import ApiError, Encoded, Route
+from okami_desktop.runtime.api.routing import ApiError, Encoded, Route, invalid_code
 
 
 class Signature:
@@ -36,8 +36,14 @@ class Signature:
             if self.body is not None:
                 given["body"] = convert(self._decode(content, media_type, query), self.body)
         except ValidationError as error:
-            raise _naming_field(str(error)) from error
+            raise _naming_field(self._in_words(str(error))) from error
         return given
+
+    def _in_words(self, cause: str) -> str:
+        _schemas, parts = json.schema_components([self.parameters, self.body])
+        for pattern, wanted in _patterns(parts):
+            cause = cause.replace(f"`str` matching regex {pattern!r}", wanted)
+        return cause
 
     def _decode(self, content: bytes, media_type: str, query: Mapping[str, str]) -> object:
         field = self.route.takes_text
@@ -52,9 +58,22 @@ class Signature:
         return {**query, **value} if field and isinstance(value, dict) else value
 
 
-def _naming_field(cause: str) -> ApiError:
-    named = re.search(r" - at `\$\.(\w+)", cause) or re.search(r"field `(\w+)`", cause)
-    if named is None:
-        return ApiError(400, "INVALID_JSON", f"The body is not valid: {cause}")
-    code = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", named[1]).upper()
-    return ApiError(400, f"INVALID_{code}", f"`{named[1]}` is not valid: {cause}")
+def _patterns(schema: object) -> Iterator[tuple[str, str]]:
+    """Each with its description."""
+    if isinstance(schema, dict):
+        if isinstance(schema.get("pattern"), str) and "description" in schema:
+            yield schema["pattern"], schema["description"]
+        schema = list(schema.values())
+    for each in schema if isinstance(schema, list) else ():
+        yield from _patterns(each)
+
+
+def _naming_field(error: str) -> ApiError:
+    cause, _at, place = error.partition(" - at `$")
+    path = place.strip("`.")
+    if missing := re.fullmatch(r"Object missing required field `(\w+)`", cause):
+        path = f"{path}.{missing[1]}".lstrip(".")
+    if not (field := re.match(r"\w+", path)):
+        return ApiError(400, "INVALID_JSON", f"The body is not valid: {cause}.")
+    message = f"`{path}` is missing." if missing else f"`{path}` is not valid: {cause}."
+    return ApiError(400, invalid_code(field[0]), message)

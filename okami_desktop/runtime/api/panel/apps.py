@@ -20,7 +20,7 @@ from okami_desktop.domain.contract import ApiKey, App
 from okami_desktop.domain.contract_hermes import Camel
 from okami_desktop.domain.errors import NotFoundError
 from okami_desktop.domain.secrets import MASK
-from okami_desktop.runtime.api.panel.fields import Line, Note, Secret, given
+from okami_desktop.runtime.api.fields import Line, Note, Secret, given
 from okami_desktop.runtime.api.routing import naming
 from okami_desktop.runtime.apps.service import Apps, find
 

@@ -15,7 +15,7 @@ from okami_desktop.domain.contract_hermes import Camel
 from okami_desktop.domain.errors import ConflictError, InvalidInputError, NotFoundError, OkamiError
 from okami_desktop.domain.hosts import LOCAL, HostState, Link, Secret, Trial
 from okami_desktop.domain.settings import Remote
-from okami_desktop.runtime.api.panel.fields import Line, given
+from okami_desktop.runtime.api.fields import Line, given, shaped
 from okami_desktop.runtime.api.panel.settings import edit_settings, with_entry
 from okami_desktop.runtime.api.panel.ssh_keys import SshKeys
 from okami_desktop.runtime.core import Runtime
@@ -27,10 +27,20 @@ CONNECTING_S = 12
 USUAL_PORT = 22
 _TARGET = re.compile(r"(?:ssh://)?(?:(.*)@)?(?:\[(.*)\]|([^:]*))(?::(\d+))?")
 
-SshHost = Annotated[str, Meta(max_length=253, pattern=r"^(?:[A-Za-z0-9:][A-Za-z0-9._:-]*)?$(?!\n)")]
-SshUser = Annotated[str, Meta(max_length=80, pattern=r"^(?:[A-Za-z0-9._][A-Za-z0-9._-]*)?$(?!\n)")]
+SshHost = Annotated[
+    str,
+    Meta(max_length=253),
+    shaped(r"^(?:[A-Za-z0-9:][A-Za-z0-9._:-]*)?$(?!\n)", "a host's name or address alone"),
+]
+SshUser = Annotated[
+    str,
+    Meta(max_length=80),
+    shaped(r"^(?:[A-Za-z0-9._][A-Za-z0-9._-]*)?$(?!\n)", "a user name of letters, digits and ._-"),
+]
 # Forms send it as text.
-SshPort = Annotated[int, Meta(ge=1, le=65535)] | Annotated[str, Meta(pattern=r"^[0-9]{1,5}$")]
+SshPort = (
+    Annotated[int, Meta(ge=1, le=65535)] | Annotated[str, shaped(r"^[0-9]{1,5}$", "a port number")]
+)
 Method = Literal["key", "password"]
 Backend = Literal["ssh", "local", "docker", "modal", "daytona", "vercel_sandbox", "singularity"]
 
@@ -96,7 +106,6 @@ class Bridge:
     def __init__(self, runtime: Runtime) -> None:
         self.changed: Event[None] = Event()
         self.cards_changed: Event[None] = Event()  # Sooner than the watch on a board tells.
-        self.files_changed: Event[None] = Event()
         self.keys = SshKeys(runtime.folder)
         self._runtime, self._hosts = runtime, runtime.hosts
         self._changing = asyncio.Lock()

@@ -41,7 +41,7 @@ async def connect(
     runtimes, keys = runtime.service(Runtimes), runtime.service(Keys)
     async with runtimes.changing:
         record = runtimes.merged(runtime_id, change, is_admin=True)
-        item = record.item
+        await runtimes.register(item := record.item, is_admin=True)
         name = item.suggested_key_name.strip()[:LONGEST_NAME] or runtime_id
         token, key = await keys.create(name, item.recommended_scopes, by)
         reference = f"vault://agent-api-key/agent-api-key_{key.id}"

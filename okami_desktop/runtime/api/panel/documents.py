@@ -12,14 +12,14 @@ from okami_desktop.domain.errors import ConflictError, InvalidInputError
 from okami_desktop.domain.files_masks import TOKEN
 from okami_desktop.domain.periods import iso
 from okami_desktop.domain.secrets import known, mask
-from okami_desktop.runtime.api.panel.fields import Line, Note, given
+from okami_desktop.runtime.api.fields import NO_NUL, Line, Note, given
 from okami_desktop.runtime.api.routing import naming
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.docs import Document, Label, Summary, library, title_of
 from okami_desktop.runtime.known_secrets import learn_host
 
 T = TypeVar("T")
-Markdown = Annotated[str, Meta(pattern=r"^[^\x00]*$")]
+Markdown = Annotated[str, NO_NUL]
 
 
 class DocChange(Camel, frozen=True):

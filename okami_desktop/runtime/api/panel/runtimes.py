@@ -20,8 +20,8 @@ from okami_desktop.domain.search import fold
 from okami_desktop.domain.settings import OtherRuntime
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.allowlist import Allowed
+from okami_desktop.runtime.api.fields import Line, Note, Path, shaped
 from okami_desktop.runtime.api.keys import Keys
-from okami_desktop.runtime.api.panel.fields import Line, Note, Path
 from okami_desktop.runtime.api.panel.settings import edit_settings, with_entry
 from okami_desktop.runtime.api.routing import masked, naming, unmasked
 from okami_desktop.runtime.core import Runtime
@@ -36,12 +36,21 @@ _HARMLESS = re.compile(
     r"(?:--version|version|status|doctor|health|gateway status)(?: --?[\w=.-]+)*"
 )
 Lines = Annotated[tuple[Line, ...], Meta(max_length=50)]
-Program = Annotated[str, Meta(max_length=160, pattern=r"^(?:[\w~/][\w.+@~/-]*)?$(?!\n)")]
+Program = Annotated[
+    str,
+    Meta(max_length=160),
+    shaped(r"^(?:[\w~/][\w.+@~/-]*)?$(?!\n)", "a program's name or path, without arguments"),
+]
+PlainCommand = Annotated[
+    str,
+    Meta(max_length=160),
+    shaped(r"^[^\x00-\x1f|`;&$<>]*$(?!\n)", "a command with none of |;&$<> or a backtick"),
+]
 
 
 class Listed(Camel, frozen=True):
     label: Line = ""
-    command: Annotated[str, Meta(max_length=160, pattern=r"^[^\x00-\x1f|`;&$<>]*$(?!\n)")] = ""
+    command: PlainCommand = ""
 
 
 class RuntimeChange(Camel, frozen=True, omit_defaults=True):
@@ -110,15 +119,16 @@ class Runtimes:
             old = replace(old, item=replace(harmless, recommended_scopes=(), commands=old.approved))
         fields = to_builtins(self._shown(runtime_id, old)) | to_builtins(change)
         item = replace(convert(fields, AgentRuntime), api_key=old.item.api_key)
-        if masked(change) != unmasked(change):
-            raise InvalidInputError("A field seems to hold a secret, which is not stored here.")
+        for field, value in {"id": runtime_id, **to_builtins(change)}.items():
+            if masked(value) != unmasked(value):
+                with naming(field):
+                    raise InvalidInputError("This seems to hold a secret, which is not stored.")
         return Record(item, is_admin, item.commands if is_admin else old.approved)
 
     async def put(self, runtime_id: str, change: RuntimeChange, *, is_admin: bool) -> AgentRuntime:
         async with self.changing:
             record = self.merged(runtime_id, change, is_admin=is_admin)
-            if runtime_id not in KINDS:
-                await self._register(record.item, is_admin=is_admin)
+            await self.register(record.item, is_admin=is_admin)
             return await self.save(runtime_id, record)
 
     async def delete(self, runtime_id: str) -> None:
@@ -143,7 +153,9 @@ class Runtimes:
                 await keys.revoke(key.key_id)
             await asyncio.to_thread(Vault(self._runtime.folder).put, key.secret_ref, None)
 
-    async def _register(self, item: AgentRuntime, *, is_admin: bool) -> None:
+    async def register(self, item: AgentRuntime, *, is_admin: bool) -> None:
+        if item.id in KINDS:
+            return
         settings, name = self._runtime.settings.value, self._registered_as(item.id)
         old = settings.runtimes.get(name)
         configs = old.configs if old else ()

@@ -10,7 +10,8 @@ from okami_desktop.domain.access import Scope
 from okami_desktop.domain.contract_hermes import Camel
 from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.hosts import LOCAL, Link, NewKey, Trial
-from okami_desktop.runtime.api.panel import fields
+from okami_desktop.runtime.api import fields
+from okami_desktop.runtime.api.fields import HostName, Line, Path
 from okami_desktop.runtime.api.panel.bridge import (
     AccessChange,
     Backend,
@@ -21,7 +22,6 @@ from okami_desktop.runtime.api.panel.bridge import (
     SshPort,
     SshUser,
 )
-from okami_desktop.runtime.api.panel.fields import HostName, Line, Path
 from okami_desktop.runtime.api.routing import Call, Routes
 from okami_desktop.runtime.apps.service import fingerprint
 

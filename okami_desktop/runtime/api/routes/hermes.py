@@ -17,16 +17,16 @@ from okami_desktop.domain.hermes_boards import BoardRef, ConsentError, Draft, He
 from okami_desktop.domain.tasks import Column, new_id
 from okami_desktop.runtime.agents.hermes.homes import DEFAULT
 from okami_desktop.runtime.allowlist import run_line
+from okami_desktop.runtime.api.fields import NO_NUL, HostName, Line, shaped
 from okami_desktop.runtime.api.panel import hermes, jobs
 from okami_desktop.runtime.api.panel.bridge import Bridge
-from okami_desktop.runtime.api.panel.fields import HostName, Line
 from okami_desktop.runtime.api.panel.hermes import HostStatus, LogText, Row
 from okami_desktop.runtime.api.panel.runtimes import Runtimes
 from okami_desktop.runtime.api.routing import Call, Encoded, Routes, masked, naming, unmasked
 from okami_desktop.runtime.cron.service import shared_jobs
 from okami_desktop.runtime.files.document import Document
 from okami_desktop.runtime.files.safe_edit import explained
-from okami_desktop.runtime.files.service import files_of
+from okami_desktop.runtime.files.service import files_of, files_written
 from okami_desktop.runtime.hermes.board_edits import BoardEditor
 from okami_desktop.runtime.hermes.boards import list_boards
 from okami_desktop.runtime.hermes.open_board import OpenBoard
@@ -38,11 +38,25 @@ ROUTES = Routes("Hermes")
 ROOT = "/api/hermes"
 OF_HOST = 404, 409  # It is unknown, or was removed.
 SALT = os.urandom(16).hex()
-OneLine = Annotated[str, Meta(max_length=4000, pattern=r"^[^\x00\n\r]*\S[^\x00\n\r]*$")]
-FilePath = Annotated[str, Meta(max_length=600, pattern=r"^(?:~|/|[A-Za-z]:)[^\x00]*$")]
+OneLine = Annotated[
+    str,
+    Meta(max_length=4000),
+    shaped(r"^(?=\s*\S)[^\x00\n\r]*\n?$(?!\n)", "one line that is not blank"),
+]
+FilePath = Annotated[
+    str,
+    Meta(max_length=600),
+    shaped(r"^(?:~|/|[A-Za-z]:)[^\x00]*$", "a path that is absolute or begins with ~"),
+]
 Priority = (
-    Annotated[int, Meta(ge=-999, le=999)] | Annotated[str, Meta(pattern=r"^(-?[0-9]{1,3})?$")]
+    Annotated[int, Meta(ge=-999, le=999)]
+    | Annotated[str, shaped(r"^(-?[0-9]{1,3})?$", "a whole number, higher for more urgent")]
 )
+Unit = Annotated[
+    str,
+    Meta(max_length=256),
+    shaped(r"^[A-Za-z0-9_.@-]+\.timer$(?!\n)", "a unit's name that ends in .timer"),
+]
 
 
 class BoardName(Struct):
@@ -58,7 +72,7 @@ class Cards(Struct):
 
 class NewCard(Struct):
     title: OneLine
-    body: Annotated[str, Meta(max_length=100_000, pattern=r"^[^\x00]*$")] | None = None
+    body: Annotated[str, Meta(max_length=100_000), NO_NUL] | None = None
     assignee: Line | None = None
     priority: Priority | None = None
     board: Line = DEFAULT
@@ -101,7 +115,7 @@ class CronLine(Struct):
 
 
 class TimerSchedule(Camel, frozen=True):
-    unit: Annotated[str, Meta(max_length=256, pattern=r"^[A-Za-z0-9_.@-]+\.timer$")]
+    unit: Unit
     on_calendar: OneLine
     scope: Literal["system", "user"] | None = None
 
@@ -235,7 +249,7 @@ async def write_file(call: Call, body: NewText, host: HostName = "") -> Written:
         return Written(True, saved.path, "", saved.backup, _version(saved))
 
     written = await _on(call, host, write)
-    call.runtime.service(Bridge).files_changed.emit(None)
+    call.runtime.service(files_written).emit(None)
     return written
 
 

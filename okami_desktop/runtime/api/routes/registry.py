@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from okami_desktop.domain.access import Scope
 from okami_desktop.domain.contract import ApiKey, App, Doc
+from okami_desktop.runtime.api.fields import ID, Deleted, Id, Secret
 from okami_desktop.runtime.api.panel import apps
 from okami_desktop.runtime.api.panel.apps import AppChange, ProviderChange
 from okami_desktop.runtime.api.panel.documents import DocChange, Documents
-from okami_desktop.runtime.api.panel.fields import Deleted, Id, Secret
 from okami_desktop.runtime.api.routing import ApiError, Call, Encoded, Routes, unmasked
 from okami_desktop.runtime.apps.service import find, shared_apps
 
@@ -40,13 +40,13 @@ async def list_apps(call: Call) -> list[App]:
     return [apps.app_item(each) for each in registry.endpoints]
 
 
-@ROUTES.add("PUT", f"{ROOT}/apps/{{id}}", Scope.WRITE)
+@ROUTES.add("PUT", f"{ROOT}/apps/{ID}", Scope.WRITE)
 async def put_app(call: Call, id: Id, body: AppChange) -> App:
     """Add an app, or change the given fields of one. A new one needs a `url`."""
     return await asyncio.to_thread(apps.put_app, call.runtime.service(shared_apps), id, body)
 
 
-@ROUTES.add("DELETE", f"{ROOT}/apps/{{id}}", Scope.WRITE)
+@ROUTES.add("DELETE", f"{ROOT}/apps/{ID}", Scope.WRITE)
 async def delete_app(call: Call, id: Id) -> Deleted:
     """Delete an app, if there is one."""
     await asyncio.to_thread(call.runtime.service(shared_apps).remove_endpoint, id)
@@ -60,7 +60,7 @@ async def list_docs(call: Call) -> Encoded[list[Doc]]:
     return await documents.ask(lambda: unmasked(documents.all()))
 
 
-@ROUTES.add("PUT", f"{ROOT}/docs/{{id}}", Scope.WRITE, errors=(409,))
+@ROUTES.add("PUT", f"{ROOT}/docs/{ID}", Scope.WRITE, errors=(409,))
 async def put_doc(call: Call, id: Id, body: DocChange) -> Encoded[Doc]:
     """Add a document, or change the given fields of one.
 
@@ -70,7 +70,7 @@ async def put_doc(call: Call, id: Id, body: DocChange) -> Encoded[Doc]:
     return await documents.ask(lambda: unmasked(documents.put(id, body)))
 
 
-@ROUTES.add("DELETE", f"{ROOT}/docs/{{id}}", Scope.WRITE)
+@ROUTES.add("DELETE", f"{ROOT}/docs/{ID}", Scope.WRITE)
 async def delete_doc(call: Call, id: Id) -> Deleted:
     """Move a document, if there is one, to the trash of the Docs view."""
     documents = call.runtime.service(Documents)
@@ -78,7 +78,7 @@ async def delete_doc(call: Call, id: Id) -> Deleted:
     return Deleted(True, id)
 
 
-@ROUTES.add("PUT", f"{ROOT}/apis/{{id}}", Scope.WRITE)
+@ROUTES.add("PUT", f"{ROOT}/apis/{ID}", Scope.WRITE)
 async def put_provider(call: Call, id: Id, body: ProviderChange) -> ApiKey:
     """Add a model provider, or change the given fields of one.
 
@@ -88,7 +88,7 @@ async def put_provider(call: Call, id: Id, body: ProviderChange) -> ApiKey:
     return await asyncio.to_thread(apps.put_provider, call.runtime.service(shared_apps), id, body)
 
 
-@ROUTES.add("DELETE", f"{ROOT}/apis/{{id}}", Scope.WRITE)
+@ROUTES.add("DELETE", f"{ROOT}/apis/{ID}", Scope.WRITE)
 async def delete_provider(call: Call, id: Id) -> Deleted:
     """Delete a provider, if there is one, and erase its key from the vault."""
     service = call.runtime.service(shared_apps)
@@ -97,7 +97,7 @@ async def delete_provider(call: Call, id: Id) -> Deleted:
     return Deleted(True, id)
 
 
-@ROUTES.add("POST", f"{ROOT}/apis/{{id}}/test", Scope.WRITE, errors=(404,))
+@ROUTES.add("POST", f"{ROOT}/apis/{ID}/test", Scope.WRITE, errors=(404,))
 async def test_provider(call: Call, id: Id) -> Tested:
     """Make a free call to the provider with its stored key.
 
@@ -112,7 +112,7 @@ async def test_provider(call: Call, id: Id) -> Tested:
     return Tested(check.is_up, check.status is not None, check.latency_ms, message)
 
 
-@ROUTES.add("POST", f"{ROOT}/apis/{{id}}/rotate", Scope.WRITE, errors=(404, 501))
+@ROUTES.add("POST", f"{ROOT}/apis/{ID}/rotate", Scope.WRITE, errors=(404, 501))
 async def rotate_provider(call: Call, id: Id, body: NextKey) -> Rotated:
     """Replace the provider's key with `key`, once that has passed a test.
 

@@ -6,9 +6,9 @@ from okami_desktop.domain.access import Scope
 from okami_desktop.domain.apps import web_address
 from okami_desktop.domain.contract import AgentRuntime
 from okami_desktop.domain.contract_hermes import Camel
+from okami_desktop.runtime.api.fields import Deleted, HostName, Id, Line
 from okami_desktop.runtime.api.panel.bridge import Bridge
 from okami_desktop.runtime.api.panel.connecting import Connected, connect
-from okami_desktop.runtime.api.panel.fields import Deleted, HostName, Id, Line
 from okami_desktop.runtime.api.panel.runtimes import RuntimeChange, Runtimes, checked_id, slug
 from okami_desktop.runtime.api.routing import Call, Routes, naming
 
@@ -47,7 +47,7 @@ async def delete_runtime(call: Call, id: Id) -> Deleted:
 
 @ROUTES.add("POST", f"{ROOT}/{{id}}/connect", Scope.ADMIN, status=201, errors=(404, 409))
 async def connect_runtime(call: Call, id: Id, body: Connection, host: HostName = "") -> Connected:
-    """Make a key with the runtime's `recommendedScopes`, and revoke its earlier one.
+    """Register the runtime, make a key with its `recommendedScopes`, and revoke its earlier one.
 
     The key goes to the vault and to `.okami.env` in its workspace, never into the reply.
     """

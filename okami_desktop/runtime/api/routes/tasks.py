@@ -4,27 +4,38 @@ import asyncio
 from typing import Annotated, Any
 
 from msgspec import UNSET, Meta, Struct, UnsetType
-from msgspec.structs import asdict
 
 from okami_desktop.domain.access import Scope
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.driving import Choices, Mode, Reply
 from okami_desktop.domain.errors import NotFoundError, OkamiError
 from okami_desktop.domain.hosts import LOCAL, HostDownError
-from okami_desktop.domain.periods import iso, now_ms
+from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.secrets import mask
-from okami_desktop.domain.sessions import base_name
 from okami_desktop.domain.tasks import Card, Column, Prompt, Task, TaskBusyError, UnknownTaskError
-from okami_desktop.domain.usage_export import UsageData, usage_fields
-from okami_desktop.runtime.api.routing import ApiError, Call, Routes, Stream, naming
+from okami_desktop.runtime.api.fields import NO_NUL, Filled, shaped
+from okami_desktop.runtime.api.routing import (
+    ApiError,
+    Call,
+    Encoded,
+    Routes,
+    Stream,
+    naming,
+    unmasked,
+)
 from okami_desktop.runtime.api.task_events import (
-    OpenRequest,
     is_busy,
-    open_requests,
     parse_place,
     task_frames,
 )
-from okami_desktop.runtime.api.turns import Message, Turn, TurnReader
+from okami_desktop.runtime.api.task_shapes import (
+    Listing,
+    TaskFacts,
+    WholeTask,
+    task_facts,
+    whole_task,
+)
+from okami_desktop.runtime.api.turns import Message, Turn
 from okami_desktop.runtime.tasks.checks import LONGEST_TITLE, check_agent, check_host
 from okami_desktop.runtime.tasks.places import connected
 from okami_desktop.runtime.tasks.scribe import prompt_entry
@@ -34,31 +45,14 @@ ROUTES = Routes("Tasks")
 UNTITLED = "New task"
 TITLE_FROM_PROMPT = 48
 
-Filled = Annotated[str, Meta(pattern=r"\S")]
-Name = Annotated[str, Meta(pattern=r"\S", max_length=LONGEST_TITLE)]
+Label = Annotated[str, Meta(max_length=LONGEST_TITLE), NO_NUL]
+Name = Annotated[
+    str, Meta(max_length=LONGEST_TITLE), shaped(r"^(?=\s*\S)[^\x00]*$", "some text, without NUL")
+]
+Model = Annotated[
+    str, Meta(max_length=200), shaped(r"^(\w[\w./:@\[\]-]*)?$(?!\n)", "a model's name")
+]
 Count = Annotated[int, Meta(ge=0)]
-
-
-class TaskFacts(Struct, rename="camel"):
-    id: str
-    title: str
-    project: str
-    cwd: str
-    agent: str
-    native_session_id: str | None
-    created_at: str
-    updated_at: str
-    archived: bool
-    host: str
-    column: Column
-    mode: Mode
-    usage: UsageData | None
-
-
-class WholeTask(TaskFacts):
-    running: bool
-    requests: list[OpenRequest]
-    messages: list[Message] | UnsetType
 
 
 class TaskList(Struct):
@@ -77,11 +71,11 @@ class EditedTask(Struct):
 class NewTask(Struct):
     cwd: Filled
     agent: str
-    title: Annotated[str, Meta(max_length=LONGEST_TITLE)] | None = None
-    project: Annotated[str, Meta(max_length=LONGEST_TITLE)] | None = None
+    title: Label | None = None
+    project: Label | None = None
     host: str = LOCAL
     mode: Mode = Mode.ASK
-    model: Annotated[str, Meta(pattern=r"^(\w[\w./:@\[\]-]*)?$", max_length=200)] = ""
+    model: Model = ""
     worktree: bool = False
 
 
@@ -115,13 +109,13 @@ class Decision(Struct):
 @ROUTES.add("GET", "/api/tasks", Scope.READ)
 async def list_tasks(
     call: Call, limit: Count | None = None, offset: Count = 0, messages: bool = True
-) -> TaskList:
+) -> Encoded[TaskList]:
     """All tasks, the archived too, the latest changed first."""
     tasks = await call.runtime.open_tasks()
     cards = sorted(tasks.cards.values(), key=lambda card: -card.task.updated_ms)
     page = cards[offset:][:limit]
-    found = await asyncio.to_thread(lambda: [_whole(tasks, card, messages) for card in page])
-    return TaskList(found, len(cards))
+    found = await call.runtime.service(Listing).of(page, with_messages=messages)
+    return unmasked(TaskList(found, len(cards)))
 
 
 @ROUTES.add("POST", "/api/tasks", Scope.TASKS, status=201)
@@ -146,14 +140,14 @@ async def create_task(call: Call, body: NewTask) -> OneTask:
         is_briefed=True,
     )
     card = await _stored(tasks, tasks.create(task))
-    return OneTask(await asyncio.to_thread(_whole, tasks, card, True))
+    return OneTask(await asyncio.to_thread(whole_task, tasks.book, card))
 
 
 @ROUTES.add("GET", "/api/tasks/{task_id}", Scope.READ, errors=(404,))
 async def get_task(call: Call, task_id: str) -> OneTask:
     """One task with its messages."""
     tasks, card = await _find(call, task_id)
-    return OneTask(await asyncio.to_thread(_whole, tasks, card, True))
+    return OneTask(await asyncio.to_thread(whole_task, tasks.book, card))
 
 
 @ROUTES.add("PATCH", "/api/tasks/{task_id}", Scope.TASKS, errors=(404, 409))
@@ -175,7 +169,7 @@ async def change_task(call: Call, task_id: str, body: TaskChange) -> EditedTask:
     tasks.edit(task_id, **fields, updated_ms=now_ms())
     if body.archived is not UNSET:
         tasks.archive(task_id, body.archived)
-    return EditedTask(_facts(await _stored(tasks, task_id)))
+    return EditedTask(task_facts(await _stored(tasks, task_id)))
 
 
 @ROUTES.add("DELETE", "/api/tasks/{task_id}", Scope.TASKS, status=204, errors=(404, 409))
@@ -279,34 +273,3 @@ async def _usable_folder(tasks: Tasks, cwd: str, host_name: str) -> str:
         raise
     except OkamiError as error:
         raise ApiError(422, "WORKDIR_UNAVAILABLE", f"`cwd`: {error}") from error
-
-
-def _facts(card: Card) -> TaskFacts:
-    task = card.task
-    return TaskFacts(
-        task.id,
-        task.title,
-        task.label or base_name(task.project),
-        task.cwd,
-        task.agent,
-        task.session_to_resume or None,
-        iso(task.created_ms),
-        iso(task.updated_ms),
-        task.is_archived,
-        task.host,
-        task.column,
-        task.choices.mode,
-        usage_fields(card.usage) if card.usage else None,
-    )
-
-
-def _whole(tasks: Tasks, card: Card, with_messages: bool) -> WholeTask:
-    """Blocks."""
-    turns = TurnReader(tasks.book.store).read(card.task) if with_messages else []
-    messages = [each for turn in turns for each in (turn.user(), turn.assistant()) if each]
-    return WholeTask(
-        **asdict(_facts(card)),
-        running=is_busy(card) or any(each.pending for each in messages),
-        requests=open_requests(card),
-        messages=messages if with_messages else UNSET,
-    )

@@ -16,6 +16,7 @@ from okami_desktop.runtime.api.panel.jobs import job_item
 from okami_desktop.runtime.api.panel.state.section import Build, HostSection, Section, Sources
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.cron.service import shared_jobs
+from okami_desktop.runtime.files.service import files_written
 from okami_desktop.runtime.hosts.base import Host
 from okami_desktop.runtime.logs.service import LEAST_PER_HOST, Logs
 from okami_desktop.runtime.notices import Notice
@@ -91,7 +92,7 @@ class HostSkills(HostSection):
         self._skills = Skills(*parts, is_demo=runtime.is_demo)
 
     def writes(self) -> Sources:
-        return *super().writes(), self.bridge.files_changed
+        return *super().writes(), self.runtime.service(files_written)
 
     def drifts(self) -> Sources:
         return *super().drifts(), self.runtime.minute
