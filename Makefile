@@ -28,6 +28,7 @@ WHOLE := tests/test_installed.py tests/history/test_corpus.py tests/window/test_
 	tests/api/test_documented.py tests/cli/test_backup.py tests/ssh/test_registry.py \
 	tests/teams/test_end_to_end.py
 check-bundle: bundle .agents/.installed
+	test $$(du -sb dist/okami | cut -f1) -lt 200000000
 	for okami in dist/okami/okami build/venv/bin/okami; do \
 		OKAMI_UNDER_TEST=$(CURDIR)/$$okami $(BIN)/pytest -n 2 $(WHOLE) || exit; \
 	done

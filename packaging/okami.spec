@@ -7,7 +7,9 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 from okami_desktop import __version__
 
+IMPORT_BY_NAME = ["okami_desktop", "asyncssh", *["Xlib"] * (sys.platform == "linux")]
 UNUSED_MODULES = [
+    *(f"_codecs_{name}" for name in ("cn", "hk", "iso2022", "jp", "kr", "tw")),
     *(f"PySide6.Qt{name}" for name in ("DBus", "Network", "PrintSupport", "UiTools", "Xml")),
     *(f"PIL.{name}" for name in ("_avif", "_webp", "_imagingcms", "_imagingft", "_imagingtk")),
     *("tkinter", "curses", "readline", "setuptools", "pkg_resources", "pydoc_data", "test"),
@@ -19,7 +21,7 @@ UNUSED_FILES = re.compile(
     r"|plugins/wayland-graphics|plugins/imageformats/(lib)?q(?!svg|jpeg|gif|webp|ico)"
     r"|plugins/platforms/(lib)?q(eglfs|linuxfb|minimal|vkkhr|vnc|direct2d)"
     r"|qgtk3|virtualkeyboard|Qt6?((?i:eglfs)|Network|Pdf|Qml|Quick|WlShell)|opengl32sw"
-    r"|translations/(?!qtbase_pt_BR)|pyqtgraph/(icons/peegee|examples)"
+    r"|translations/(?!qtbase_pt_BR)|pyqtgraph/(icons/peegee|examples|colors/maps)"
 )
 # Any desktop has the others, in versions that fit its drivers and fonts.
 SYSTEM_LIBRARIES = [
@@ -31,7 +33,7 @@ RUNTIME_HOOKS = ("entry", "pyi_rth_multiprocessing")
 
 found = Analysis(
     ["entry.py"],
-    hiddenimports=collect_submodules("okami_desktop"),
+    hiddenimports=[name for package in IMPORT_BY_NAME for name in collect_submodules(package)],
     datas=collect_data_files("okami_desktop"),
     excludes=UNUSED_MODULES,
     # SSH hosts are sent the source of their helper.
