@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -32,7 +32,9 @@ def default_name() -> str:
 
 def back_up(folder: DataFolder, path: str) -> None:
     """Each store is taken at one moment, whoever writes to it meanwhile."""
-    root, target = Path(folder.path), Path(path).absolute()
+    root, target = Path(folder.path), Path(path).resolve()
+    if target.is_relative_to(root.resolve()):
+        raise InvalidInputError(_("Choose a place outside the data folder for the backup."))
     with (
         _failing_as(_("Cannot write the backup {path}: {cause}."), path),
         tempfile.TemporaryDirectory(prefix=".okami-", dir=target.parent) as scratch,
@@ -50,8 +52,11 @@ def back_up(folder: DataFolder, path: str) -> None:
                 os.remove(copy)
             for name in FILES:
                 for file in (root / name, *sorted((root / name).rglob("*"))):
-                    if file.is_file():
-                        archive.write(file, file.relative_to(root))
+                    # A zip's names are UTF-8.
+                    inside = os.fsencode(file.relative_to(root)).decode(errors="backslashreplace")
+                    with suppress(FileNotFoundError):  # A draft may be saved and gone by now.
+                        if file.is_file():
+                            archive.write(file, inside)
         with draft.open("r+b") as written:
             os.fsync(written.fileno())
         draft.replace(target)
@@ -133,6 +138,6 @@ def _now() -> str:
 def _failing_as(message: str, path: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
+    except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or str(error) or _("it ends too early")
         raise OkamiError(message.format(path=path, cause=cause)) from error

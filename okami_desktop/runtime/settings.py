@@ -30,7 +30,8 @@ def load_settings(path: str) -> Settings:
         find_zone(settings.timezone)
     except (OSError, ValueError, msgspec.DecodeError, OkamiError) as error:
         message = _("Cannot read the settings in {path}: {cause}")
-        raise OkamiError(message.format(path=path, cause=error)) from error
+        cause = getattr(error, "strerror", None) or error
+        raise OkamiError(message.format(path=path, cause=cause)) from error
     return settings
 
 
@@ -45,7 +46,8 @@ def save_settings(path: str, old: Settings, new: Settings) -> None:
         files.write(path, text.replace("\n", line_end).encode(), "")
     except (OSError, ValueError) as error:
         message = _("Cannot save the settings to {path}: {cause}")
-        raise OkamiError(message.format(path=path, cause=error)) from error
+        cause = getattr(error, "strerror", None) or error
+        raise OkamiError(message.format(path=path, cause=cause)) from error
 
 
 def check_agent_names(names: Sequence[str]) -> None:

@@ -1,8 +1,10 @@
+import itertools
+import os
 import shlex
 import sqlite3
 import subprocess
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -80,6 +82,24 @@ def test_a_backup_mends_a_damaged_store_and_a_bad_backup_changes_nothing(recorde
     assert box.run("restore", str(saved)).returncode == 0
     assert box.json("usage") == totals
     assert kept(box, "history.db")[0].read_text().startswith("not a database")
+
+
+def test_a_backup_with_any_bit_wrong_is_refused_or_whole(sandbox, tmp_path):
+    put(sandbox.data / "docs" / "Plan.md", "First")
+    backup.back_up(sandbox.folder, saved := tmp_path / "saved.zip")
+    whole = saved.read_bytes()
+    for place, bit in itertools.product(range(len(whole)), (1, 64)):
+        saved.write_bytes(whole[:place] + bytes([whole[place] ^ bit]) + whole[place + 1 :])
+        with suppress(OkamiError):
+            backup.stage_restore(sandbox.folder, saved)
+            assert Path(sandbox.folder.restoring, "docs/Plan.md").read_text() == "First"
+
+
+def test_a_backup_takes_any_file_name_but_not_itself(sandbox, tmp_path):
+    put(sandbox.data / "docs" / os.fsdecode(b"caf\xe9.md"), "Olá")
+    backup.back_up(sandbox.folder, tmp_path / "saved.zip")
+    assert zipfile.ZipFile(tmp_path / "saved.zip").read("docs/caf\\xe9.md") == "Olá".encode()
+    assert sandbox.run("backup", str(sandbox.data / "docs")).returncode == 2
 
 
 def test_a_backup_that_does_not_fit_leaves_no_half_file(recorded, tmp_path):
