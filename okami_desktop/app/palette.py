@@ -137,6 +137,8 @@ class Palette(Surface):
             commands.append(Command("search", [Span(title)], "", "search", "mute", run))
         self._show(commands, None)
         self.list.select(commands[0].key)
+        if words:
+            self._window.prepare_view(commands[0].key)
         history = self._window.runtime.history
         where = SessionFilter(text, as_you_type=True)
         self._loader.load(
@@ -196,8 +198,10 @@ class Palette(Surface):
             yield Command(
                 view_id, [Span(_(entry.title))], view_keys(view_id), entry.icon, entry.accent, run
             )
+        goal = partial(window.open_view, "office", TaskPlace("", "goal"))
         actions: list[tuple[str, str, str, Callable[[], object]]] = [
             (_("New task"), "Ctrl+N", "plus", window.new_task),
+            (_("Give the assistant a goal"), "", "target", goal),
             (_("Next agent that needs you"), "Ctrl+J", "circle-pause", window.open_next_need),
             (_("Switch between dark and light theme"), "", "sun-moon", window.switch_theme),
             (_("Settings"), "Ctrl+,", "settings", window.open_settings),

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QEnterEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton
 
 from okami_desktop.i18n import _
@@ -18,9 +18,12 @@ from okami_desktop.views.base import HEADER_HEIGHT, Shell
 
 WIDE, NARROW = 196, 56
 ITEM, LOWEST_ITEM = 34, 24  # Items give way in a low window, so that all stay in sight.
+RESTING_MS = 60
 
 
 class RailItem(QAbstractButton):
+    approached = Signal()  # The pointer rests on it.
+
     def __init__(
         self, title: str, icon: str, accent: str, keys: str, on_click: Callable[[], object]
     ) -> None:
@@ -35,10 +38,18 @@ class RailItem(QAbstractButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self._resting = QTimer(self, singleShot=True, interval=RESTING_MS)
+        self._resting.timeout.connect(self.approached)
         self.clicked.connect(lambda: on_click())
 
     def sizeHint(self) -> QSize:
         return QSize(NARROW, ITEM)
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        self._resting.start()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._resting.stop()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not press_by_enter(self, event):
@@ -72,7 +83,7 @@ class RailItem(QAbstractButton):
                 box = (
                     QRect(self.width() - 30, middle - 8, 21, 16)
                     if is_wide
-                    else QRect(25, 0, 15, 13)
+                    else QRect(25, 0, 15, 13).adjusted(-5 * (self.badge > 9), 0, 0, 0)
                 )
                 painter.fillRect(box, theme.fill("warning"))
                 painter.setFont(theme.font("caption"))

@@ -47,6 +47,8 @@ class Body(Follows):
         runtime = window.runtime
         self.views: dict[str, View] = {}
         self.rail, self.status = Rail(window, window.open_palette), StatusBar(runtime)
+        for view_id, item in self.rail.items.items():
+            item.approached.connect(partial(window.prepare_view, view_id))
         self.stack, self.demo = QStackedLayout(), Banner("magenta", "play")
         checks = [[Button(_("Check the data…"), window.check_data, "chip")] for _each in range(3)]
         self.failures = [Banner("danger", "circle-alert", *each) for each in ([], *checks)]
@@ -141,6 +143,11 @@ class MainWindow(QWidget):
         self.setWindowTitle(
             " · ".join(["Okami", *[_("Demo")] * self.runtime.is_demo, _(VIEWS[self.view_id].title)])
         )
+
+    def prepare_view(self, view_id: str) -> None:
+        """For one that is about to be opened: its import would be most of the first stall."""
+        if view_id in VIEWS and view_id not in self.body.views:
+            self.runtime.background.start(asyncio.to_thread(VIEWS[view_id].load))
 
     def open_palette(self) -> None:
         from okami_desktop.app.palette import Palette
@@ -270,6 +277,8 @@ class MainWindow(QWidget):
         self._box.addWidget(self.body)
         self.open_view(self.view_id)
         self._appearance.finish()
+        for toast in self.toasts.shown:
+            toast.take_theme()
         self.toasts.arrange()
 
     def _restyle_soon(self) -> None:

@@ -25,7 +25,10 @@ from okami_desktop.ui import theme
 
 def step_focus(window: QWidget, is_forward: bool) -> bool:
     """To the next or the previous control, in the order in which they are laid out."""
-    every, current = list(_in_order(window)), window.focusWidget()
+    current = window.focusWidget()
+    if current and not (current.isVisible() and current.isEnabled()):  # So no key was pressed.
+        return QWidget.focusNextPrevChild(window, is_forward)
+    every = list(_in_order(window))
     if not is_forward:
         every.reverse()
     after = every.index(current) + 1 if current in every else 0
@@ -58,7 +61,7 @@ def _in_order(parent: QWidget) -> Iterator[QWidget]:
         placed = [pane for index in range(parent.count()) if (pane := parent.widget(index))]
     else:
         placed = list(_laid_out(parent.layout()))
-    floating = (child for child in parent.children() if isinstance(child, QWidget))
+    floating = parent.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
     for child in dict.fromkeys([*placed, *floating]):
         if child.isVisible() and not child.isWindow():
             yield child

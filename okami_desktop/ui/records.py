@@ -127,6 +127,8 @@ class RecordView(QTableView, Generic[T]):
         self.updateGeometries()
         if current is not None:
             self.select(self._key(current), reveal=False)
+        if keys and self.hasFocus() and self.current is None and not self.keeps_selection:
+            self.select(keys[0], reveal=False)  # Or the keyboard's place would not show.
         if scrolled and top < len(old_keys) and old_keys[top] in keys:
             scrolled = keys.index(old_keys[top]) * self._row_height + offset
         bar.setValue(scrolled)

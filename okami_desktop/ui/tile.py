@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from okami_desktop.ui import theme
 from okami_desktop.ui.focus import press_by_enter
-from okami_desktop.ui.text import Span, paint_line, tooltip
+from okami_desktop.ui.text import GAP, Span, paint_line, tooltip
 
 
 class Tile(QAbstractButton):
@@ -17,6 +17,7 @@ class Tile(QAbstractButton):
         self._title, self._accent = title, accent
         self.figure = ""
         self._notes: Sequence[Span] = ()
+        self._brief: Sequence[Span] = ()
         self._trend: Sequence[float] = ()
         self.setFixedHeight(96)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -27,8 +28,15 @@ class Tile(QAbstractButton):
         self.clicked.connect(lambda: on_click())
 
     def show_figure(
-        self, figure: str, notes: Sequence[Span], hint: str = "", trend: Sequence[float] = ()
+        self,
+        figure: str,
+        notes: Sequence[Span],
+        hint: str = "",
+        trend: Sequence[float] = (),
+        brief: Sequence[Span] = (),
     ) -> None:
+        """The brief notes stand in where the others do not fit."""
+        self._brief = brief
         said = " ".join(note.text for note in notes).strip()
         if (figure, notes, trend) != (self.figure, self._notes, self._trend):
             self.figure, self._notes, self._trend = figure, notes, trend
@@ -56,7 +64,9 @@ class Tile(QAbstractButton):
                 return
             figure = Span(self.figure, "text", "figure")
             paint_line(painter, QRect(14, 30, inner, 36), [figure])
-            paint_line(painter, QRect(14, 68, inner, 18), self._notes)
+            is_tight = sum(note.width() + GAP for note in self._notes if note.text) > inner + GAP
+            notes = self._brief if is_tight and self._brief else self._notes
+            paint_line(painter, QRect(14, 68, inner, 18), notes)
             left, top = width - 14 - 6 * len(self._trend), max(self._trend, default=0)
             for index, value in enumerate(
                 self._trend if top and left > figure.width() + 24 else ()

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from okami_desktop.i18n import _
 from okami_desktop.ui import theme
 from okami_desktop.ui.controls import Button
+from okami_desktop.ui.icons import icon
 from okami_desktop.ui.layout import STRETCH, Surface, column, row
 from okami_desktop.ui.text import Label, breakable
 
@@ -26,6 +27,7 @@ class Toast(Surface):
     def __init__(self, text: str, tone: str, buttons: list[Button], close: Button) -> None:
         self.text, self._accent = text, tone
         words = Label(breakable(text[:900]), "body", wrap=True)
+        self._words, self._close = words, close
         beside, below = (buttons, []) if len(buttons) < 2 else ([], [row(*buttons, STRETCH, gap=4)])
         corner = column(row(*beside, close, gap=2), STRETCH)
         box = row((column(words, *below), 1), corner, margins=(16, 10, 8, 10))
@@ -33,6 +35,10 @@ class Toast(Surface):
         self._answers = buttons if below else []
         self._arming = QTimer(self, singleShot=True, interval=ARMED_AFTER_MS)
         self._arming.timeout.connect(partial(self._arm, True))
+
+    def take_theme(self) -> None:
+        self._words.set_tone("text")
+        self._close.setIcon(icon("x", "soft"))
 
     def moveEvent(self, event: QMoveEvent) -> None:
         """It has come under the pointer, and a click that was meant for another must not count."""

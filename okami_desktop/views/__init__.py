@@ -14,9 +14,13 @@ class ViewEntry(NamedTuple):
     module: str  # Imported on the first visit.
     class_name: str
 
-    def build(self, context: Context) -> View:
-        view: View = getattr(import_module(f"{__name__}.{self.module}"), self.class_name)(context)
+    def load(self) -> type[View]:
+        """Slow at the first time, and safe on any thread."""
+        view: type[View] = getattr(import_module(f"{__name__}.{self.module}"), self.class_name)
         return view
+
+    def build(self, context: Context) -> View:
+        return self.load()(context)
 
 
 VIEWS = {

@@ -1,5 +1,6 @@
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QLabel, QLineEdit
+from shiboken6 import isValid
 
 from okami_desktop.domain.apps import Endpoint
 from okami_desktop.runtime.apps.service import Apps
@@ -70,5 +71,6 @@ async def test_a_key_is_saved_tested_and_never_shown(driver):
         form.key.setText(GOOD_KEYS[0])
         press(form, "Test and replace")
         await says(view, "Works")
+        await until(lambda: not isValid(form))
         widgets = [*driver.window.findChildren(QLabel), *driver.window.findChildren(QLineEdit)]
         assert not any("orchard" in widget.text() for widget in widgets)

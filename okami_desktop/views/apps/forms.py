@@ -29,7 +29,7 @@ class Form(Dialog):
         self.save, self.cancel = self.accept_button(_("Save")), self.cancel_button()
 
     def lay_out(self, *fields: tuple[str, QWidget], note: str = "") -> None:
-        rows = [column(Label(name, "small", "soft"), field, gap=4) for name, field in fields]
+        rows = [column(Label(name, "caption", "mute"), field, gap=4) for name, field in fields]
         notes = [Label(note, "small", "mute", wrap=True)] if note else []
         self.fill(column(*rows, *notes, self.problem, gap=12), self.cancel, self.save)
         self.problem.hide()

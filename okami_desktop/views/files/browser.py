@@ -11,6 +11,7 @@ from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.ui.controls import SearchField
+from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.layout import STRETCH, Surface, column, split
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.row_list import Line, Row, RowList
@@ -88,6 +89,9 @@ class Browser(View):
                 self.panel.open_file(place.host, place.key)
             self._list()
 
+    def inputs(self) -> list[Input]:
+        return [self.filter]
+
     def place(self) -> Place:
         return ItemPlace(self.panel.path, self.picker.host)
 
@@ -113,12 +117,15 @@ class Browser(View):
         listing = partial(files.listing, host, self._topic)
         # A file that was opened from elsewhere has to show in the list.
         wanted = "" if self.rows.current else self.panel.path
+        worktrees = self.runtime.folder.worktrees
 
         def find() -> Found:
             own, projects = listing(), [each for each in files.projects(host) if each]
             self.panel.drafts.scan()
             if wanted and all(each.path != wanted for each in own):
                 unfolded.add(files.project_of(host, wanted))
+            # A task's worktree is a passing copy of a project that is listed anyway.
+            projects = [p for p in projects if p in unfolded or not p.startswith(worktrees)]
             return Found(projects, {"": own} | {p: listing(p) for p in projects if p in unfolded})
 
         self._lister.load(find, self._show, drop_earlier=True)

@@ -40,6 +40,9 @@ class HostsView(View):
         )
         for button in (self.add, self.add_backend):
             button.setEnabled(not self.runtime.is_demo)
+            button.setToolTip(
+                _("The demo contacts nothing and stores no keys.") * self.runtime.is_demo
+            )
         self.list = RowList[Entry](_("Hosts"), _key, self._describe, 58)
         self.list.keeps_selection = True
         self.list.setFocusPolicy(Qt.FocusPolicy.StrongFocus)

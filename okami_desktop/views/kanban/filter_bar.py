@@ -14,7 +14,7 @@ from okami_desktop.ui.task_words import priority_label
 from okami_desktop.ui.text import Span, TextLine
 from okami_desktop.views.kanban.arrangement import Arrangement, Sieve
 
-COUNTED_FROM = 860
+COUNTED_FROM, ALL_OFFERED_FROM = 860, 620
 FILTER_HEIGHT = 41
 
 
@@ -80,6 +80,8 @@ class FilterBar(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.count.setVisible(self.width() >= COUNTED_FROM)
+        for select in (self.agent, self.owner, self.priority):  # One in use is never hidden.
+            select.setVisible(self.width() >= ALL_OFFERED_FROM or select.currentIndex() > 0)
 
     def _offer(self, agents: list[str], owners: list[str]) -> None:
         self.agent.set_options([(None, _("Agent: any")), *((a, agent_name(a)) for a in agents)])

@@ -45,9 +45,12 @@ class Today:
             against = _("vs {amount} by now yesterday").format(amount=text(days.yesterday_so_far))
             notes = [_change(value(days.today), earlier), Span(against, "mute", "small")]
             hint = _("All of yesterday: {amount}.").format(amount=text(days.yesterday))
-            tile.show_figure(
-                text(days.today), notes, f"{hint} {note}", list(map(value, snapshot.trend))
+            short = _("vs {amount}").format(amount=text(days.yesterday_so_far))
+            brief, trend = (
+                [notes[0], Span(short, "mute", "small")],
+                list(map(value, snapshot.trend)),
             )
+            tile.show_figure(text(days.today), notes, f"{hint} {note}", trend, brief)
 
         fill(self.cost, lambda usage: usage.cost_usd, formats.cost, formats.cost_note(days.today))
         fill(self.tokens, lambda usage: usage.tokens, lambda usage: formats.compact(usage.tokens))

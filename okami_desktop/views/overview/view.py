@@ -149,7 +149,7 @@ class OverviewView(View):
             grid.removeWidget(card)
             grid.addWidget(card, line, place, lines, 1)
         heights = (
-            ((184, 1), (70, 8), (60, 1), (188, 0))
+            ((192, 1), (70, 8), (60, 1), (188, 0))
             if is_wide
             else ((330, 3), (240, 1), (204, 0), (188, 0))
         )

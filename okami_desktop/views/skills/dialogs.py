@@ -46,7 +46,7 @@ class PlaceDialog(Dialog):
     ) -> None:
         self.go = Button(action, partial(self._start, work), "primary")
         self.go.setDefault(True)
-        place = row((titled(self.host), 1), (titled(self.project), 1), (titled(self.shelf), 2))
+        place = row((titled(self.host), 3), (titled(self.project), 3), (titled(self.shelf), 4))
         body = column(*above, column(place, self.path, gap=6), gap=14)
         self.fill(body, self.cancel_button(), self.go, note=self.refusal)
 

@@ -70,7 +70,7 @@ class RuntimeDialog(Dialog):
         for field in (self.name, self.command, self.home, self.configs):
             title = field.accessibleName() or _("Config files")
             body.addLayout(
-                column(Label(title, "small", "soft"), field, gap=4, margins=(0, 0, 0, 6))
+                column(Label(title, "caption", "mute"), field, gap=4, margins=(0, 0, 0, 6))
             )
         body.addWidget(Label(advice, "small", "mute", wrap=True))
         body.addWidget(self.problem)

@@ -24,6 +24,7 @@ from okami_desktop.views.tools.hooks_card import HooksCard
 
 ROW_HEIGHT = 34
 PROBLEM_HEIGHT = 54
+FINE_HEIGHT = 68  # Of the message that there are no problems.
 MOST_PROBLEMS_IN_SIGHT = 4
 CARD_HEADING = 40
 CARD_CHROME = 68  # A card's heading and a table's.
@@ -58,7 +59,7 @@ class ToolsView(View):
         self._tools_card.set_note(_("click one to set its path"))
         self._tools_card.setFixedHeight(CARD_CHROME + 10 * ROW_HEIGHT)
         self._problems_card = Card(_("Problems"), self.problems)
-        self._problems_card.setFixedHeight(CARD_HEADING + PROBLEM_HEIGHT)
+        self._problems_card.setFixedHeight(CARD_HEADING + FINE_HEIGHT)
         self.hooks = HooksCard(context)
         page = column(
             self._problems_card,
@@ -164,8 +165,10 @@ class ToolsView(View):
         problems = [tool.problem for tool in self.tools.records if tool.problem]
         problems += self._history_problems
         self._problems_card.set_note(str(len(problems) or ""), "warning" * bool(problems))
-        in_sight = min(len(problems) or 1, MOST_PROBLEMS_IN_SIGHT)
-        self._problems_card.setFixedHeight(CARD_HEADING + in_sight * PROBLEM_HEIGHT)
+        in_sight = min(len(problems), MOST_PROBLEMS_IN_SIGHT)
+        self._problems_card.setFixedHeight(
+            CARD_HEADING + (in_sight * PROBLEM_HEIGHT or FINE_HEIGHT)
+        )
         fine = Message(
             _("No problems found."),
             _("Every history file was read, and every model has a price."),

@@ -107,4 +107,6 @@ def _calendar(name: str, day: date) -> QCalendarWidget:
     for button, arrow in (("prevmonth", "chevron-left"), ("nextmonth", "chevron-right")):
         if found := calendar.findChild(QToolButton, f"qt_calendar_{button}"):
             found.setIcon(icon(arrow))
+    if days := calendar.focusProxy():
+        days.setAccessibleName(name)
     return calendar
