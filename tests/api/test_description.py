@@ -1,6 +1,7 @@
 """Holds the server to its own description, with requests that schemathesis generates."""
 
 import itertools
+import os
 import socket
 
 import pytest
@@ -14,7 +15,7 @@ from tests.api.served import TOKEN, serving, without_agents
 from tests.sandbox import Sandbox
 from tests.tasks.owner import configure
 
-EXAMPLES = 10
+EXAMPLES = int(os.environ.get("OKAMI_TEST_EXAMPLES", "10"))
 HEADERS = {"Authorization": f"Bearer {TOKEN}"}
 CHECKS = [
     checks.status_code_conformance,  # No route lists a 500.
@@ -31,6 +32,7 @@ PATHS = (
     "sshKeyPath",
     "path",
 )
+ADDRESSES = ("url", "apiBaseUrl", "dashboardUrl", "docsUrl", "repoUrl")
 
 
 class Confinement:
@@ -38,15 +40,29 @@ class Confinement:
 
     def __init__(self, home, closed_port, task_id):
         self._port, self._url = closed_port, f"http://127.0.0.1:{closed_port}"
-        self._texts = dict.fromkeys(PATHS, str(home)) | {"command": "true", "url": self._url}
+        self._texts = dict.fromkeys(PATHS, str(home)) | dict.fromkeys(ADDRESSES, self._url)
+        self._texts |= {"command": "true", "line": "@daily true", "original": "@hourly true"}
         self._texts |= {"sshHost": "127.0.0.1", "host": "127.0.0.1"}
-        self._known = {"task_id": task_id, "id": "known", "agent": "scripted", "receiver": task_id}
+        self._known = {"task_id": task_id, "id": "known", "receiver": task_id, "parent": "worker"}
+        self._known |= {"agent": "scripted", "backend": "scripted"}
+        self._known_file = str(home / ".claude" / "CLAUDE.md")
         self._is_real = itertools.cycle((True, True, False))
 
     def apply(self, case):
-        known = self._known if next(self._is_real) else {}
-        case.path_parameters = {k: known.get(k, v) for k, v in (case.path_parameters or {}).items()}
-        case.body = self._pinned(case.body, self._texts | known)
+        known = self._known | {"path": self._known_file} if next(self._is_real) else {}
+        ids = known and known | {"name": "worker"}
+        case.path_parameters = {k: ids.get(k, v) for k, v in (case.path_parameters or {}).items()}
+        if "/agent-runtimes/" in case.path:  # Its id is its command by default.
+            case.path_parameters["id"] = f"no-program-{case.path_parameters.get('id')}"
+        texts = self._texts | known
+        case.query = dict(case.query or {})
+        case.query |= {key: texts[key] for key in case.query.keys() & texts.keys()}
+        if "host" in case.query:  # Here it is the name of one that was added.
+            case.query["host"] = "local" if known else "unknown"
+        if case.path == "/api/agents":  # No terminal, so that nothing is ever typed into a shell.
+            case.query.pop("command", None)
+            texts["command"] = ""
+        case.body = self._pinned(case.body, texts)
         if isinstance(case.body, dict):  # What is left out must not default to a real server.
             if case.path.startswith("/api/hermes/"):
                 case.body |= {"sshPort": self._port, "port": self._port}
@@ -74,6 +90,8 @@ def described(tmp_path_factory):
         schema = schemathesis.openapi.from_url(f"{server.url}/api/openapi.json", headers=HEADERS)
         new = {"cwd": str(box.home), "agent": "scripted"}
         task = requests.post(f"{server.url}/api/tasks", json=new, headers=HEADERS).json()["task"]
+        worker = {"name": "worker", "backend": "scripted", "task": "say Hi"}
+        assert requests.post(f"{server.url}/api/agents", json=worker, headers=HEADERS).ok
         yield schema, Confinement(box.home, closed.getsockname()[1], task["id"])
 
 

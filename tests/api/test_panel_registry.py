@@ -45,6 +45,9 @@ async def test_a_document_keeps_its_id_and_its_secrets_through_a_round_trip(api,
     await done(api, "DELETE", f"{MC}/docs/runbooks")
     assert [each["title"] for each in (await api.get(f"{MC}/state"))["docs"]] == ["runbooks"]
     assert len(docs.trash()) == 1
+    docs.create("Plan {draft}")
+    await done(api, "DELETE", f"{MC}/docs/Plan {{draft}}")
+    assert len(docs.trash()) == 2
 
 
 async def test_a_provider_is_really_tested_and_its_key_goes_nowhere_else(api):

@@ -117,14 +117,25 @@ async def test_a_message_that_waits_for_a_free_place_counts_as_running(sandbox):
         first, task = await new_task(api, sandbox.home), await new_task(api, sandbox.home)
         await send(api, first, "wait")
         async with api.stream(f"{task}/events") as events:
-            await send(api, task, "say Never")
+            sent = await send(api, task, "say Taken back")
             assert (await api("POST", f"{task}/messages", {"content": "x"})).status == 409
-            await api("POST", f"{task}/interrupt")
-            assert told(await events.until(has_ended))[-1] == ("run", "interrupted")
+            await events.until(lambda frame: frame.data.get("pending"))
+            api.runtime.tasks.unqueue(sent["user"]["taskId"], sent["user"]["id"])  # In the window.
+            assert (await events.until(has_ended))[0].data["id"] == sent["assistant"]["id"]
+            for content in ("say Never", "say Nor this"):
+                sent = await send(api, task, content)
+                await api("POST", f"{task}/interrupt")
+                *_before, message, run = await events.until(has_ended)
+                assert (message.data["id"], run.data["status"]) == (
+                    sent["assistant"]["id"],
+                    "interrupted",
+                )
             await api("POST", f"{first}/interrupt")
-            await send(api, task, "say Now")
-            frames = told(await events.until(has_ended))
-            assert (frames[0], frames[-2]) == (("message", "say Now"), ("message", "Now"))
+            for words in ("Now", "Again"):  # Those that were stopped are not told of anew.
+                await send(api, task, f"say {words}")
+                frames = told(await events.until(has_ended))
+                assert (frames[0], frames[-2]) == (("message", f"say {words}"), ("message", words))
+            assert (await api.get(task))["task"]["messages"][-1]["content"] == "Again"
 
 
 async def test_a_request_is_shown_and_answered(api, sandbox):

@@ -16,6 +16,7 @@ from okami_desktop.domain.periods import MINUTE_MS, iso, now_ms
 from okami_desktop.domain.secrets import learn, mask
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
+from okami_desktop.runtime.files.safe_edit import explained
 from okami_desktop.runtime.observable import Observable
 
 STATIC, PROXY = "OKAMI_API_TOKEN", "OKAMI_BACKEND_PROXY_TOKEN"
@@ -110,11 +111,8 @@ class Keys:
 
     async def _store(self, keys: dict[str, Key]) -> None:
         data = json.format(json.encode([_Stored(*each) for each in keys.items()]), indent=1)
-        try:
+        with explained(_("Cannot save {path}: {cause}"), self.path):
             await asyncio.to_thread(self._runtime.host.write, self.path, data)
-        except OSError as error:
-            message = _("Cannot save {path}: {cause}")
-            raise OkamiError(message.format(path=self.path, cause=error.strerror)) from error
         self._take(keys)
 
     def _take(self, keys: dict[str, Key]) -> None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from msgspec import UNSET, Struct, UnsetType
 
+from okami_desktop.domain.conversation import Entry, Role
 from okami_desktop.domain.driving import Ask, Outcome, Question
 from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.tasks import Card, Phase
@@ -22,7 +23,6 @@ from okami_desktop.runtime.tasks.book import Book
 
 # An agent's process outlives its turn, so these say only how the turn ended.
 EXIT_CODES = {Outcome.COMPLETED: 0, Outcome.FAILED: 1}
-KEY_CHARACTERS = 8
 
 
 class Stage(IntEnum):
@@ -131,6 +131,11 @@ def _news(
     if is_first and not opening:
         opening = [(place, "ready", ready)]
     events = list(opening)
+    is_unended = Stage.BEFORE < place.stage < Stage.WITHDRAWN_RUN
+    if is_unended and not is_busy(card) and all(each.key != place.key for each in turns):
+        # It was taken off the queue, and the reader still waits for its end.
+        prompt = Entry(Role.PROMPT, card.task.updated_ms, 0, "", place.key)
+        turns = [Turn(place.turn, card.id, None, prompt, is_withdrawn=True), *turns]
     for turn in (each for each in turns if each.number >= place.turn):
         for event in _events(turn, card):
             if event[0].follows(place):
@@ -141,7 +146,7 @@ def _news(
 
 def _events(turn: Turn, card: Card) -> Iterator[tuple[Place, str, object]]:
     def at(stage: Stage, characters: int = 0) -> Place:
-        return Place(turn.number, stage, characters, turn.key[:KEY_CHARACTERS])
+        return Place(turn.number, stage, characters, turn.key)
 
     run, outcome = turn.run, turn.outcome
     if user := turn.user():

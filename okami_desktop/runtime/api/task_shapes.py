@@ -39,7 +39,7 @@ class TaskFacts(Struct, rename="camel"):
 class WholeTask(TaskFacts):
     running: bool
     requests: list[OpenRequest]
-    messages: list[Message] | UnsetType
+    messages: list[Message] | UnsetType = UNSET
 
 
 class _Kept:

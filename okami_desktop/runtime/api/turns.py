@@ -11,7 +11,7 @@ from okami_desktop.domain.driving import Outcome
 from okami_desktop.domain.orders import CONTINUED
 from okami_desktop.domain.periods import iso
 from okami_desktop.domain.secrets_unfinished import settled
-from okami_desktop.domain.tasks import Task
+from okami_desktop.domain.tasks import Column, Prompt, Task
 from okami_desktop.runtime.store.tasks import Run, TaskStore
 from okami_desktop.runtime.tasks.scribe import prompt_entry
 
@@ -106,8 +106,14 @@ class TurnReader:
 
     def _waiting(self, task: Task, number: int) -> list[Turn]:
         due = task.next_prompt if task.is_due else None
-        prompt = due or next((each for each in task.queue if each.is_parked), None)
+        prompt = due or _just_stopped(task)
         if prompt is None or (Role.PROMPT, prompt.id) in self._entries:
             return []
         entry = prompt_entry(prompt, task.updated_ms)
         return [Turn(number, task.id, None, entry, is_withdrawn=due is None)]
+
+
+def _just_stopped(task: Task) -> Prompt | None:
+    """A prompt that was stopped while it waited stays queued, but no later run comes before it."""
+    is_latest = task.column is Column.TODO and task.updated_ms > task.ended_ms
+    return task.queue[-1] if is_latest and task.queue and task.queue[-1].is_parked else None

@@ -15,6 +15,7 @@ from okami_desktop.domain.apps import KEPT_CHECKS, Check, Endpoint, Provider, Re
 from okami_desktop.domain.errors import InvalidInputError, OkamiError
 from okami_desktop.i18n import _
 from okami_desktop.runtime.data_folder import DataFolder
+from okami_desktop.runtime.files.safe_edit import explained
 from okami_desktop.runtime.hosts.local import LocalHost
 from okami_desktop.runtime.notices import Notice
 from okami_desktop.runtime.vault import Vault
@@ -46,11 +47,8 @@ class Apps:
     def change(self, edit: Callable[[Registry], Registry]) -> None:
         with _changing:
             data = json.format(json.encode(edit(self.read())), indent=1)
-            try:
+            with explained(_("Cannot save {path}: {cause}"), self.path):
                 LocalHost().write(self.path, data)
-            except OSError as error:
-                message = _("Cannot save {path}: {cause}")
-                raise OkamiError(message.format(path=self.path, cause=error.strerror)) from error
         self.changed.post()
 
     def set_interval(self, minutes: int) -> None:

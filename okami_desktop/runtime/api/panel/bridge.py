@@ -20,12 +20,12 @@ from okami_desktop.runtime.api.panel.settings import edit_settings, with_entry
 from okami_desktop.runtime.api.panel.ssh_keys import SshKeys
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.hosts.base import Host
+from okami_desktop.runtime.hosts.ssh.target import TARGET
 from okami_desktop.runtime.observable import Event, changes_of
 
 DOCUMENT = "panel:bridge"
 CONNECTING_S = 12
 USUAL_PORT = 22
-_TARGET = re.compile(r"(?:ssh://)?(?:(.*)@)?(?:\[(.*)\]|([^:]*))(?::(\d+))?")
 
 SshHost = Annotated[
     str,
@@ -55,10 +55,10 @@ class Access(Struct, frozen=True):
 
     @classmethod
     def of(cls, remote: Remote) -> "Access":
-        if not (parts := _TARGET.fullmatch(remote.target.strip())):
-            user, _at, host = remote.target.rpartition("@")  # An IPv6 address, without brackets.
-            return cls(host, user, key=remote.key)
-        return cls(parts[2] or parts[3], parts[1] or "", int(parts[4] or USUAL_PORT), remote.key)
+        if not (parts := TARGET.fullmatch(remote.target.strip())):
+            return cls(remote.target, key=remote.key)
+        host = parts["bracketed"] or parts["host"] or parts["six"]
+        return cls(host, parts["user"] or "", int(parts["port"] or USUAL_PORT), remote.key)
 
     @property
     def target(self) -> str:
