@@ -10,8 +10,15 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPixmap
 
 from okami_desktop.pixel_office.art.model import Box, Facing
 from okami_desktop.pixel_office.people import Doing
-from okami_desktop.pixel_office.placing import TAIL, Placement, Wish, place_bubbles
-from okami_desktop.pixel_office.sprite import BUBBLE_DEPTH, Sprite, Stage
+from okami_desktop.pixel_office.placing import (
+    MOST_BUBBLES,
+    MOST_FROM_AFAR,
+    TAIL,
+    Placement,
+    Wish,
+    place_bubbles,
+)
+from okami_desktop.pixel_office.sprite import BUBBLE_DEPTH, NEAR, Sprite, Stage
 from okami_desktop.ui import theme
 
 LINE, PADDING, EDGE = 12, 5, 2
@@ -59,7 +66,8 @@ class Bubbles:
             for key, body, wordings, _paper, insists, has_sign in speeches
         )
         covered = (_scaled(box, zoom) for box in obstacles)
-        self.placed = place_bubbles(wishes, covered, sight, self.placed)
+        allowed = MOST_BUBBLES if zoom >= NEAR else MOST_FROM_AFAR
+        self.placed = place_bubbles(wishes, covered, sight, self.placed, allowed)
         self.said = {}
         for key in self._sprites.keys() - self.placed.keys():
             self.drop(key)

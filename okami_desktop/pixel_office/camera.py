@@ -11,6 +11,8 @@ MOST_ZOOM = 6
 # A fit may cut this much off the edges, to reach the next whole zoom. The top has the board.
 CROPPED, CROPPED_AT_TOP = 42, 4
 WHEEL_NOTCH = 120
+# At 150% an edge can fall on the middle of a screen pixel, which each repaint rounds its own way.
+NUDGE = 1 / 16
 
 
 class Camera(QGraphicsView):
@@ -21,6 +23,7 @@ class Camera(QGraphicsView):
         self.is_fitted, self.is_following = True, False
         self.magnification = 1.0  # Screen pixels for one of the art. Whole, unless below one.
         self.desks = QRectF()  # The part of the scene that a fit never leaves out.
+        self.keeps_zoom = False  # Through a change of size.
         self._wants_all = False
         self._wheel = 0
         give_viewport(self)
@@ -35,17 +38,27 @@ class Camera(QGraphicsView):
 
     def fit(self) -> None:
         """All of the office, unless that is tiny and the desks alone can be shown larger."""
+        if not self.sceneRect().isEmpty():
+            self.is_fitted, self.is_following = True, False
+            self._frame(self._fit_of_all if self._wants_all else self._best_fit)
+
+    def refit(self) -> None:
+        """After a change of size, unless the user has chosen what to look at."""
+        if self.is_fitted and not self.is_following:
+            if self.keeps_zoom:
+                self._frame(self.magnification)
+            else:
+                self.fit()
+
+    def _frame(self, magnification: float) -> None:
         ratio, room, size = self.devicePixelRatioF(), self.size(), self.sceneRect()
-        if size.isEmpty():
-            return
-        self.is_fitted, self.is_following = True, False
-        magnification = self._fit_of_all if self._wants_all else self._best_fit
         width, height = (each * ratio / magnification for each in (room.width(), room.height()))
         # What has to be cut goes from the garden first, and from the bottom.
         across = min(size.center().x(), max(width / 2, self.desks.right() - width / 2))
-        self._magnify(
-            magnification, QPointF(across, min(size.center().y(), CROPPED_AT_TOP + height / 2))
+        down = min(
+            size.center().y(), max(CROPPED_AT_TOP + height / 2, self.desks.bottom() - height / 2)
         )
+        self._magnify(magnification, QPointF(across, down))
 
     def switch_fit(self) -> None:
         """Where the two differ, by turns all of the office and its desks."""
@@ -103,6 +116,6 @@ class Camera(QGraphicsView):
 
     def _magnify(self, magnification: float, centre: QPointF) -> None:
         self.magnification = magnification
-        self.setTransform(QTransform.fromScale(self.zoom, self.zoom))
+        self.setTransform(QTransform(self.zoom, 0, 0, self.zoom, NUDGE, NUDGE))
         self.centerOn(centre)
         self.camera_changed.emit()

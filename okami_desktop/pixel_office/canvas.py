@@ -91,8 +91,8 @@ class Canvas(Camera):
             self._caption.setVisible(bool(picture.caption))
         if size != self.stage.sceneRect():
             self.desks = QRectF(*self.stage.office.plan.hall)
-            if self.is_fitted and not self.is_following:
-                self.fit()
+            self.refit()
+            self.reveal()
         # For the first picture the floor was enough work, and the fit has asked for a frame.
         if not size.isEmpty() and (at_once or not self._is_running):
             self.tick()
@@ -156,8 +156,7 @@ class Canvas(Camera):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self.is_fitted and not self.is_following:
-            self.fit()
+        self.refit()
         self._look()
         self.reveal()
         self.resized.emit()

@@ -63,6 +63,7 @@ class Figure:
         self.sign_name, self.pose = "", Pose.STILL
         self.at: Point = -1, -1
         self.depth = 0
+        self._is_hidden = False
         self._heading: Facing | None = None
         self._height = self._sign_height = 0
 
@@ -79,6 +80,8 @@ class Figure:
     def show(self, pose: Pose, is_lively: bool) -> None:
         actor, doing = self.actor, self.actor.person.deed.doing
         self.pose, self._heading = pose, None
+        if self._is_hidden:
+            self._hide(False)
         stance = Stance.STANDING if pose is Pose.WALK else actor.goal.stance
         self._height = head_top(self.look, stance)
         self._show_sign("" if actor.is_leaving else _SIGNS.get(doing, ""), is_lively)
@@ -90,8 +93,11 @@ class Figure:
         self._play(pose, facing, stance, is_lively)
         self._move(actor.goal.at, actor.goal.depth)
 
-    def step(self) -> None:
+    def step(self, *, is_queuing: bool = False) -> None:
+        """Newcomers stay out of sight until it is their turn, or they would stand in a heap."""
         actor = self.actor
+        if is_queuing != self._is_hidden:
+            self._hide(is_queuing)
         if actor.heading is not self._heading:
             self._heading = actor.heading
             self._play(Pose.WALK, actor.heading, Stance.STANDING, True)
@@ -102,6 +108,11 @@ class Figure:
     def remove(self) -> None:
         self._show_sign("", False)
         self._stage.remove(self.body)
+
+    def _hide(self, is_hidden: bool) -> None:
+        self._is_hidden = is_hidden
+        for sprite in filter(None, (self.body, self.sign)):
+            sprite.item.setVisible(not is_hidden)
 
     def _play(self, pose: Pose, facing: Facing, stance: Stance, is_lively: bool) -> None:
         if (key := (pose, facing, stance)) not in self._frames:

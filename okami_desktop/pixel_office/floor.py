@@ -14,7 +14,7 @@ from okami_desktop.pixel_office.art.lettering import lettering
 from okami_desktop.pixel_office.art.model import Box, Fixture, Light, Plan
 from okami_desktop.pixel_office.art.scenery import Scenery, bake
 from okami_desktop.pixel_office.bubbles import plate
-from okami_desktop.pixel_office.sprite import LABEL_DEPTH, NEAR, Sprite, Stage
+from okami_desktop.pixel_office.sprite import NEAR, Sprite, Stage
 from okami_desktop.ui.task_words import COLUMN_LOOKS
 
 BACKGROUND_DEPTH = -2
@@ -39,10 +39,10 @@ class Floor:
 
     @property
     def label_boxes(self) -> list[Box]:
-        """Those that bubbles keep clear of."""
+        """Those that bubbles keep clear of, but for the margin below the letters."""
         zoom, boxes = self._stage.zoom, []
         for sprite in self._labels.values():
-            at, area = sprite.item.pos(), sprite.item.boundingRect()
+            at, area = sprite.item.pos(), sprite.item.boundingRect().adjusted(0, 0, 0, -4)
             corner = (at + area.topLeft() / zoom).toPoint()
             boxes.append(Box(corner.x(), corner.y(), *(area.size() / zoom).toSize().toTuple()))
         return boxes
@@ -103,7 +103,7 @@ class Floor:
             name, box, _zoom, ratio = key
             pixmap = plate(name, int(box.width * zoom * LABEL_REACH), ratio)
             middle = box.x + box.width // 2, box.y + box.height // 2
-            sprite = self._labels[key] = stage.add(*middle, LABEL_DEPTH, is_text=True)
+            sprite = self._labels[key] = stage.add(*middle, box.y + box.height, is_text=True)
             sprite.item.setPixmap(pixmap)
             size = pixmap.deviceIndependentSize()
             sprite.item.setOffset(-(size.width() // 2), -(size.height() // 2))
@@ -137,7 +137,7 @@ def _board(box: Box, columns: Mapping[Column, int]) -> QPixmap:
     with QPainter(pixmap) as painter:
         for index, (column, count) in enumerate(columns.items()):
             left = index * width + (box.width - width * len(Column)) // 2
-            figure = lettering(str(count) if count < 100 else "++")
+            figure = lettering(str(count or "-") if count < 100 else "++")
             painter.drawPixmap(left + (width - figure.width()) // 2, 1, figure)
             tone = COLUMN_LOOKS[column][1]
             card = sprites.frames(f"card.{'orange' if tone == 'soft' else tone}")[0]

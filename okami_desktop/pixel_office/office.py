@@ -44,7 +44,6 @@ class Office:
         self._hosts, self._planned_s = 1, -inf
         self._lead = ""
         self._holders: dict[Spot, str] = {}
-        self._door_free_s = 0.0
 
     def desk_of(self, key: str) -> Desk | None:
         if seat := self.seating.seats.get(key):
@@ -166,10 +165,19 @@ class Office:
         actor = self.actors[key] = Actor(person, self.plan.entrance, self.now_s)
         if parent:
             actor.drop_on(self.plan.walkable, parent.tile)
-            self.walkers[key] = self.now_s + BEHIND_S
-        elif not at_once:
-            start_s = min(max(self._door_free_s, self.now_s), self.now_s + LONGEST_QUEUE_S)
-            self.walkers[key], self._door_free_s = start_s, start_s + BEHIND_S
+        if not at_once:
+            earliest_s = self.now_s + BEHIND_S * bool(parent)
+            ahead_s = max(
+                (
+                    s
+                    for other, s in self.walkers.items()
+                    if self.actors[other].person.parent == person.parent
+                ),
+                default=-inf,
+            )
+            self.walkers[key] = min(
+                max(ahead_s + BEHIND_S, earliest_s), self.now_s + LONGEST_QUEUE_S
+            )
         return actor
 
     def _dismiss(self, actor: Actor, is_sudden: bool) -> None:
@@ -216,7 +224,8 @@ class Office:
         """The places that suit what it is doing, the best first."""
         person, doing, plan = actor.person, actor.person.deed.doing, self.plan
         if gathering := self.gathering_of(person.key):
-            yield from _own_first(actor, plan.meetings[gathering.room].seats)
+            head, *sides = plan.meetings[gathering.room].seats
+            yield from [head] if gathering.keys[0] == person.key else _own_first(actor, sides)
         owner = person.key if self.desk_of(person.key) else person.parent
         pod, desk = self._pod_of(owner), self.desk_of(owner)
         # Between two commands it does not run back to its chair just to think.

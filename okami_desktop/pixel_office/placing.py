@@ -7,7 +7,8 @@ from typing import NamedTuple
 from okami_desktop.pixel_office.art.model import Box, Facing
 
 CELL = 3  # Room is counted in squares of this many pixels.
-MOST_BUBBLES = 18  # More would hide the office. Those that insist come on top of these.
+# More would hide the office. Those that insist come on top of these.
+MOST_BUBBLES, MOST_FROM_AFAR = 18, 8
 TAIL = 5
 TAIL_INSET = 12
 
@@ -53,14 +54,17 @@ class _Room:
 
 
 def place_bubbles(
-    wishes: Iterable[Wish], obstacles: Iterable[Box], bounds: Box, earlier: Mapping[str, Placement]
+    wishes: Iterable[Wish],
+    obstacles: Iterable[Box],
+    bounds: Box,
+    earlier: Mapping[str, Placement],
+    allowed: int = MOST_BUBBLES,
 ) -> dict[str, Placement]:
     """Served in order, so put first those that insist. One that finds no room is left out."""
     clear, bubbles = _Room(bounds), _Room(bounds)
     for box in obstacles:
         clear.take(box)
     placed: dict[str, Placement] = {}
-    allowed = MOST_BUBBLES
     for wish in wishes:
         if not allowed and not wish.insists:
             break

@@ -106,8 +106,8 @@ class OfficeScene(Stage):
                 self._dress(office.changed.pop(), is_fresh=True)
             if office.changed:
                 return 0
-        for key in office.walkers:
-            self.figures[key].step()
+        for key, start_s in office.walkers.items():
+            self.figures[key].step(is_queuing=start_s > now_s)
         if self._is_untidy and now_s >= self._arranged_s + arrange_s:
             self._is_untidy, self._arranged_s = False, now_s
             self._arrange()

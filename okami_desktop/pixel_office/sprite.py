@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QGraphicsPixmapItem, QGraphicsScene
 
-SIGN_DEPTH, LABEL_DEPTH, BUBBLE_DEPTH = 1e6, 0.9e6, 2e6
+SIGN_DEPTH, BUBBLE_DEPTH = 1e6, 2e6
 FRAME_MS = 400
 NEAR = 2  # The zoom from which there is room for details.
 

@@ -94,8 +94,12 @@ def backends_people(agents: "Iterable[Theirs[Agent]]") -> Iterator[Person]:
                 )
 
 
+def terminal_key(name: str) -> str:
+    return f"terminal:{name}"
+
+
 def _key(member: Member) -> str:
-    return member.task_id or f"terminal:{member.name}"
+    return member.task_id or terminal_key(member.name)
 
 
 def _terminal_deed(member: Member) -> Deed:

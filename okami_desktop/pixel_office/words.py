@@ -47,10 +47,21 @@ def wordings(person: Person, *, is_singled_out: bool) -> list[tuple[str, str]]:
     heading = f"{who} · {label}" if who else label
     if deed.doing is Doing.RATE_LIMITED:  # The server's words would only say it again.
         return list(dict.fromkeys([(heading, ""), (label, "")]))
-    detail = deed.brief or detail_of(person)
-    fullest = 21 if deed.doing in IN_TROUBLE else 17
-    forms = [(heading, one_line(detail, fullest)), (label, one_line(detail, 11)), (label, "")]
+    fullest = 21 if deed.doing in IN_TROUBLE else 18
+    forms = [
+        (heading, _short_detail(person, fullest)),
+        (label, _short_detail(person, 14)),
+        (label, ""),
+    ]
     return list(dict.fromkeys(forms))
+
+
+def _short_detail(person: Person, limit: int) -> str:
+    """A file's name keeps its end, which tells it from its like."""
+    name, end = person.deed.brief, limit // 2
+    if len(name) > limit:
+        return f"{name[: limit - end - 1]}…{name[-end:]}"
+    return name or one_line(detail_of(person), limit)
 
 
 def summary(person: Person, people: Mapping[str, Person]) -> str:

@@ -160,6 +160,17 @@ def test_delegation_is_a_meeting_and_then_each_goes_to_work(floor):
     assert seats["worker"].pod == seats["boss"].pod and "sub" not in seats
 
 
+def test_workers_hired_together_walk_one_behind_the_other(floor):
+    floor.add("boss")
+    floor.arrive()
+    for key in "abc":
+        floor.add(key, parent="boss")
+    floor.wait(1.5)
+    assert len({(each.x, each.y) for each in floor.office.actors.values()}) == 4
+    floor.arrive()
+    assert floor.office.actors["boss"].goal == floor.office.plan.meetings[0].seats[0]
+
+
 def test_a_question_or_an_ending_breaks_a_meeting_up(floor):
     floor.add("boss")
     floor.add("one", parent="boss")

@@ -145,6 +145,11 @@ def test_a_cli_in_a_terminal_agent_is_one_person_who_does_what_the_cli_does(clau
     assert bubble(pane) == ("pane · Edit", "cart.py")
 
 
+def test_a_long_file_name_keeps_its_end(claude, look):
+    claude.call("Edit", file_path=f"{PROJECT}/test_payments_retry_2.py")
+    assert bubble(look()[0]) == ("Edit", "test_pay…etry_2.py")
+
+
 def test_a_backends_agents_are_marked_and_never_taken_for_more_than_it_said():
     helpers = Subagent(name="Sifter", status="running"), Subagent(name="Old", status="done")
     agents = [Agent(name="Baker", status=" Coding", current_task="Knead", subagents=helpers)]

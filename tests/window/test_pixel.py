@@ -108,6 +108,7 @@ async def test_an_agent_comes_works_is_opened_and_goes(driver, pixel):
     await until(lambda: view.side.outsider.inspector.reader.sheet.blocks)
     assert view.place() == SessionPlace(agent.id) and view.side.isVisible()
     assert canvas.zoom == zoom and canvas.rect().contains(pixel.point(figure.box))
+    assert canvas.rect().contains(canvas.mapFromScene(canvas.desks.center()))
     click(view.side.shut)
     assert not view.side.isVisible() and canvas.hasFocus()
 
@@ -209,7 +210,7 @@ async def test_keys_select_zoom_pan_and_follow(driver, pixel):
 
     pixel.window.resize(1024, 640)
     await until(lambda: canvas.width() < 1000)
-    assert canvas.zoom == 2 and in_sight(canvas.desks.adjusted(0, 8, -1, -1))
+    assert canvas.zoom == 2 and in_sight(canvas.desks.adjusted(0, 0, -1, -1))
     pixel.key(Key.Key_0)
     assert canvas.zoom == 1 and in_sight(stage.sceneRect())
     pixel.key(Key.Key_0)
@@ -340,6 +341,7 @@ async def test_a_terminal_and_a_backends_agents_join_when_there_are_some(
         click(view.side.shut)
         pixel.click(figure.box)
         assert view.side.terminal.isVisible() and view.side.terminal.name == "build"
+        assert view.place() == ItemPlace("build")
         await runtime.service(Terminals).kill("build")
         await until(lambda: "terminal:build" not in view.people)
     finally:

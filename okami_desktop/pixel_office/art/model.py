@@ -118,9 +118,8 @@ class Plan:
 
     @property
     def hall(self) -> Box:
-        """With the wall that has the board and the door."""
-        floor = next(room.box for room in self.rooms if room.name == "hall")
-        return floor._replace(y=0, height=floor.y + floor.height)
+        """The floor that has the benches."""
+        return next(room.box for room in self.rooms if room.name == "hall")
 
 
 def feet_at(tile: Tile) -> Point:

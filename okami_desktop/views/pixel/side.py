@@ -11,7 +11,7 @@ from okami_desktop.domain.status import LiveAgent
 from okami_desktop.i18n import _
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.layout import STRETCH, Surface, column, row
-from okami_desktop.views.base import Context, Place, SessionPlace, View
+from okami_desktop.views.base import Context, ItemPlace, Place, SessionPlace, View
 
 if TYPE_CHECKING:
     from okami_desktop.views.backends.agent_page import AgentPage
@@ -27,7 +27,7 @@ class Side(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._context, self._view_id = context, "office"
-        self._past_place = SessionPlace()
+        self._place: Place = SessionPlace()  # For a page that does not tell its own.
         self.enlarge = Button("", self._enlarge, "ghost", icon_name="external-link")
         self.shut = Button("", self.closed.emit, "ghost", icon_name="x", hint=_("Close"))
         self._pages = QStackedLayout()
@@ -74,6 +74,7 @@ class Side(View):
         return page
 
     def open_terminal(self, name: str) -> None:
+        self._place = ItemPlace(name)
         self.terminal.open_terminal(name)
         self._show(self.terminal, "office")
 
@@ -93,13 +94,13 @@ class Side(View):
         """`session_id` is that of `top`, or of one of its subagents."""
         from okami_desktop.ui.transcript.edition import Spotlight
 
-        self._past_place = SessionPlace(session_id, at_ms)
+        self._place = SessionPlace(session_id, at_ms)
         self.past.open_session(top, [], Spotlight(session_id, at_ms))
         self._show(self.past, "sessions")
 
     def place(self) -> Place | None:
         page = self._pages.currentWidget()
-        return (page.place() or self._past_place) if isinstance(page, View) else None
+        return (page.place() or self._place) if isinstance(page, View) else None
 
     def _show(self, page: View, view_id: str) -> None:
         self._view_id = view_id

@@ -8,12 +8,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QSplitter
 
+from okami_desktop.domain.backends import backend_of
 from okami_desktop.domain.hosts import HostState
 from okami_desktop.domain.settings import Settings
 from okami_desktop.i18n import _, ngettext
 from okami_desktop.pixel_office.canvas import Canvas
 from okami_desktop.pixel_office.people import Doing, Person
 from okami_desktop.pixel_office.picture import Picture
+from okami_desktop.pixel_office.visitors import terminal_key
 from okami_desktop.pixel_office.words import count_spans
 from okami_desktop.ui.controls import Button, Segments
 from okami_desktop.ui.layout import Surface, column, row
@@ -43,7 +45,7 @@ class PixelView(View):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._context = context
-        self.is_inspecting = self._was_fitted = False
+        self.is_inspecting = False
         canvas = self.canvas = Canvas()
         self.notice = Notice(canvas, lambda: self.shell.open_view("office", TaskPlace()))
         self.counts = TextLine()
@@ -102,6 +104,12 @@ class PixelView(View):
                 if agent.session.id == place.session_id:
                     self.side.open_agent(agent)
                     self._open_side(place.session_id)
+        elif isinstance(place, ItemPlace) and backend_of(place.key):
+            self.side.open_theirs(place.key)
+            self._open_side(place.key)
+        elif isinstance(place, ItemPlace) and place.key:
+            self.side.open_terminal(place.key)
+            self._open_side(terminal_key(place.key))
 
     def place(self) -> Place | None:
         return self.side.place() if self.is_inspecting and not self.modes.value else None
@@ -124,6 +132,7 @@ class PixelView(View):
             self.side.open_theirs(top.key)
         elif top.is_terminal:
             self.side.open_terminal(top.name)
+            self._mark_seen(top)
         elif top.session and (self.modes.value or not (top.task_id or agent)):
             own = person.session or top.session
             self.side.open_past(
@@ -180,11 +189,16 @@ class PixelView(View):
         after = keys.index(selected) + 1 if selected in keys and self.is_inspecting else 0
         self.open_person(self.people[keys[after % len(keys)]])
 
+    def _mark_seen(self, person: Person) -> None:
+        needs = self.runtime.monitor.known.needs
+        own = (need for need in needs if person.session and need.session.id == person.session.id)
+        if results := [need for need in own if not need.blocks_agent]:
+            self.runtime.background.start(self.runtime.mark_seen(results))
+
     def _open_side(self, key: str) -> None:
         """The scene keeps its zoom, and slides so that the person stays in sight."""
         if not self.is_inspecting:
-            self.is_inspecting, self._was_fitted = True, self.canvas.is_fitted
-            self.canvas.is_fitted &= not self.canvas.isVisible()
+            self.is_inspecting, self.canvas.keeps_zoom = True, self.canvas.isVisible()
             self.side.show()
             self._splitter.setSizes([max(self.width() - SIDE_WIDTH, 1), SIDE_WIDTH])
         self.feed.kept = key
@@ -196,12 +210,10 @@ class PixelView(View):
 
     def _close_side(self) -> None:
         if self.is_inspecting:
-            self.is_inspecting = False
+            self.is_inspecting = self.canvas.keeps_zoom = False
             self.feed.release()
             self.canvas.setFocus()
             self.side.hide()
-            if self._was_fitted:
-                self.canvas.fit()
 
     def _show_motion(self, settings: Settings) -> None:
         self.tools.still.setChecked(settings.reduced_motion)
