@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from okami_desktop.app.window import MainWindow
 
 MOST_TASKS = 5
+MOST_IN_SIGHT = 11
 MOST_THEIRS = 5
 MOST_SESSIONS = 10
 ROW_HEIGHT = 36
@@ -64,7 +65,6 @@ class Palette(Surface):
         )
         self.list.keeps_selection = True
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.list.setFixedHeight(11 * ROW_HEIGHT)
         top = Surface(row(self.field, margins=(6, 0, 6, 1)), sides="b")
         self._panel = Surface(
             column(top, self.list, gap=4, margins=(1, 1, 1, 5)), "card", "ltrb", "edge"
@@ -151,6 +151,8 @@ class Palette(Surface):
         self.list.show_records(
             [*commands, *map(self._session, page.hits if page else ())], Message("")
         )
+        if page or not self.isVisible():  # Once a key, so that it does not flutter.
+            self.list.setFixedHeight(min(len(self.list.records), MOST_IN_SIGHT) * ROW_HEIGHT)
 
     def _tasks(self, words: list[str]) -> Iterator[Command]:
         cards = self._window.runtime.tasks.cards.values()

@@ -37,6 +37,7 @@ from okami_desktop.views.base import (
 
 WIDE_RAIL_FROM = 1200
 FIRST_SIZE = QSize(1440, 900)
+TITLE_BAR = QSize(0, 48)  # It must not push our foot off the screen.
 
 
 class Body(Follows):
@@ -111,10 +112,8 @@ class MainWindow(QWidget):
             QByteArray.fromHex(str(self._memory.value("geometry", "")).encode())
         ):
             room = self.screen().availableSize()
-            self.resize(room.boundedTo(FIRST_SIZE))
-            if (
-                room.height() <= FIRST_SIZE.height()
-            ):  # The title bar would push our foot off screen.
+            self.resize((room - TITLE_BAR).boundedTo(FIRST_SIZE))
+            if room.height() <= FIRST_SIZE.height():
                 self.setWindowState(Qt.WindowState.WindowMaximized)
         appearance.apply(runtime.settings.value)
         self._build()

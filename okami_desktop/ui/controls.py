@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Generic, Literal, TypeVar
 
-from PySide6.QtCore import QLocale, QRegularExpression, QSize, Qt
+from PySide6.QtCore import QLocale, QRegularExpression, QSize, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QRegularExpressionValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
@@ -208,6 +208,14 @@ class Field(QLineEdit):
             popup.setObjectName("completions")
             popup.setItemDelegate(QStyledItemDelegate(popup))
         self.setCompleter(completer)
+        self.textEdited.connect(lambda: QTimer.singleShot(0, self, self._hide_echo))
+
+    def _hide_echo(self) -> None:
+        """A list that only repeats what was typed would take the Enter that is meant for a form."""
+        completer = self.completer()
+        is_echo = completer.completionCount() == 1 and completer.currentCompletion() == self.text()
+        if is_echo and (popup := completer.popup()):
+            popup.hide()
 
 
 class SearchField(Field):

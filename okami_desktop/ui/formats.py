@@ -68,11 +68,12 @@ def percent(share: float) -> str:
 
 
 def duration(length_ms: int) -> str:
-    if length_ms < HOUR_MS:
-        return _("{count} min").format(count=max(length_ms // MINUTE_MS, 1))
+    """Rounded, or what was just set for two hours from now would be due “in 1 h”."""
+    if (minutes := round(length_ms / MINUTE_MS)) < 60:
+        return _("{count} min").format(count=max(minutes, 1))
     if length_ms < 2 * DAY_MS:
-        return _("{count} h").format(count=length_ms // HOUR_MS)
-    return _("{count} d").format(count=length_ms // DAY_MS)
+        return _("{count} h").format(count=round(length_ms / HOUR_MS))
+    return _("{count} d").format(count=round(length_ms / DAY_MS))
 
 
 def age(at_ms: int, zone: Zone) -> str:

@@ -90,6 +90,12 @@ def test_numbers_follow_the_locale(language, expected):
     assert shown == expected
 
 
+def test_a_length_of_time_is_rounded():
+    seconds = 1, 899, 3599, 7199, 5 * 86_400 - 1
+    shown = [formats.duration(each * 1000) for each in seconds]
+    assert shown == ["1 min", "15 min", "1 h", "2 h", "5 d"]
+
+
 def test_axis_values_are_round_and_cover_the_data():
     assert value_ticks(43.5, 5) == [0, 10, 20, 30, 40, 50]
 

@@ -86,7 +86,7 @@ class BackendDetail(View):
     def _report(self, state: BackendState, contents: Contents) -> list[Span]:
         status, zone = contents.state.status, self.runtime.zone
         health = {True: _("Healthy"), False: _("Unhealthy"), None: ""}[status.healthy]
-        demo = _("It sets this flag, as some backends do with real data too.")
+        demo = _("Yes, though some backends say so of real data too.")
         own = listed(
             (_("Status"), words.own_status(state)),
             (_("Health"), health),

@@ -58,7 +58,7 @@ def session_row(theirs: Theirs[Session], terms: list[Term], zone: Zone) -> Row:
     cost = (
         session.estimated_cost_usd if session.actual_cost_usd is None else session.actual_cost_usd
     )
-    facts = [source_span(theirs.source), *_facts(session)]
+    facts = [source_span(theirs.source), *_facts(session)[:2]]
     lines = [
         Line([Span(title, style="strong", marks=find_marks(title, terms))], [_state(theirs, zone)]),
         Line(facts, [Span(_money(cost), "mute", "mono")]),

@@ -56,4 +56,5 @@ class Strips(View):
 
 def _say(banner: Banner, sayings: list[tuple[str, str]]) -> None:
     said = [each for each in sayings if each[0]]
-    banner.say(" · ".join(each[0] for each in said), "\n".join(each[1] for each in said))
+    details = dict.fromkeys(each[1] for each in said)  # One cause may be that of several.
+    banner.say(" · ".join(each[0] for each in said), "\n".join(details))

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 from shiboken6 import isValid
 
 from okami_desktop.runtime.core import Runtime
+from okami_desktop.runtime.observable import call_on
 
 SETTLE_MS = 120  # An editor empties a file before it writes.
 
@@ -39,8 +40,7 @@ class Watcher(QObject):
                 self._settling.start()
 
         def on_path(_path: str) -> None:
-            with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(notice)
+            call_on(loop, notice)
 
         with suppress(OSError):  # The view shows a host that is down, and follows it again later.
             watch = await asyncio.to_thread(

@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -14,6 +13,7 @@ from okami_desktop.i18n import _, ngettext
 from okami_desktop.runtime.backends.logs import AllLogs
 from okami_desktop.runtime.backends.service import Backends
 from okami_desktop.runtime.logs.service import Findings, LogPage
+from okami_desktop.runtime.observable import call_on
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.dialogs import choose_file
@@ -144,8 +144,7 @@ class LogsView(View):
             nonlocal told
             if share - told >= 0.01:
                 told = share
-                with suppress(RuntimeError):  # The loop has closed.
-                    loop.call_soon_threadsafe(self._show_progress, stop, share)
+                call_on(loop, self._show_progress, stop, share)
 
         try:
             found = await asyncio.to_thread(self.logs.search, where, stop, report)

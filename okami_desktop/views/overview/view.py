@@ -165,10 +165,13 @@ class OverviewView(View):
 
     def _show_hosts(self, _change: object) -> None:
         runtime = self.runtime
-        states = sorted(runtime.hosts.states.value[1:], key=lambda each: each.link is not Link.DOWN)
+        states = runtime.hosts.states.value[1:]
         self.lacking.setText(lacking_words(runtime.outages))
         backends = self._backends.states.value
         remotes: list[Remote] = [*((s, runtime.syncs.value.get(s.name)) for s in states), *backends]
+        remotes.sort(
+            key=lambda r: (r if isinstance(r, BackendState) else r[0]).link is not Link.DOWN
+        )
         if remotes and not self.hosts:
             self.hosts = RowList(_("Hosts"), _remote_key, self._remote_row, 46)
             self.hosts.opened.connect(self._open_remote)
