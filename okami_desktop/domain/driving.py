@@ -108,6 +108,7 @@ class Request(Struct, frozen=True):
     questions: tuple[Question, ...] = ()
     is_unusual: bool = False  # It reaches past the folder or the sandbox; no grant covers it.
     needs_user: bool = False  # Even where permissions are skipped.
+    worker_place: str = ""  # Where it wants to start a worker, if that is what it asks.
 
 
 class Reply(Struct, frozen=True):

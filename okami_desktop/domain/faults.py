@@ -32,7 +32,8 @@ _STATUS = r"(?<!line )(?<!\d[:.])\b{}\b(?![:.]\d)"  # Not a place in a stack tra
 _SIGNS = (
     (
         Fault.RATE_LIMIT,
-        _STATUS.format(429) + "|rate.?limit|usage limit|(?<!disk )quota|too many requests",
+        _STATUS.format(429)
+        + "|rate.?limit|usage limit|hit your [\\w -]*limit|(?<!disk )quota|too many requests",
     ),
     (
         Fault.LOGIN,

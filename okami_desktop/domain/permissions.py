@@ -36,6 +36,8 @@ def grant_for(request: Request) -> str:
     call = request.call
     if request.kind is not Ask.PERMISSION or request.is_unusual:
         return ""
+    if request.worker_place:
+        return f"workers:{request.worker_place}"
     if call.action is Action.EDIT:
         return EDITS if call.files else ""
     if call.action is Action.RUN:
@@ -51,6 +53,7 @@ def grant_label(grant: str) -> str:
         EDITS: _("Edits inside this task's folder"),
         "run": _("This exact command: {what}"),
         "site": _("Pages on {what}"),
+        "workers": _("Starting workers in {what}"),
         "tool": _("Every use of {what}"),
     }
     return words[kind].format(what=one_line(mask(what), 90))

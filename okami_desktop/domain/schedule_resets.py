@@ -17,7 +17,8 @@ _STAMP = re.compile(r"limit reached\|(\d{10})\b")
 _LENGTH = re.compile(rf"{_LEAD} (?:in|after) ((?:[0-9][0-9.]* ?[a-z]+[ ,]*(?:and )?)+)", re.I)
 _CLOCK = re.compile(
     rf"{_LEAD} (?:at |on )?"
-    rf"(?:(?P<month>{'|'.join(MONTHS)})[a-z]* (?P<day>\d\d?)[a-z]*,? (?:\d{{4}},? )?(?:at )?)?"
+    rf"(?:(?P<month>{'|'.join(MONTHS)})[a-z]* (?P<day>\d\d?)[a-z]*,? "
+    r"(?:(?P<year>\d{4}),? )?(?:at )?)?"
     r"(?P<hour>\d\d?)(?=:|\s?[ap]m)(?::(?P<minute>\d\d))?\s?(?P<half>[ap]m)?"
     r"(?: \((?P<zone>[\w/+-]+)\))?",
     re.I,
@@ -51,7 +52,8 @@ def _next_time(found: re.Match[str], failed: datetime) -> int:
     failed = failed.replace(second=0, microsecond=0)
     at = failed.replace(hour=hour, minute=int(found["minute"] or 0))
     if found["month"]:
-        at = at.replace(month=MONTHS.index(found["month"].lower()) + 1, day=int(found["day"]))
-    if at < failed:
+        month = MONTHS.index(found["month"].lower()) + 1
+        at = at.replace(int(found["year"] or at.year), month, int(found["day"]))
+    if at < failed and not found["year"]:
         at = at.replace(year=at.year + 1) if found["month"] else at + timedelta(days=1)
     return round(at.timestamp() * 1000)

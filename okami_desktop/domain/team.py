@@ -7,15 +7,13 @@ from msgspec import Struct
 
 from okami_desktop.domain.driving import Mode
 from okami_desktop.domain.hosts import LOCAL
-from okami_desktop.domain.terminals import RESERVED_NAME
 from okami_desktop.domain.usage import Usage
 from okami_desktop.i18n import _
 
-ASSISTANT = RESERVED_NAME
+ASSISTANT = "ea"
 TERMINAL = "terminal"  # The agent kind of a terminal agent.
-# Senders that are no member. No member may take their names.
-OKAMI, CLIENT = "okami", "client"
-RESERVED = (ASSISTANT, OKAMI, CLIENT, "user", "slack")
+OKAMI, CLIENT = "okami", "client"  # Senders that are no member.
+SESSION_PREFIX = "omar-agent-"  # Scripts that were written for OMAR put it before a name.
 # The keys of what is stored. The last is the state of the demo's members that seem to be at work.
 NOTES, PROJECTS, DEMO_LIVE = "team.notes", "team.projects", "team.demo"
 
@@ -130,6 +128,10 @@ def in_tree_order(members: Mapping[str, Member]) -> Iterator[Member]:
         yield from below(members, root.name)
 
 
+def display_name(name: str) -> str:
+    return _("Assistant") if name == ASSISTANT else name
+
+
 def health_label(health: Health) -> str:
     return {
         Health.RUNNING: _("Running"),
@@ -144,4 +146,4 @@ def health_label(health: Health) -> str:
 
 
 def _cost(usage: Usage | None) -> float | None:
-    return None if usage is None or usage.is_unpriced else usage.cost_usd
+    return None if usage is None or usage.is_unpriced else round(usage.cost_usd, 9)

@@ -45,7 +45,7 @@ def read_spending(cards: Iterable[Card], cap_usd: float) -> Spending:
 
 def _subtree_usages(cards: Mapping[str, Card]) -> dict[str, Usage]:
     parts: dict[str, list[Usage]] = {}
-    for card in cards.values():
+    for _id, card in sorted(cards.items()):  # Summed in one order, it is the same after a restart.
         each: Card | None = card
         while each and card.usage:
             parts.setdefault(each.id, []).append(card.usage)

@@ -12,7 +12,8 @@ from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.i18n import _
 
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-RESERVED_NAME = "ea"
+# The assistant, and the senders that are no agent. Killing one would take their events with it.
+RESERVED_NAMES = ("ea", "okami", "client", "user", "slack")
 LAST_OUTPUT_LENGTH = 80
 HINT_LINES = 20
 _STYLES = re.compile(r"\x1b\[[\d;:]*m|\x1b\].*?\x1b\\|[\x0e\x0f]")
@@ -94,15 +95,19 @@ class Key(Struct, frozen=True):
 def check_name(name: str) -> None:
     if not NAME.fullmatch(name):
         raise InvalidInputError(_("A name has 1 to 64 letters, digits, dashes or underscores."))
-    if name == RESERVED_NAME:
-        raise InvalidInputError(_("The name ea is the assistant's. Choose another."))
+    if name.lower() in RESERVED_NAMES:
+        raise InvalidInputError(name_taken(name))
+
+
+def name_taken(name: str) -> str:
+    return _("The name {name} is taken. Choose another.").format(name=name)
 
 
 def free_name(command: str, taken: Container[str]) -> str:
     """After the program: claude, then claude-2."""
     stem = re.sub(r"[^A-Za-z0-9_-]", "", program_of(command))[:40] or "shell"
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(name for name in names if name not in taken and name != RESERVED_NAME)
+    return next(name for name in names if name not in taken and name.lower() not in RESERVED_NAMES)
 
 
 def program_of(command: str) -> str:

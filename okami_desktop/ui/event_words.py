@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from okami_desktop.domain import periods
-from okami_desktop.domain.events import MS, Firing, Result, ScheduledEvent
+from okami_desktop.domain.events import MS, USER, Firing, Result, ScheduledEvent
 from okami_desktop.domain.tasks import Card
-from okami_desktop.domain.team import ASSISTANT
+from okami_desktop.domain.team import display_name
 from okami_desktop.i18n import N_, _
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.ui import formats
@@ -23,9 +23,13 @@ _RESULTS = {
 def receiver_words(event: ScheduledEvent, cards: Mapping[str, Card]) -> str:
     if event.starts:
         return _("New {agent} task").format(agent=agent_name(event.starts.agent))
-    if event.receiver == ASSISTANT:
-        return _("Assistant")
-    return cards[event.receiver].task.title if event.receiver in cards else event.receiver
+    card = cards.get(event.receiver)
+    return card.task.title if card else display_name(event.receiver)
+
+
+def route_words(event: ScheduledEvent, receiver: str) -> str:
+    sender = _("You") if event.sender == USER else display_name(event.sender)
+    return sender if event.sender == event.receiver else f"{sender} → {receiver}"
 
 
 def result_span(firing: Firing) -> Span:

@@ -5,6 +5,7 @@ from okami_desktop.domain.hosts import LOCAL, HostState, Link
 from okami_desktop.domain.periods import Zone
 from okami_desktop.domain.sessions import Session, base_name
 from okami_desktop.domain.status import Need, Status
+from okami_desktop.domain.team_tools import tool_label
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import KINDS, agent_name
 from okami_desktop.ui import formats
@@ -98,6 +99,8 @@ def step_spans(step: Step, project: str) -> list[Span]:
     headline = relative_path(entry.headline, project)
     if entry.role is Role.TOOL_CALL:
         name = Span(entry.name, "soft", "small", ACTION_ICONS[entry.action], "mute")
+        if label := tool_label(entry.name):
+            name = Span(label, "text", "small", "network", "violet")
         return [name, Span(headline, "mute", "mono")]
     words, icon = {
         Role.PROMPT: (_("Asked"), "messages-square"),

@@ -127,7 +127,9 @@ def test_only_a_living_process_makes_a_session_or_a_gateway_live(sandbox, hermes
 
     host = LocalHost(sandbox.environ)
     program = shutil.copy("/bin/sh", sandbox.home / "hermes")
-    with subprocess.Popen([program, "-s", "--", "-p", "default"], stdin=subprocess.PIPE) as chat:
+    with subprocess.Popen(
+        [program, "-s", "--", "-p", "default"], stdin=subprocess.PIPE, env={}
+    ) as chat:
         own = [host.process(chat.pid)]  # Other tests may run a Hermes meanwhile.
         monkeypatch.setattr(LocalHost, "processes", lambda *_: [*filter(is_alive, own)])
 

@@ -21,6 +21,12 @@ async def test_the_queue_over_http(desk):
     assert event.pop("created_at") > 10**18
     assert event == body | made.body | {"recurring_ns": 10**10 + 1}
     assert (await api.get("/api/events", receiver="ea"))["events"] == []
+    by_session = await api(
+        "POST", "/api/events", body | {"receiver": "omar-agent-ea", "delay_s": 600}
+    )
+    (found,) = (await api.get("/api/events", receiver="omar-agent-ea"))["events"]
+    assert (found["id"], found["receiver"]) == (by_session.body["id"], "ea")
+    await api("DELETE", f"/api/events/{found['id']}")
     for timestamp in ("2100-01-01T02:00:00.123456+02:00", str(FAR - 789)):
         other = await api("POST", "/api/events", body | {"timestamp": timestamp})
         assert other.body["timestamp"] == FAR - 789

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from okami_desktop.domain import events
 from okami_desktop.domain.errors import InvalidInputError
 from okami_desktop.domain.events import SECOND, ScheduledEvent, When
+from okami_desktop.domain.faults import Fault, recognise
 from okami_desktop.domain.schedule import Dialect, read_schedule
 from okami_desktop.domain.schedule_resets import reset_ms
 from okami_desktop.domain.usage import PlanLimit
@@ -167,9 +168,14 @@ def test_a_payload_cannot_speak_under_another_name():
 @pytest.mark.parametrize(
     ("cause", "resets"),
     [
-        ("You've hit your limit · resets 3pm (America/Sao_Paulo)", "2027-01-04T18:00Z"),
+        ("You've hit your 5-hour limit · resets 3pm (America/Sao_Paulo)", "2027-01-04T18:00Z"),
+        ("You've hit your weekly limit · resets Jan 6, 4:33pm (UTC)", "2027-01-06T16:33Z"),
+        ("You've hit your weekly limit · resets Jan 6 at 4pm (UTC)", "2027-01-06T16:00Z"),
+        ("You've hit your weekly limit · resets Jan 5, 2028, 4:33pm (UTC)", "2028-01-05T16:33Z"),
+        ("Your quota will reset after 1h59m59s.", "2027-01-04T13:59:59Z"),
+        ("Usage limit reached. It will reset in 1 day 2 hours. To go on", "2027-01-05T14:00Z"),
         ("You've hit your limit · resets 12:30am (UTC)", "2027-01-05T00:30Z"),
-        ("Weekly limit reached · resets Jan 9, 10am (UTC)", "2027-01-09T10:00Z"),
+        ("You've hit your weekly limit · resets Jan 9, 10am (UTC)", "2027-01-09T10:00Z"),
         ("Claude AI usage limit reached|1799107200", "2027-01-05T00:00Z"),
         ("You've hit your usage limit. Try again at 3:45 PM.", "2027-01-04T20:45Z"),
         ("Usage limit. Try again at Jan 6th, 2027 9:05 AM.", "2027-01-06T14:05Z"),
@@ -184,5 +190,6 @@ def test_the_reset_is_read_from_the_failure_or_the_plan(new_york, cause, resets)
         PlanLimit("claude", "", 300, 100, failed_ms + 7_200_000, failed_ms),
         PlanLimit("claude", "", 10080, 40, failed_ms + 99_000_000, failed_ms),
     ]
+    assert recognise(cause) is Fault.RATE_LIMIT
     assert reset_ms(cause, failed_ms, limits) == ns(resets) // 10**6
     assert reset_ms("429 Too Many Requests", failed_ms, limits[1:]) is None

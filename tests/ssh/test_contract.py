@@ -192,7 +192,11 @@ def test_processes_and_locks(host, tmp_path):
     name = f"agent{os.getpid()}"
     program = shutil.copy("/bin/sleep", tmp_path / name)
     ours = host.spawn([str(program), "60"], "/", {})
-    with subprocess.Popen([program, "60"], cwd=tmp_path) as theirs, open(program) as locked:
+    with (
+        subprocess.Popen([program, "60"], cwd=tmp_path, env={"HOME": host.home + "/"}) as theirs,
+        subprocess.Popen([program, "60"], cwd="/", env={"HOME": "/other"}) as foreign,
+        open(program) as locked,
+    ):
         try:
             wait_until(lambda: host.children(ours.pid))
             assert host.processes(name) == [LocalHost().process(theirs.pid)]
@@ -202,6 +206,7 @@ def test_processes_and_locks(host, tmp_path):
             assert host.lock_holders([str(program), "/bin/sh"]) == {str(program): os.getpid()}
         finally:
             theirs.kill()
+            foreign.kill()
             ours.end()
     assert host.process(theirs.pid) is None
     assert ours.wait() == -signal.SIGTERM

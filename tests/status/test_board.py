@@ -25,9 +25,11 @@ def spawn():
     """Starts a program, and waits until it has answered with a line."""
     started = []
 
-    def spawn(*argv, greets=False, cwd=None):
+    def spawn(*argv, greets=False, cwd=None, env=None):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        started.append(process := subprocess.Popen(argv, cwd=cwd, env={}, bufsize=0, **pipes))
+        started.append(
+            process := subprocess.Popen(argv, cwd=cwd, env=env or {}, bufsize=0, **pipes)
+        )
         if not greets:
             process.stdin.write(b"\n")
         process.stdout.readline()
@@ -177,6 +179,19 @@ def test_opencode_is_guessed_from_a_process_in_its_folder(sandbox, opencode, spa
     assert statuses(sandbox) == {session: Status.IDLE}
     end(process)
     assert statuses(sandbox) == {}
+
+
+def test_a_server_is_given_only_the_sessions_of_its_own_home(sandbox, opencode, spawn):
+    program = shutil.copy("/bin/sh", sandbox.home / "opencode")
+    server = program, "-c", "read line; echo; read line", "acp"
+    spawn(*server, cwd="/", env={"HOME": "/other"})
+    opencode.at_ms = now_ms()
+    opencode.reply(session := opencode.session("/elsewhere"), done=False)
+    assert statuses(sandbox) == {}
+    spawn(*server, cwd="/", env={"HOME": str(sandbox.home)})
+    opencode.at_ms = now_ms()
+    opencode.reply(session, done=False)
+    assert statuses(sandbox) == {session: Status.WORKING}
 
 
 def test_two_live_agents_that_edit_one_file_clash(sandbox, live_claude, live_codex):

@@ -61,7 +61,9 @@ class Owner:
         return self.tasks.cards[task_id]
 
     async def saying(self, task_id, text):
-        return await self.until(task_id, lambda _card: text in "".join(self.said(task_id)))
+        await self.until(task_id, lambda _card: text in "".join(self.said(task_id)))
+        await self.tasks.book.saved()  # The store has the words before the views get the card.
+        return self.tasks.cards[task_id]
 
     async def settled(self, task_id) -> Task:
         return (await self.until(task_id, lambda card: card.live.phase is Phase.IDLE)).task

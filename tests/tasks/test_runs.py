@@ -3,14 +3,17 @@
 import base64
 import json
 import os
+import shutil
+import subprocess
 
 import pytest
+from msgspec.structs import replace
 
 from okami_desktop.domain.conversation import Role
 from okami_desktop.domain.driving import Outcome
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.faults import Fault
-from okami_desktop.domain.status import Need
+from okami_desktop.domain.status import Attention, Board, LiveAgent, Need, Status
 from okami_desktop.domain.tasks import Column, Phase, Priority, Prompt, TaskBusyError
 from tests.real_clis.rig import only, say
 from tests.real_clis.test_drivers import PIXEL
@@ -188,14 +191,29 @@ async def test_a_failed_resume_keeps_the_prompt_for_a_fresh_session(real, rig):
     assert real.said(task_id, Role.PROMPT) == [say("Old"), say("New")]
 
 
+@pytest.fixture
+def editors_agent(rig):
+    """It could have any session of the user's open, and has none."""
+    program = shutil.copy("/bin/sh", rig.box.home / rig.kind)
+    argv, home = [program, "-c", "read line", "acp", "--acp"], {"HOME": str(rig.box.home)}
+    with subprocess.Popen(argv, cwd="/", env=home, stdin=subprocess.PIPE):
+        yield
+
+
 @only("claude", "codex", "opencode", "gemini")
-async def test_a_task_is_on_the_board_once_and_nothing_else_is(real, rig):
+async def test_a_task_is_on_the_board_once_and_nothing_else_is(real, rig, editors_agent):
     monitor, boards = real.runtime.monitor, []
     monitor.board.subscribe(boards.append)
     task_id = real.add(say("Done"))
     await real.until(task_id, lambda card: card.live.phase is Phase.IDLE and card.usage)
     assert not [p for p in real.runtime.host.processes(rig.kind) if p.cwd == str(rig.project)]
     assert [(need.need, need.task_id) for need in monitor.known.needs] == [(Need.FINISHED, task_id)]
+    (agent,) = monitor.known.agents
+    # Its CLI may record a request before its card is stored.
+    early = replace(agent.session, id="early")
+    ahead = LiveAgent(early, replace(agent.presence, is_driven=True), Status.WAITING)
+    joined = monitor.add_tasks(Board((ahead,), (Attention(early, Need.PERMISSION, 0, ""),)))
+    assert [each.task_id for each in (*joined.agents, *joined.needs)] == [task_id] * 2
     await real.tasks.crew.dismiss(task_id)
     await eventually(lambda: not monitor.known.agents)
     assert {tuple(agent.task_id for agent in board.agents) for board in boards} == {(), (task_id,)}

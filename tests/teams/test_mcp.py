@@ -13,6 +13,7 @@ import psutil
 from okami_desktop.domain.driving import Mode
 from okami_desktop.domain.status import Need
 from okami_desktop.domain.team import Health
+from okami_desktop.domain.team_tools import tool_label
 from okami_desktop.runtime.api.agent_tools import all_tools
 from okami_desktop.runtime.api.mcp import describe
 from tests.sandbox import FIXTURES, OKAMI, ROOT
@@ -64,6 +65,8 @@ async def test_a_client_of_the_users_runs_its_own_workers_and_no_others(team, sa
             await call("read_agent", name="mine", steps=0),
         ]
         assert all(failed for failed, _text in refused), refused
+        failed, text = await call("schedule_event", receiver="mine", payload="Later", delay=600)
+        assert failed and "no argument delay." in text and "delay_s" in text
         assert await call("kill_agent", name="mine") == (False, "Killed.")
     assert list(team.healths()) == ["ea", "theirs"]
 
@@ -113,4 +116,5 @@ def test_every_tool_has_a_description_and_a_plain_schema():
     for tool in describe(all_tools()):
         jsonschema.Draft202012Validator.check_schema(schema := tool["inputSchema"])
         assert tool["description"] and schema["type"] == "object", tool
+        assert tool_label(f"okami.{tool['name']}"), tool
         assert "$ref" not in json.dumps(schema) and '"null"' not in json.dumps(schema), tool

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from okami_desktop.assets import asset_path
 from okami_desktop.domain.errors import LimitError
 from okami_desktop.domain.settings import TeamCaps
 from okami_desktop.domain.status import Need
 from okami_desktop.domain.team import Health
-from okami_desktop.runtime.teams.roles import own_copy
 from tests.real_clis.clis import CLAUDE
 from tests.real_clis.rig import Rig, say
 from tests.sandbox import Sandbox, eventually
@@ -49,8 +49,9 @@ async def test_at_the_spend_cap_the_team_stops_until_the_user_acts(rig):
 async def test_the_users_prompt_wins_and_an_agents_mention_reads_no_file(rig):
     secret = rig.box.home / "private.txt"
     secret.write_text("The private words")
-    path = Path(own_copy(rig.box.folder, "worker"))
-    path.write_text("\ufeff$name costs $5.\r\n" + path.read_text(), "utf-8")
+    (prompts := Path(rig.box.folder.path, "prompts")).mkdir()
+    ours = Path(asset_path("prompts", "worker.md")).read_text("utf-8")
+    (prompts / "worker.md").write_text("\ufeff$name costs $5.\r\n" + ours, "utf-8")
     async with teamed(rig.environ) as team:
         await team.tell("ea", spawn("w", f"Read @{secret}", backend="claude"))
         await eventually(lambda: team.heard("ea"))
@@ -70,7 +71,7 @@ async def test_a_worker_on_a_host_is_a_leaf_whose_result_arrives(rig, tmp_path):
         server.add_to(here)
         async with teamed(here.environ) as team:
             await team.tell("ea", spawn("far", say("From afar"), backend="claude", host="box"))
-            assert "box:" in (await team.owner.answer(team.id("ea"))).call.name
+            assert "box:" in (await team.owner.answer(team.id("ea"))).call.target
             await eventually(lambda: team.heard("ea"))
             assert team.heard("ea") == ["[Result from far]\nFrom afar"]
     sent = json.dumps(rig.bodies())

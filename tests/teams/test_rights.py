@@ -6,12 +6,13 @@ import pytest
 
 from okami_desktop.domain import team_messages
 from okami_desktop.domain.driving import Mode, Reply
-from okami_desktop.domain.errors import ForbiddenError, LimitError
+from okami_desktop.domain.errors import ConflictError, ForbiddenError, LimitError
 from okami_desktop.domain.faults import Fault
 from okami_desktop.domain.settings import TeamCaps
 from okami_desktop.domain.team import Health
 from okami_desktop.runtime.agents.driving.driver import Driver
 from okami_desktop.runtime.hosts.programs import OWN_TOKENS
+from okami_desktop.runtime.terminals.service import Terminals
 from tests.sandbox import eventually
 from tests.teams.team import set_up, spawn, teamed, tool
 
@@ -35,7 +36,7 @@ async def test_an_agent_controls_only_those_below_it(team):
         tool("message_agent", name="ea", text="A question"),
         tool("kill_agent", name="mine"),
     )
-    assert notes.startswith("You have no tool") and "unknown field `parent`" in forged
+    assert notes.startswith("You have no tool") and "no argument parent" in forged
     assert (up, down) == ("Sent.", "Killed.")
     await team.rest()
     assert team.heard("ea") == ["[Message from a]\nA question"]
@@ -73,9 +74,11 @@ async def test_a_worker_outside_the_parents_folder_needs_the_user_once(team, san
     steps = [spawn("in", workdir="part"), *(spawn(name, workdir="link") for name in "abc")]
     await team.tell("ea", *steps)
     await team.owner.answer(team.id("ea"), False)
-    await team.owner.answer(team.id("ea"), for_task=True)
+    asked = await team.owner.answer(team.id("ea"), for_task=True)
     await team.rest()
     assert list(team.healths()) == ["ea", "in", "b", "c"]
+    assert asked.call.target == team.task("b").project
+    assert team.task("ea").grants == (f"workers:{asked.call.target}",)
 
     team.set_mode("ea", Mode.SKIP)
     await team.turn("ea", spawn("near"), spawn("far", workdir="~/secret"))
@@ -101,6 +104,17 @@ async def test_a_terminal_needs_the_user_in_every_mode(tmux, team):
 
     await team.hire("server", command="echo Up; sleep 600")
     await eventually(lambda: team.teams.find("server").last_output == "Up")
+    booking = tool("schedule_event", receiver="server", payload="make clean", every_s=600)
+    await team.tell("ea", booking)
+    asked = await team.owner.answer(ea, allowed=False)
+    assert (asked.call.text, "again and again" in asked.reason) == ("make clean", True)
+    await team.until(ea=Health.IDLE)
+    assert team.results("ea")[-1] == "The user did not allow this."
+    with pytest.raises(ConflictError):
+        await team.hire("server", "say Hi")
+    await team.hire("worker")
+    with pytest.raises(ConflictError):
+        await team.runtime.service(Terminals).start("worker", "sh", "~")
     await team.tell("ea", spawn("late", command="sh"))
     await team.owner.asked(ea)
     team.tasks.stop(ea)

@@ -171,6 +171,7 @@ async def test_bad_input_is_refused_and_leaves_nothing(terminals, tmux):
     assert [(await terminals.start("", "A=1 /bin/cat", "")).name for _ in "12"] == ["cat", "cat-2"]
     for name, cwd, host, error in [
         ("ea", "~", "local", InvalidInputError),
+        ("User", "~", "local", InvalidInputError),
         ("a.b", "~", "local", InvalidInputError),
         ("x" * 65, "~", "local", InvalidInputError),
         ("ok", "~/missing", "local", InvalidInputError),

@@ -203,8 +203,7 @@ async def test_a_real_agent_cli_is_usable(driver, tmp_path, kind):
             await sees(view, "Heard you")
             await until(lambda: not terminals.has_draft("job"))
             assert "".join(view.lines()).count("Delivered once") == 1
-            if kind == "claude":
-                session_id = await until(lambda: terminals.agents.value["job"].session_id)
-                assert [session.id for session in rig.sessions()] == [session_id]
+            session_id = await until(lambda: terminals.agents.value["job"].session_id)
+            assert [session.id for session in rig.sessions()] == [session_id]
         finally:
             Tmux(driver.sandbox).crash()  # With Codex's daemon.

@@ -29,6 +29,7 @@ class AgentKind(ABC):
     version_at = -1  # Which of the versions that --version prints is its own.
     suffixes: tuple[str, ...]  # Of its history files, in lower case.
     server_words: tuple[str, ...] = ()  # Arguments that make one process serve many folders.
+    daemon_word = ""  # An argument of the process that holds the sessions of its terminal UIs.
     unasked = ""  # What it does without asking even in its asking mode. Translated when shown.
 
     @abstractmethod

@@ -77,8 +77,15 @@ async def answer(
     try:
         if name not in tools:
             raise InvalidInputError(f"You have no tool {name}. Yours are: {', '.join(tools)}.")
+        shape = _shape(tools[name])
+        # Or a `delay` for `delay_s` would be passed over, and the event fire at once.
+        if unknown := arguments.keys() - set(known := shape.__struct_encode_fields__):
+            words = (
+                f"{name} has no argument {min(unknown)}. It takes: {', '.join(known) or 'none'}."
+            )
+            raise InvalidInputError(words)
         try:
-            given = convert(arguments, _shape(tools[name]), strict=False)
+            given = convert(arguments, shape, strict=False)
         except ValidationError as error:
             raise InvalidInputError(f"The arguments are not valid: {error}") from error
         return {"content": _content(await work(tools[name], given)), "isError": False}

@@ -175,7 +175,10 @@ class Host(ABC):
 
     @abstractmethod
     def processes(self, program: str) -> list[Process]:
-        """The user's running instances of a program, also as a script run by node or bun."""
+        """The user's running instances of a program, also as a script run by node or bun.
+
+        One with another home folder keeps its sessions there, and is left out.
+        """
 
     @abstractmethod
     def children(self, pid: int) -> list[Process]: ...

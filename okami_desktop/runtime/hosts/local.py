@@ -84,7 +84,7 @@ class LocalHost(Host):
         return self._table.get(pid)
 
     def processes(self, program: str) -> list[Process]:
-        return self._table.named(program)
+        return self._table.named(program, self.home)
 
     def children(self, pid: int) -> list[Process]:
         return self._table.children(pid)

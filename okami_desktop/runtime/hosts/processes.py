@@ -1,5 +1,6 @@
 """The processes of this machine."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,7 +31,7 @@ class ProcessTable:
         argv, cwd = found["cmdline"] or [], found["cwd"] or ""
         return Process(pid, argv, cwd, started_ms, system.start_ticks(pid))
 
-    def named(self, program: str) -> list[Process]:
+    def named(self, program: str, home: str) -> list[Process]:
         known, self._programs = self._programs, {}
         matches: dict[int, int] = {}
         for pid in psutil.pids():
@@ -43,7 +44,8 @@ class ProcessTable:
         # A launcher and the binary that it starts are one agent. Another user's has no cwd for us.
         found = (self.get(pid) for pid, parent in matches.items() if parent not in matches)
         # Nothing has to be guessed about those that our own tasks drive.
-        return [p for p in found if p and p.cwd and not is_ours(p.pid, p.started_ms)]
+        others = (p for p in found if p and p.cwd and not is_ours(p.pid, p.started_ms))
+        return [p for p in others if _lives_in(p.pid, home)]
 
     def children(self, pid: int) -> list[Process]:
         with suppress(psutil.Error):
@@ -57,6 +59,13 @@ class ProcessTable:
                 if matches(psutil.Process(pid).cwd()) and (process := self.get(pid)):
                     found.append(process)
         return found
+
+
+def _lives_in(pid: int, home: str) -> bool:
+    with suppress(psutil.Error, OSError):
+        own = psutil.Process(pid).environ().get("USERPROFILE" if system.WINDOWS else "HOME")
+        return os.path.realpath(own or home) == os.path.realpath(home)
+    return True
 
 
 def _program(pid: int) -> tuple[str, bool]:

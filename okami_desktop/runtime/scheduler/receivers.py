@@ -8,7 +8,7 @@ from okami_desktop.domain.driving import Mode
 from okami_desktop.domain.errors import NotFoundError
 from okami_desktop.domain.events import Hold, NewTask, ScheduledEvent
 from okami_desktop.domain.tasks import Phase, Prompt, Task
-from okami_desktop.domain.team import ASSISTANT, Health, Hire
+from okami_desktop.domain.team import ASSISTANT, SESSION_PREFIX, Health, Hire
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.observable import Event
@@ -44,6 +44,8 @@ class Receivers:
         except NotFoundError as error:
             if wanted == ASSISTANT:
                 return Receiver(ASSISTANT)
+            if wanted.startswith(SESSION_PREFIX):
+                return self.find(wanted.removeprefix(SESSION_PREFIX))
             message = _("There is no agent or task “{name}” to receive this.")
             raise NotFoundError(message.format(name=wanted), code="AGENT_NOT_FOUND") from error
         return Receiver(member.name, member.task_id, member.is_terminal)

@@ -10,9 +10,9 @@ from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.hosts import LOCAL, HostDownError
 from okami_desktop.domain.periods import MINUTE_MS, now_ms
 from okami_desktop.domain.sessions import Session
-from okami_desktop.domain.status import Board, Presence
-from okami_desktop.domain.task_status import with_tasks
-from okami_desktop.domain.tasks import Card
+from okami_desktop.domain.status import Board, LiveAgent, Presence
+from okami_desktop.domain.task_status import WRITING_MS, with_tasks
+from okami_desktop.domain.tasks import Card, Phase
 from okami_desktop.domain.usage import total
 from okami_desktop.runtime.history.follower import IN_PROCESS_BYTES
 from okami_desktop.runtime.history.service import History
@@ -43,17 +43,20 @@ class Ledger:
         self._cards_changed(frozenset(tasks.cards))
 
     def add_tasks(self, board: Board) -> Board:
-        agents, owners = [], self.owners
+        agents, owners, covered = [], self.owners, set()
         for agent in board.agents:
             card, presence = owners.get(agent.session.id), agent.presence
             is_driven = card is not None and card.live.pid and card.session.id == agent.session.id
             was_driven = presence.is_driven or _is_ours(presence, card)
-            if was_driven and not is_driven:
-                continue  # It is starting or leaving, and its card speaks for it.
+            if not is_driven and (was_driven or self._is_misread(agent, card)):
+                covered.add(agent.session.id)  # Its card speaks for it, as it starts or has left.
+                continue
             agents.append(agent)
             if card and card.session.id != agent.session.id:  # The task went on in a copy.
                 owners = {key: each for key, each in owners.items() if key != agent.session.id}
-        return with_tasks(replace(board, agents=tuple(agents)), self._notable.values(), owners)
+        needs = tuple(n for n in board.needs if not (n.blocks_agent and n.session.id in covered))
+        others = replace(board, agents=tuple(agents), needs=needs)
+        return with_tasks(others, self._notable.values(), owners)
 
     def driven(self) -> list[Presence]:
         return [
@@ -92,6 +95,20 @@ class Ledger:
                 await asyncio.sleep(RETRY_AFTER_S)
                 self.refresh(everything=True)
             await asyncio.sleep(REST_S)
+
+    def _is_misread(self, agent: LiveAgent, card: Card | None) -> bool:
+        """A guess gives a session to some other process, though only our task has written to it."""
+        session = agent.session
+        if not agent.presence.guessed:
+            return False
+        if card:
+            return card.live.is_running or session.updated_ms < card.task.ended_ms + WRITING_MS
+        place = session.agent, session.host, session.project
+        return any(  # History can have a new session before its card does.
+            (each.task.agent, each.task.host, each.task.cwd) == place
+            and (each.live.phase is Phase.STARTING or each.session.id == session.id)
+            for each in self._tasks.book.cards.values()
+        )
 
     def _cards_changed(self, task_ids: frozenset[str]) -> None:
         for task_id in task_ids:

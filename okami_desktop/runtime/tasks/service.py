@@ -267,8 +267,8 @@ class Tasks:
             self.stop(task_id, by=by)
             gone = [task, *kin.below(self.book, task)]
             for each in gone:
-                is_done = each.worktree is None and each.outcome is Outcome.COMPLETED
-                column = Column.DONE if is_done else Column.REVIEW
+                is_over = each.outcome is Outcome.COMPLETED or not each.sessions
+                column = Column.DONE if is_over and each.worktree is None else Column.REVIEW
                 self.book.change(each.id, has_left=True, column=column, is_seen=True)
                 self.crew.retire(each.id)
             self.left.emit(frozenset(key for each in gone for key in (each.id, each.name)))

@@ -18,11 +18,17 @@ async def to_run(tasks: Tasks, task_id: str, line: str, reason: str) -> None:
     await _ask(tasks, task_id, Request(Ask.PERMISSION, call, reason, (), True, needs_user=True))
 
 
+async def to_type(tasks: Tasks, task_id: str, name: str, text: str, repeats: bool = False) -> None:
+    reason = _("It wants to type this into the terminal {name}.")
+    if repeats:
+        reason = _("It wants to type this into the terminal {name} again and again, on a schedule.")
+    await to_run(tasks, task_id, text, reason.format(name=name))
+
+
 async def to_work_in(tasks: Tasks, task_id: str, place: str, work: str) -> None:
     """The user may allow a place for good."""
-    call = Entry(Role.TOOL_CALL, now_ms(), 0, work, new_id(), f"spawn_agent → {place}")
-    reason = _("It wants to start a worker outside its own folder.")
-    await _ask(tasks, task_id, Request(Ask.PERMISSION, call, reason))
+    call = Entry(Role.TOOL_CALL, now_ms(), 0, work, new_id(), _("New worker"), target=place)
+    await _ask(tasks, task_id, Request(Ask.PERMISSION, call, worker_place=place))
 
 
 def is_in_turn(tasks: Tasks, task_id: str) -> bool:

@@ -17,8 +17,8 @@ from okami_desktop.domain.errors import (
 )
 from okami_desktop.domain.hosts import LOCAL, path_on
 from okami_desktop.domain.tasks import Column, Prompt, Task, title_for
-from okami_desktop.domain.team import ASSISTANT, CLIENT, RESERVED, Hire, Member
-from okami_desktop.domain.terminals import check_name, program_of
+from okami_desktop.domain.team import ASSISTANT, CLIENT, Hire, Member
+from okami_desktop.domain.terminals import RESERVED_NAMES, check_name, name_taken, program_of
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.paths import paths_of
@@ -87,8 +87,8 @@ class Hiring:
         async with self._seating:
             if by and was_in_turn and not consent.is_in_turn(self._tasks, by):
                 raise ForbiddenError(_("The agent that asked for this was stopped meanwhile."))
-            members = self._check_room(hire, by)
-            name = hire.name or next(str(n) for n in count(1) if str(n) not in members)
+            members, taken = self._check_room(hire, by), self._terminals.taken_names()
+            name = hire.name or next(str(n) for n in count(1) if str(n) not in taken)
             if not hire.command:
                 self._start_task(replace(hire, name=name), members.get(hire.parent), by)
                 return name
@@ -186,8 +186,8 @@ class Hiring:
         if hire.agent:
             check_agent(hire.agent, self._tasks.runners.ids)
         check_host(hire.host, self._runtime.hosts.names)
-        if hire.name.lower() in RESERVED:
-            raise ConflictError(_taken(hire.name), code="NAME_TAKEN")
+        if hire.name.lower() in RESERVED_NAMES:
+            raise ConflictError(name_taken(hire.name), code="NAME_TAKEN")
         if hire.name:
             check_name(hire.name)
         if hire.project_id:
@@ -197,8 +197,8 @@ class Hiring:
         """Done before the user is asked, and again at the last moment."""
         members, caps = self._roster.now(), self._settings.value.team
         parent = self._roster.find(hire.parent) if hire.parent else None
-        if hire.name in members:
-            raise ConflictError(_taken(hire.name), code="NAME_TAKEN")
+        if hire.name in self._terminals.taken_names():
+            raise ConflictError(name_taken(hire.name), code="NAME_TAKEN")
         if parent and parent.is_terminal and not hire.command:
             raise InvalidInputError(_("Only another terminal agent can work for a terminal agent."))
         most = (parent and parent.mode) or (Mode.SKIP if by is None else Mode.ASK)
@@ -232,7 +232,3 @@ class Hiring:
         chosen = self._settings.value.agent.default_workdir if task.is_assistant else ""
         roots = (host.real_path(host.resolve(each)) for each in (task.cwd, chosen) if each)
         return any(host.contains(root, host.real_path(hire.folder)) for root in roots)
-
-
-def _taken(name: str) -> str:
-    return _("The name {name} is taken. Choose another.").format(name=name)

@@ -1,6 +1,5 @@
 """What a member is told about itself. The user's copy of a prompt wins over ours."""
 
-import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import Template
@@ -14,16 +13,7 @@ from okami_desktop.domain.team import Member, Project, in_tree_order
 from okami_desktop.i18n import _
 from okami_desktop.runtime.data_folder import DataFolder
 
-ROLES = ("assistant", "worker", "leaf", "team")  # The last is added to the first two.
 LONGEST_SNAPSHOT = 14_000  # Characters, of up to four bytes each.
-
-
-def own_copy(folder: DataFolder, role: str) -> str:
-    """The path of the user's copy, made from ours if there is none. Blocks."""
-    if not (path := _own(folder, role)).exists():
-        path.parent.mkdir(exist_ok=True)
-        shutil.copyfile(asset_path("prompts", path.name), path)
-    return str(path)
 
 
 def role_text(folder: DataFolder, roles: Iterable[str], facts: Mapping[str, object]) -> str:
@@ -60,12 +50,8 @@ def _line(member: Member) -> str:
     return f"{'  ' * (member.depth - 1)}- {member.name} ({facts}): {one_line(member.task)}"
 
 
-def _own(folder: DataFolder, role: str) -> Path:
-    return Path(folder.path, "prompts", f"{role}.md")
-
-
 def _read(folder: DataFolder, role: str) -> str:
-    own = _own(folder, role)
+    own = Path(folder.path, "prompts", f"{role}.md")
     path = own if own.exists() else Path(asset_path("prompts", own.name))
     try:
         return path.read_text("utf-8-sig")

@@ -119,8 +119,7 @@ class Teams:
         if member.is_terminal:
             check_prompt(Prompt(text))
             if by is not None:
-                reason = _("It wants to type this into the terminal {name}.").format(name=name)
-                await consent.to_run(self._tasks, by, text, reason)
+                await consent.to_type(self._tasks, by, member.name, text)
                 self._controlled(name, by)
             await self._terminals.send(member.name, text, enter)
         elif by is None:

@@ -12,7 +12,7 @@ from okami_desktop.domain.errors import (
 from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.secrets import MASK, mask
-from okami_desktop.domain.terminals import Health, Terminal, check_name, free_name
+from okami_desktop.domain.terminals import Health, Terminal, check_name, free_name, name_taken
 from okami_desktop.i18n import _
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.observable import Event, Observable, Undo
@@ -87,8 +87,7 @@ class Terminals:
         if "\0" in command + cwd or len(command.encode(errors="replace")) > LONGEST_COMMAND:
             raise InvalidInputError(_("This command is too long, or is not text."))
         if name in self.taken_names():
-            message = _("There is an agent called {name} already. Choose another name.")
-            raise ConflictError(message.format(name=name))
+            raise ConflictError(name_taken(name), code="NAME_TAKEN")
         self._starting.add(name)
         # A caller that gives up, such as an HTTP client, must not leave it half done.
         await asyncio.shield(self._start(name, command, cwd, host, parent))

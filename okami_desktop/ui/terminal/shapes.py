@@ -1,12 +1,13 @@
 """Box drawing and blocks, painted to fill their cells exactly. A font's would leave seams.
 
-What each looks like is read from its Unicode name.
+What each looks like is read from its Unicode name. Few fonts have the signs of a tape recorder,
+which Claude Code shows, so those are painted too.
 """
 
 import unicodedata
 from functools import cache
 
-from PySide6.QtCore import QPointF, QRect, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 _SIDES = {
@@ -21,15 +22,19 @@ _WEIGHTS = {"LIGHT": 1, "SINGLE": 1, "HEAVY": 2, "DOUBLE": 3}
 _DASHES = {"DOUBLE": 2, "TRIPLE": 3, "QUADRUPLE": 4}
 _COUNTS = {"ONE": 1, "THREE": 3, "FIVE": 5, "SEVEN": 7}
 _SHADES = {"░": 64, "▒": 128, "▓": 192}
+_SIGNS = "⏵⏸⏹⏺"
 
 
 def is_shape(char: str) -> bool:
-    return len(char) == 1 and "\u2500" <= char <= "\u259f" and char not in "╱╲╳"
+    is_line = "\u2500" <= char <= "\u259f" and char not in "╱╲╳"
+    return len(char) == 1 and (is_line or char in _SIGNS)
 
 
 def paint_shape(painter: QPainter, char: str, cell: QRect, ink: QColor, ground: QColor) -> None:
     if char in _SHADES:
         painter.fillRect(cell, QColor(ink.red(), ink.green(), ink.blue(), _SHADES[char]))
+    elif char in _SIGNS:
+        _paint_sign(painter, char, cell, ink)
     elif char in "╭╮╯╰":
         _paint_arc(painter, char, cell, ink)
     else:
@@ -102,6 +107,23 @@ def _eighths(edges: tuple[int, int, int, int], width: int, height: int) -> QRect
     sizes = width, height, width, height
     left, top, right, bottom = (round(e * size / 8) for e, size in zip(edges, sizes, strict=True))
     return QRect(left, top, right - left, bottom - top)
+
+
+def _paint_sign(painter: QPainter, char: str, cell: QRect, ink: QColor) -> None:
+    side, path = cell.width() * 0.85, QPainterPath()
+    box = QRectF(0, 0, side, side)
+    box.moveCenter(QRectF(cell).center())
+    if char == "⏵":
+        path.addPolygon([box.topLeft(), QPointF(box.right(), box.center().y()), box.bottomLeft()])
+    elif char == "⏺":
+        path.addEllipse(box)
+    else:
+        bar = side * (0.35 if char == "⏸" else 0.5)
+        for left in (box.left(), box.right() - bar):
+            path.addRect(left, box.top(), bar, side)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.fillPath(path, ink)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
 
 def _paint_arc(painter: QPainter, char: str, cell: QRect, ink: QColor) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from okami_desktop.domain.conversation import one_line
-from okami_desktop.domain.events import USER, ScheduledEvent, hold_words
+from okami_desktop.domain.events import ScheduledEvent, hold_words
 from okami_desktop.domain.hosts import host_label, path_on
 from okami_desktop.domain.jobs import Outcome
 from okami_desktop.domain.periods import Zone, now_ms
@@ -12,7 +12,7 @@ from okami_desktop.domain.schedule import NEXT_RUNS
 from okami_desktop.i18n import _
 from okami_desktop.runtime.cron.service import SOURCES
 from okami_desktop.ui import theme
-from okami_desktop.ui.event_words import late_words, result_span
+from okami_desktop.ui.event_words import late_words, result_span, route_words
 from okami_desktop.ui.layout import STRETCH, Scrolling, Surface, column, row
 from okami_desktop.ui.task_words import mode_spans
 from okami_desktop.ui.text import Label, Span, TextLine
@@ -126,8 +126,7 @@ class Details(Surface):
 
 
 def _route(event: ScheduledEvent, receiver: str) -> list[Span]:
-    sender = _("You") if event.sender == USER else event.sender
-    spans = [Span(f"{sender} → {receiver}", "soft", "small")]
+    spans = [Span(route_words(event, receiver), "soft", "small")]
     if starts := event.starts:
         spans += mode_spans(starts.choices.mode)
         spans.append(

@@ -36,7 +36,7 @@ class JobForm(Dialog):
         targets: Sequence[Target],
         job: Job | None = None,
     ) -> None:
-        super().__init__(parent, _("Edit job") if job else _("New job"), 600)
+        super().__init__(parent, _("Edit job") if job else _("New job"), 700)
         background = self._background = context.runtime.background
         self._jobs, self._job = context.runtime.service(shared_jobs), job
         self._is_saving, self.saved_key = False, ""

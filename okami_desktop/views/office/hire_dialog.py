@@ -6,7 +6,7 @@ from shiboken6 import isValid
 from okami_desktop.domain.driving import Choices, Mode
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.hosts import LOCAL
-from okami_desktop.domain.team import Hire, Member, in_tree_order
+from okami_desktop.domain.team import Hire, Member, display_name, in_tree_order
 from okami_desktop.i18n import _
 from okami_desktop.runtime.teams.service import Teams
 from okami_desktop.ui.controls import Field, Select
@@ -15,7 +15,6 @@ from okami_desktop.ui.layout import STRETCH, column, row
 from okami_desktop.ui.text import Label
 from okami_desktop.ui.text_area import TextArea
 from okami_desktop.views.base import Context
-from okami_desktop.views.office.tree import display_name
 from okami_desktop.views.task.choices import ChoicesBar
 from okami_desktop.views.task.folder_field import FolderField
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from okami_desktop.domain.conversation import one_line
-from okami_desktop.domain.events import MS, USER, ScheduledEvent, hold_words
+from okami_desktop.domain.events import MS, ScheduledEvent, hold_words
 from okami_desktop.domain.secrets import mask
 from okami_desktop.domain.team import Project
 from okami_desktop.i18n import _, ngettext
@@ -18,14 +18,14 @@ from okami_desktop.runtime.teams.service import Teams
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button, Segments
 from okami_desktop.ui.countdown import Ticker
-from okami_desktop.ui.event_words import late_words, receiver_words, result_span
+from okami_desktop.ui.event_words import late_words, receiver_words, result_span, route_words
 from okami_desktop.ui.layout import STRETCH, Surface, column, row
 from okami_desktop.ui.row_list import Line, Row, RowList
 from okami_desktop.ui.states import Message
 from okami_desktop.ui.text import Span
 from okami_desktop.views.base import Context, View
 from okami_desktop.views.office.rows import counted
-from okami_desktop.views.office.tree import display_name, event_span
+from okami_desktop.views.office.tree import event_span
 from okami_desktop.views.passages import Passages
 from okami_desktop.views.task.bookings import show_in_cron
 
@@ -135,9 +135,7 @@ class Panels(View):
         return self._row(event, state, event.failure, [Span(at, "mute", "small")])
 
     def _row(self, event: ScheduledEvent, state: list[Span], why: str, more: list[Span]) -> Row:
-        sender = _("You") if event.sender == USER else display_name(event.sender)
-        route = f"{sender} → {receiver_words(event, self.runtime.tasks.cards)}"
-        route = sender if event.sender == event.receiver else route
+        route = route_words(event, receiver_words(event, self.runtime.tasks.cards))
         what = _("Resume when the limit resets") if event.resumes else event.name or event.payload
         words = one_line(mask((why or what)[:600]))
         lines = [

@@ -10,12 +10,12 @@ from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.events import MS, ScheduledEvent, hold_words
 from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.tasks import Card
-from okami_desktop.domain.team import ASSISTANT, Health, Member, health_label, in_tree_order
+from okami_desktop.domain.team import Health, Member, display_name, health_label, in_tree_order
 from okami_desktop.i18n import _
 from okami_desktop.ui import formats, theme
 from okami_desktop.ui.countdown import countdown
 from okami_desktop.ui.row_list import Line, Row, RowList
-from okami_desktop.ui.task_words import doing_spans
+from okami_desktop.ui.task_words import awaits_workers, doing_spans
 from okami_desktop.ui.text import Span
 from okami_desktop.ui.vocabulary import agent_span
 from okami_desktop.views.base import ItemPlace, Place, TaskPlace
@@ -54,17 +54,19 @@ def nodes(
     for member in in_tree_order(members):
         above = found.get(member.parent)
         goes_on = (*above.goes_on, above.member.children[-1] != member.name) if above else ()
-        doing = doing_spans(cards[member.task_id], cards) if member.task_id in cards else []
+        doing = _doing(cards[member.task_id], cards) if member.task_id in cards else []
         found[member.name] = Node(member, goes_on, events.get(member.name), doing)
     return list(found.values())
 
 
+def _doing(card: Card, cards: Mapping[str, Card]) -> list[Span]:
+    if awaits_workers(card):
+        return [Span(_("Waits for its workers"), "mute", "small")]
+    return doing_spans(card, cards)
+
+
 def member_place(member: Member) -> Place:
     return ItemPlace(member.name) if member.is_terminal else TaskPlace(member.task_id)
-
-
-def display_name(name: str) -> str:
-    return _("Assistant") if name == ASSISTANT else name
 
 
 def health_span(health: Health, words: str = "") -> Span:

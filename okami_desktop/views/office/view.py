@@ -154,7 +154,9 @@ class OfficeView(View):
     def place(self) -> Place | None:
         page = self._pages.currentWidget()
         if page is vars(self).get("terminal"):
-            return ItemPlace(self.chosen)
+            # By its session, so that no alert tells of what the user is watching.
+            inside = (t.session_id for t in self.roster.terminals if t.name == self.chosen)
+            return SessionPlace(found) if (found := next(inside, "")) else ItemPlace(self.chosen)
         return page.place() if isinstance(page, View) else None
 
     def show_tab(self, tab: str) -> None:
@@ -261,6 +263,8 @@ class OfficeView(View):
             agents = self.runtime.monitor.known.agents
             for agent in (each for each in agents if each.session.id == place.session_id):
                 self.open(agent)
+        elif isinstance(place, LiveAgent) and (name := self._terminal_of(place)):
+            self.open(ItemPlace(name))
         elif isinstance(place, LiveAgent):
             self.outsider.open_agent(place)
             self._show(self.outsider, place.session.id)
@@ -275,6 +279,12 @@ class OfficeView(View):
             self.terminal.open_terminal(place.key)
         else:
             self._show(self.goal_page if place == GOAL else self.start_page, "")
+
+    def _terminal_of(self, agent: LiveAgent) -> str:
+        from okami_desktop.runtime.terminals.service import Terminals
+
+        terminals = self.runtime.service(Terminals).agents.value.values()
+        return next((each.name for each in terminals if each.session_id == agent.session.id), "")
 
     def _show(self, page: View, key: str) -> None:
         self.chosen = key

@@ -186,6 +186,8 @@ def _title(request: Request, agent: str) -> str:
     if request.kind is not Ask.PERMISSION:
         is_plan = request.kind is Ask.PLAN
         return (_("{agent} has a plan") if is_plan else _("{agent} asks")).format(agent=agent)
+    if request.worker_place:
+        return _("{agent} wants to start a worker outside its own folder").format(agent=agent)
     words = {
         Action.RUN: _("{agent} wants to run a command"),
         Action.EDIT: _("{agent} wants to change files"),

@@ -34,6 +34,7 @@ class Codex(AgentKind):
     install = "npm install -g @openai/codex"
     suffixes = SUFFIXES
     server_words = ("app-server", "mcp-server")
+    daemon_word = "--managed-daemon"
     unasked = N_(
         "Without asking, Codex searches the web, uses read-only MCP tools, starts subagents, types "
         "into commands that you allowed, and runs what your Codex rules or /review call for. An "

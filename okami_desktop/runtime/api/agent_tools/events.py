@@ -21,13 +21,14 @@ from okami_desktop.domain.team import CLIENT, Hire
 from okami_desktop.runtime.api.tooling import Tools, Use
 from okami_desktop.runtime.scheduler.receivers import key_of
 from okami_desktop.runtime.scheduler.service import Scheduler
+from okami_desktop.runtime.teams import consent
 
 TOOLS = Tools()
 MOST_OF_ONE_AGENT = 50
 LONGEST_S = 315_360_000
 
 
-class Worker(Struct):
+class Worker(Struct, forbid_unknown_fields=True):
     backend: Annotated[str, Meta(description="An agent kind. Yours, if left out.")] = ""
     model: str = ""
     mode: Annotated[Mode | None, Meta(description="At most your own, which is the default.")] = None
@@ -74,7 +75,7 @@ async def schedule_event(use: Use, booking: Booking) -> object:
     if starts:  # What would be refused then is refused now.
         hire = Hire(agent=starts.agent, model=starts.choices.model, mode=starts.choices.mode)
         await scheduler.receivers.teams.vet(hire, by=use.task_id)
-    receiver = "" if starts else _receiver(scheduler, task, booking.receiver)
+    receiver = "" if starts else await _receiver(use, booking)
     at_ns = read_moment(booking.at or None, booking.delay_s, use.runtime.zone, scheduler.now_ns())
     when = When(at_ns, booking.every_s * SECOND, booking.cron)
     return _shown(use, await scheduler.post(sender, receiver, booking.payload, when, starts=starts))
@@ -118,15 +119,17 @@ def _may_see(scheduler: Scheduler, task: Task | None, event: ScheduledEvent) -> 
     return any(each == _sender(task) or _is_below(scheduler, task, each) for each in ends)
 
 
-def _receiver(scheduler: Scheduler, task: Task | None, wanted: str) -> str:
-    if not wanted and task is None:
+async def _receiver(use: Use, booking: Booking) -> str:
+    scheduler, task = await _open(use)
+    if not booking.receiver and task is None:
         raise InvalidInputError("Name the `receiver`.")
-    found = scheduler.receivers.find(wanted or _sender(task))
+    found = scheduler.receivers.find(booking.receiver or _sender(task))
     is_near = task and found.task_id and found.task_id in (task.id, task.parent)
     if not is_near and not _is_below(scheduler, task, found.key):
         raise ForbiddenError("You may write only to yourself, your parent and those below you.")
-    if found.is_terminal and not (task and task.choices.mode is Mode.SKIP):
-        raise ForbiddenError("Typing into a terminal needs the user's word, so it is not booked.")
+    if found.is_terminal:
+        repeats = bool(booking.every_s or booking.cron)
+        await consent.to_type(use.runtime.tasks, use.task_id, found.key, booking.payload, repeats)
     return found.key
 
 

@@ -38,11 +38,11 @@ def _is_assistant(use: Use) -> bool:
     return _is_agent(use) and use.runtime.tasks.book[use.task_id].task.is_assistant
 
 
-class Arguments(Struct, forbid_unknown_fields=True):
+class Nothing(Struct):
     pass
 
 
-class Spawn(Arguments):
+class Spawn(Struct):
     task: Annotated[str, Meta(max_length=LONGEST_MESSAGE, description="The whole brief.")] = ""
     name: Annotated[str, _about("Letters, digits, - and _. Default: a number.")] = ""
     backend: Annotated[str, _about("From list_backends. Default: the user's preferred.")] = ""
@@ -58,7 +58,7 @@ class Spawn(Arguments):
     command: Annotated[str, _about("In place of a backend: run this in a terminal.")] = ""
 
 
-class Named(Arguments):
+class Named(Struct):
     name: str
 
 
@@ -70,19 +70,19 @@ class Message(Named):
     text: Text
 
 
-class Status(Arguments):
+class Status(Struct):
     text: str
 
 
-class Summary(Arguments):
+class Summary(Struct):
     summary: Annotated[str, Meta(min_length=1, max_length=20_000)]
 
 
-class ProjectId(Arguments):
+class ProjectId(Struct):
     id: int
 
 
-class Search(Arguments):
+class Search(Struct):
     words: Annotated[str, Meta(min_length=1, description='All must occur. "A phrase", or prefix*.')]
     limit: Annotated[int, Meta(ge=1, le=50)] = 10
 
@@ -90,7 +90,7 @@ class Search(Arguments):
         return reading.search(history, self.words, self.limit)
 
 
-class SessionId(Arguments):
+class SessionId(Struct):
     id: str
     steps: Steps = 40
 
@@ -117,7 +117,7 @@ async def spawn_agent(use: Use, given: Spawn) -> object:
 
 
 @TOOLS.add(is_for_anyone)
-async def list_agents(use: Use, given: Arguments) -> object:
+async def list_agents(use: Use, given: Nothing) -> object:
     """The whole team, each with its parent, health and cost; and how much the team has spent."""
     teams = _teams(use)
     agents = [_facts(each) for each in in_tree_order(teams.roster.now())]
@@ -169,7 +169,7 @@ async def complete(use: Use, given: Summary) -> object:
 
 
 @TOOLS.add(is_for_anyone)
-async def list_backends(use: Use, given: Arguments) -> object:
+async def list_backends(use: Use, given: Nothing) -> object:
     """The installed agents with their known models, the hosts, and the user's recent folders."""
     runtime, tasks = use.runtime, use.runtime.tasks
     installed = await asyncio.to_thread(tasks.runners.installed)
@@ -185,7 +185,7 @@ async def list_backends(use: Use, given: Arguments) -> object:
 
 
 @TOOLS.add(is_for_anyone)
-async def list_projects(use: Use, given: Arguments) -> object:
+async def list_projects(use: Use, given: Nothing) -> object:
     """The team's open goals."""
     return [{"id": each.id, "name": each.name} for each in _teams(use).projects.value]
 
@@ -204,7 +204,7 @@ async def complete_project(use: Use, given: ProjectId) -> object:
 
 
 @TOOLS.add(_is_assistant)
-async def read_notes(use: Use, given: Arguments) -> object:
+async def read_notes(use: Use, given: Nothing) -> object:
     """Your notes as they are now."""
     return _teams(use).notes.value or "None yet."
 

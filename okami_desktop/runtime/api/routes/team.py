@@ -9,14 +9,13 @@ from msgspec.structs import asdict
 
 from okami_desktop.domain.access import Scope
 from okami_desktop.domain.driving import Mode
-from okami_desktop.domain.errors import NotFoundError, OkamiError
-from okami_desktop.domain.team import ASSISTANT, Health, Hire, Member, in_tree_order
+from okami_desktop.domain.errors import OkamiError
+from okami_desktop.domain.team import ASSISTANT, SESSION_PREFIX, Health, Hire, Member, in_tree_order
 from okami_desktop.runtime.api.routing import Call, Routes
 from okami_desktop.runtime.tasks.runners import Runners
 from okami_desktop.runtime.teams.service import Teams
 
 ROUTES = Routes("Team")
-SESSION_PREFIX = "omar-agent-"  # Scripts that were written for OMAR put it before a name.
 
 Text = Annotated[str, Meta(max_length=1_000_000)]
 Short = Annotated[str, Meta(max_length=4096)]
@@ -133,6 +132,7 @@ async def list_agents(call: Call) -> TeamAgents:
     is busy; `state` says more.
     """
     members = (await _teams(call)).roster.now()
+    await call.runtime.tasks.book.saved()  # What a reply has said holds after a crash.
     workers = [_agent(each) for each in in_tree_order(members) if each.name != ASSISTANT]
     return TeamAgents(workers, _agent(members[ASSISTANT]) if ASSISTANT in members else None)
 
@@ -234,9 +234,9 @@ async def _teams(call: Call) -> Teams:
 
 async def _member(call: Call, name: str) -> tuple[Teams, Member]:
     teams = await _teams(call)
-    with suppress(NotFoundError):
-        return teams, teams.find(name)
-    return teams, teams.find(_short(name))
+    member = teams.find(name if name in teams.roster.now() else _short(name))
+    await call.runtime.tasks.book.saved()
+    return teams, member
 
 
 def _short(name: str) -> str:

@@ -106,7 +106,7 @@ class SshHost(Host):
         return Process(*found) if found else None
 
     def processes(self, program: str) -> list[Process]:
-        return self._processes("processes", program, MARK_VARIABLE, own_mark())
+        return self._processes("processes", program, self.home, MARK_VARIABLE, own_mark())
 
     def children(self, pid: int) -> list[Process]:
         return self._processes("children", pid)

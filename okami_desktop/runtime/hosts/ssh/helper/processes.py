@@ -24,7 +24,7 @@ def get(pid: int) -> Process | None:
     return Process(pid, _argv(pid), _cwd(pid), round(started_s * 1000), fields[19])
 
 
-def named(program: str, variable: str, mark: str) -> list[Process]:
+def named(program: str, home: str, variable: str, mark: str) -> list[Process]:
     """Less those that this Okami started, and the binaries that launchers started."""
     parents = {}
     for pid in pids():
@@ -32,7 +32,9 @@ def named(program: str, variable: str, mark: str) -> list[Process]:
         if fields and program_name(name, partial(_argv, pid)) == program:
             parents[pid] = int(fields[1])
     found = _existing([pid for pid, parent in parents.items() if parent not in parents])
-    return [p for p in found if p.cwd and not label(p.pid, variable).startswith(mark + "/")]
+    others = (p for p in found if p.cwd and not label(p.pid, variable).startswith(mark + "/"))
+    home = os.path.realpath(home)
+    return [p for p in others if os.path.realpath(label(p.pid, "HOME") or home) == home]
 
 
 def children(parent: int) -> list[Process]:
