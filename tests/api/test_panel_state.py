@@ -11,6 +11,7 @@ from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.settings import Plan
 from okami_desktop.runtime.api.panel.state import builder, encoding
 from okami_desktop.runtime.api.panel.state.builder import StateBuilder
+from okami_desktop.runtime.files.service import files_written
 from tests.api.panel import MC, SECRET, H, done, leaks, state_where, titles
 from tests.sandbox import eventually
 from tests.transcripts import SONNET, Claude, put
@@ -143,3 +144,15 @@ async def test_clients_share_one_build_off_the_loop_and_none_is_made_unasked(api
     await done(api, "PUT", f"{MC}/apps/b", {"url": "b.example"})
     assert not threads and not shared.is_awake
     assert len((await api.get(f"{MC}/state"))["apps"]) == 2
+
+
+async def test_quitting_at_the_moment_of_a_write_ends_the_builder(api):
+    for turns in range(4):
+        shared, before = StateBuilder(api.runtime), asyncio.all_tasks()
+        await shared.state()  # Some sections now rest before their next build.
+        (awake,) = (task for task in asyncio.all_tasks() - before if "_stay_awake" in repr(task))
+        api.runtime.service(files_written).emit(None)
+        for _turn in range(turns):
+            await asyncio.sleep(0)
+        awake.cancel()
+        await eventually(awake.done, 5)

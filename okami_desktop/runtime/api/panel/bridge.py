@@ -274,7 +274,8 @@ class Bridge:
             changed.clear()
             if (state := self.state_of(name)) and state.link is Link.DOWN:
                 self._hosts.reconnect(name)
-                await asyncio.wait_for(changed.wait(), CONNECTING_S)
+                async with asyncio.timeout(CONNECTING_S):
+                    await changed.wait()
 
     def _with_login(self, access: Access, first: str) -> str:
         hosts = self._runtime.settings.value.hosts

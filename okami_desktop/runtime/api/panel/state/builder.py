@@ -170,7 +170,9 @@ class StateBuilder:
             self._built.emit(None)
             if slot.section.rest_s:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(slot.awaited.wait(), slot.section.rest_s)
+                    # Not `wait_for`, which in Python 3.11 can swallow the cancelling at exit.
+                    async with asyncio.timeout(slot.section.rest_s):
+                        await slot.awaited.wait()
 
     async def _build(self, section: Section) -> encoding.Part:
         build, runtime = await section.prepare(), self._runtime
