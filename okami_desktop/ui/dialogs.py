@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSize
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QToolButton, QWidget
 
 from okami_desktop.i18n import _
@@ -30,6 +31,16 @@ class Dialog(QDialog):
         super().__init__(parent.window())
         self.setWindowTitle(title)
         self.setMinimumWidth(min(width, parent.window().width() - 40))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """With nothing to type, the focus starts on the button that Enter is expected to press."""
+        super().showEvent(event)
+        if self.focusWidget() is None:
+            step_focus(self, True)
+            first, buttons = self.focusWidget(), self.findChildren(Button)
+            default = next((each for each in buttons if each.isDefault()), None)
+            if default and isinstance(first, Button) and not first.group():
+                default.setFocus()
 
     def focusNextPrevChild(self, next: bool) -> bool:
         return step_focus(self, next)

@@ -22,7 +22,7 @@ from okami_desktop.app.shortcuts import ShortcutsDialog
 from okami_desktop.domain.usage import Grouping
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.demo.stage import staged_demo
-from okami_desktop.ui.dialogs import ask_text
+from okami_desktop.ui.dialogs import Dialog, answer, ask_text
 from okami_desktop.ui.focus import Ring
 from okami_desktop.views import VIEWS
 from tests.window.driver import click, column, until
@@ -106,7 +106,7 @@ async def test_tab_rings_a_table_and_the_arrows_sort_it(recorded, driver):
     assert not view.groups.findChild(Ring).isVisible()
 
 
-async def test_enter_on_cancel_cancels(driver):
+async def test_enter_presses_the_focused_button_which_at_first_is_the_default(driver):
     await driver.open()
     asking = asyncio.create_task(ask_text(driver.window, "Rename", "Name", "Old", "Rename"))
     dialog = await driver.dialog()
@@ -115,6 +115,13 @@ async def test_enter_on_cancel_cancels(driver):
     assert dialog.focusWidget().text() == "Cancel"
     QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
     assert await asking == ""
+
+    dialog = Dialog(driver.window, "Go on?", 400)
+    dialog.fill(None, dialog.cancel_button(), dialog.accept_button("Go on"))
+    asking = asyncio.create_task(answer(dialog))
+    await until(dialog.isActiveWindow)
+    QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
+    assert await asking
 
 
 async def test_a_question_mark_lists_the_keys_unless_it_is_typed(driver):

@@ -60,7 +60,7 @@ class Finder(View):
         self._backends = self.runtime.service(Backends)
         self._theirs: list[Theirs[Any]] = []
         self._stored: list[str] = []  # Hosts with history. A removed host's stays.
-        self.search = SearchField(_("Search prompts, answers, thinking and tool calls"))
+        self.search = SearchField(_("Search conversations, thinking and tools"))
         self.search.setMaxLength(MAX_QUERY_LENGTH)
         self.search.textChanged.connect(self._filter_changed)
         agents = [(None, _("All agents")), *((kind.id, kind.name) for kind in KINDS.values())]
