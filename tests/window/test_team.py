@@ -129,7 +129,7 @@ async def test_what_is_held_says_why_and_the_cap_can_be_raised(driver, monkeypat
 async def test_a_rate_limit_offers_to_resume_later(driver, monkeypatch):
     office = await open_office(driver, monkeypatch)
     tasks, talk = driver.runtime.tasks, office.inspector.conversation
-    for agent, words in (("limited", "in 2 h"), ("vague", "in 29 min")):
+    for agent, words in (("limited", "in 2 h"), ("vague", "in 30 min")):
         task = Task(agent=agent, project="~", brief=Prompt("Work"), isolates=False)
         office.go_to(TaskPlace(tasks.create(task, start=True)))
         await tasks.book.saved()
