@@ -96,13 +96,18 @@ class TurnReader:
 
     def _share_out(self, turns: list[Turn], runs: list[Run]) -> None:
         starts = [run.started_ms for run in runs]
-        entries = self._entries.values() if turns else ()
-        for entry in (each for each in entries if each.role is Role.PROMPT):
-            turns[max(bisect_right(starts, entry.at_ms) - 1, 0)].prompt = entry
-        # An answer from the very moment of a prompt ended the run before it.
-        starts = [start + bool(turn.prompt) for start, turn in zip(starts, turns, strict=True)]
-        for entry in (each for each in entries if each.role is Role.ANSWER):
-            turns[max(bisect_right(starts, entry.at_ms) - 1, 0)].answers.append(entry)
+        for entry in self._entries.values() if turns else ():
+            number = max(bisect_right(starts, entry.at_ms) - 1, 0)
+            if entry.role is Role.ANSWER:
+                turns[number].answers.append(entry)
+                continue
+            turn, before = turns[number], turns[max(number - 1, 0)]
+            if turn.prompt is None and turn is not before:
+                # An answer from the moment of a prompt, but stored before it, ended the last run.
+                early = [each for each in turn.answers if each.at_ms == starts[number]]
+                before.answers += early
+                turn.answers = turn.answers[len(early) :]
+            turn.prompt = entry
 
     def _waiting(self, task: Task, number: int) -> list[Turn]:
         due = task.next_prompt if task.is_due else None
