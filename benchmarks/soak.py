@@ -69,8 +69,9 @@ class Soak:
             await self.open()
             await self.check()
         else:
-            while not (family := self.app.children(recursive=True)):
-                await asyncio.sleep(0.1)
+            async with asyncio.timeout(60):
+                while not (family := self.app.children(recursive=True)):
+                    await asyncio.sleep(0.1)
             self.counts["kills of an agent or its keeper"] += 1
             with suppress(psutil.NoSuchProcess):
                 chance.choice(family).kill()
@@ -118,12 +119,13 @@ async def soak(rig: Rig, display: str, minutes: float, kills: int) -> bool:
                 await asyncio.sleep(started + share * minutes * 60 - time.monotonic())
                 if share < 0.5:
                     memory.append((share * minutes, run.app.memory_info().rss / 1e6))
+                for each in filter(asyncio.Task.done, busy):
+                    each.result()
                 await run.kill(chance, app_too=share >= 0.5)
                 print(f"{number + 1} kills", end="\r", file=sys.stderr)
             await asyncio.sleep(started + minutes * 60 - time.monotonic())
             for each in busy:
-                if not each.cancel():
-                    each.result()
+                each.cancel()
             await run.check()
         finally:
             await run.end(psutil.Process.terminate)

@@ -19,6 +19,7 @@ from tests.sandbox import NO_AGENTS, OKAMI, eventually
 
 TOKEN = "dummy-token-0123456789"
 PATIENCE_S = 60
+NO_TOTAL = aiohttp.ClientTimeout(sock_read=PATIENCE_S)  # A stream may stay open for hours.
 
 
 class Reply(NamedTuple):
@@ -88,7 +89,7 @@ class Client:
 
 @asynccontextmanager
 async def client(url, token=TOKEN):
-    async with aiohttp.ClientSession(read_bufsize=2**24) as session:
+    async with aiohttp.ClientSession(read_bufsize=2**24, timeout=NO_TOTAL) as session:
         yield Client(session, url, token)
 
 
