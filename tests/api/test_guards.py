@@ -47,6 +47,7 @@ async def test_a_key_that_may_only_read_can_call_nothing_that_changes():
 
 async def test_health_says_only_that_we_are_up_until_given_a_token(api, sandbox):
     assert (await api("GET", "/api/health", token="")).body == {"ok": True, "status": "ok"}
+    assert (await api("HEAD", "/api/health", token="")).status == 200
     full = await api.get("/api/health")
     assert (full["apiVersion"], full["dataRoot"]) == (1, str(sandbox.data))
     assert {each["id"]: each["available"] for each in full["agents"]}["scripted"]

@@ -30,7 +30,8 @@ KEPT_VARIABLES = ("PATH", "LANG", "TZ", "SYSTEMROOT")
 @contextmanager
 def staged_demo(folder: DataFolder, own: DataFolder) -> Iterator[LocalHost]:
     home = os.path.join(folder.path, "home")
-    shutil.rmtree(home, ignore_errors=True)
+    for stale in (home, os.path.join(folder.path, "drafts")):
+        shutil.rmtree(stale, ignore_errors=True)
     for path in (folder.history, folder.state, folder.settings):
         for stale in glob(escape(path) + "*"):
             os.unlink(stale)

@@ -3,9 +3,9 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, Struct, convert, json
 from msgspec.structs import asdict
 from peewee import BigIntegerField, BlobField, Model, TextField
 
@@ -24,6 +24,10 @@ VALUES (?1, ?2, ?3, (SELECT coalesce(max(revision), 0) + 1 FROM message WHERE ta
 ON CONFLICT (task_id, key) DO UPDATE SET data = excluded.data, revision = excluded.revision
 """
 _NEW_MESSAGES = "SELECT revision, data FROM message WHERE task_id = ? AND revision > ? ORDER BY id"
+_RUNS = """
+SELECT id, task_id, agent, started_by, started_ms, outcome, ended_ms, cause FROM run
+WHERE {} ORDER BY started_ms
+"""
 _REVISION = "SELECT coalesce(max(revision), 0) FROM message WHERE task_id = ?"
 
 
@@ -106,9 +110,9 @@ class TaskStore:
 
     def load(self) -> Stored:
         decode = json.Decoder(Task).decode
-        with self._transaction("DEFERRED"):
+        with self._transaction("DEFERRED") as connection:
             rows = TaskRow.select(TaskRow.data).tuples().execute(self._db)
-            runs = self._runs(RunRow.outcome == Outcome.RUNNING.value)
+            runs = _runs(connection, "outcome = 'running'")
             documents = Document.select(Document.key, Document.data).tuples().execute(self._db)
             marks = RunRow.select(RunRow.started_by).distinct().tuples().execute(self._db)
             known = {key: bytes(data) for key, data in documents}
@@ -121,15 +125,18 @@ class TaskStore:
         return stored
 
     def runs(self, task_id: str) -> list[Run]:
-        with self._transaction("DEFERRED"):
-            return self._runs(RunRow.task_id == task_id)
+        with self._transaction("DEFERRED") as connection:
+            return _runs(connection, "task_id = ?", task_id)
 
     def messages(self, task_id: str, after: int) -> tuple[int, list[Entry]]:
         """Those written since a revision, in the order that they began, and the new one."""
         with self._transaction("DEFERRED") as connection:
             rows = connection.execute(_NEW_MESSAGES, (task_id, after)).fetchall()
-        decode = json.Decoder(Entry).decode
-        return max((row[0] for row in rows), default=after), [decode(row[1]) for row in rows]
+        decode, entries = json.Decoder(Entry).decode, []
+        for _revision, data in rows:
+            with suppress(DecodeError):  # It stays in the file, and the others still show.
+                entries.append(decode(data))
+        return max((row[0] for row in rows), default=after), entries
 
     def revision(self, task_id: str) -> int:
         with self._transaction("DEFERRED") as connection:
@@ -163,10 +170,6 @@ class TaskStore:
         with self._lock:
             self._db.close()
 
-    def _runs(self, condition: object) -> list[Run]:
-        rows = RunRow.select().where(condition).order_by(RunRow.started_ms).dicts()
-        return [Run(**row | {"outcome": Outcome(row["outcome"])}) for row in rows.execute(self._db)]
-
     @contextmanager
     def _transaction(self, mode: str) -> Iterator[sqlite3.Connection]:
         with self._lock, explained(self._path):
@@ -175,3 +178,12 @@ class TaskStore:
                 self._db.pragma("busy_timeout", WAIT_FOR_WRITER_MS)
             with transaction(self._db.sqlite, mode):
                 yield self._db.sqlite
+
+
+def _runs(connection: sqlite3.Connection, condition: str, *values: str) -> list[Run]:
+    """Asked of every task for the API's list, where peewee's building of it took most time."""
+    runs = []
+    for row in connection.execute(_RUNS.format(condition), values):
+        with suppress(DecodeError):  # A damaged one.
+            runs.append(convert(dict(zip(Run.__struct_fields__, row, strict=True)), Run))
+    return runs

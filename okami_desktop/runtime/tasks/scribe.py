@@ -7,6 +7,7 @@ from okami_desktop.domain.driving import Streamed
 from okami_desktop.domain.orders import CONTINUED
 from okami_desktop.domain.periods import now_ms
 from okami_desktop.domain.secrets import mask, mask_known
+from okami_desktop.domain.secrets_unfinished import settled
 from okami_desktop.domain.tasks import Prompt, new_id
 from okami_desktop.i18n import _
 from okami_desktop.runtime.tasks.book import Book
@@ -72,7 +73,7 @@ class Scribe:
         if entry.role is Role.ANSWER:
             self.whole_answer = entry.text
         if has_new_start and entry.role is not Role.TOOL_RESULT:
-            text = one_line(mask(entry.text[:HEADLINE_SOURCE]))
+            text = one_line(mask(settled(entry.text[:HEADLINE_SOURCE])))
             brief = replace(entry, text=text, target=mask(entry.target[:HEADLINE_SOURCE]))
             self._book.change_live(self._task_id, step=Step(brief))
             if entry.role is Role.ANSWER:

@@ -10,6 +10,7 @@ from okami_desktop.domain.files import Listed, Topic, file_name
 from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
+from okami_desktop.runtime.files.service import files_written
 from okami_desktop.ui.controls import SearchField
 from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.layout import STRETCH, Surface, column, split
@@ -79,6 +80,7 @@ class Browser(View):
         self.panel.saved.connect(self._list)
         self.panel.changed.connect(self.rows.viewport().update)
         self.panel.show_message(None)
+        self.follow(self.runtime.service(files_written), lambda _none: self._list())
         # The projects come from the history, which a first start is still reading.
         self.follow(self.runtime.follower.is_caught_up, lambda _is_caught_up: self._list())
 

@@ -14,6 +14,7 @@ from okami_desktop.domain.skills import Skill, Stock
 from okami_desktop.i18n import _, ngettext
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.runtime.core import Runtime
+from okami_desktop.runtime.files.service import files_written
 from okami_desktop.runtime.skills.service import Skills
 from okami_desktop.ui import formats
 from okami_desktop.ui.controls import Button, SearchField, Segments, Select
@@ -87,6 +88,7 @@ class SkillsView(View):
             find.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self.search.returnPressed.connect(self.table.setFocus)
         self.follow(runtime.hosts.states, self._hosts_changed)
+        self.follow(runtime.service(files_written), lambda _none: self.reload())
         self.follow(runtime.follower.revision, lambda _revision: self._recount())
         self.follow(runtime.follower.is_caught_up, lambda _is_caught_up: self._recount())
 

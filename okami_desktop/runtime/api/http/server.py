@@ -43,7 +43,10 @@ class Server:
         app = web.Application(middlewares=[self._guard], client_max_size=LARGEST_BODY + 1)
         app.on_response_prepare.append(_add_headers)
         for each in SIGNATURES:
-            app.router.add_route(each.route.method, each.route.path, partial(self._answer, each))
+            route, handler = each.route, partial(self._answer, each)
+            app.router.add_route(route.method, route.path, handler)
+            if route.scope is None:  # Uptime monitors ask so.
+                app.router.add_head(route.path, handler)
         self._runner = web.AppRunner(
             app, access_log=None, handler_cancellation=True, shutdown_timeout=CLOSING_S
         )

@@ -13,6 +13,7 @@ from okami_desktop.domain.sessions import SessionFilter
 from okami_desktop.domain.status import Board
 from okami_desktop.domain.usage import Grouping, UsageFilter
 from okami_desktop.domain.usage_export import ReportData, report_data
+from okami_desktop.runtime.api.fields import Filled
 from okami_desktop.runtime.api.routing import Call, Routes, naming
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.observable import changes_of
@@ -64,7 +65,7 @@ async def sessions(
 @ROUTES.add("GET", "/api/search", Scope.READ)
 async def search(
     call: Call,
-    q: Annotated[str, Meta(pattern=r"\S")],
+    q: Filled,
     limit: Limit = 50,
     offset: Offset = 0,
     in_: Literal["all", "conversation"] = "all",
