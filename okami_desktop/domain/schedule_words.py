@@ -10,6 +10,7 @@ from okami_desktop.domain.schedule_pattern import Pattern, Values
 from okami_desktop.i18n import N_, _, ngettext
 
 Clock = Callable[[time], str]
+Day = Callable[[datetime], str]
 MOST_TIMES_NAMED = 4
 MOST_HOURS_NAMED = 12
 _WEEKDAYS = (
@@ -29,12 +30,16 @@ _DELAYS = {
 }
 
 
-def describe(triggers: Iterable[Trigger], clock: Clock = lambda at: f"{at:%H:%M}") -> str:
-    words = "; ".join(_trigger(trigger, clock) for trigger in triggers)
+def describe(
+    triggers: Iterable[Trigger],
+    clock: Clock = lambda at: f"{at:%H:%M}",
+    day: Day = lambda at: str(at.date()),
+) -> str:
+    words = "; ".join(_trigger(trigger, clock, day) for trigger in triggers)
     return words[:1].upper() + words[1:]
 
 
-def _trigger(trigger: Trigger, clock: Clock) -> str:
+def _trigger(trigger: Trigger, clock: Clock, day: Day) -> str:
     match trigger:
         case Cron(pattern=pattern) | Calendar(pattern):
             return _pattern(pattern, clock)
@@ -45,7 +50,7 @@ def _trigger(trigger: Trigger, clock: Clock) -> str:
         case Interval(length_ms):
             return _("at intervals of {length}").format(length=_length(length_ms))
         case Once(datetime() as at):
-            words = _("once, on {day} at {time}").format(day=at.date(), time=clock(at.time()))
+            words = _("once, on {day} at {time}").format(day=day(at), time=clock(at.time()))
             return words + f" ({at.tzname()})" * bool(at.tzinfo)
     return _("once, in {length}").format(length=_length(trigger.after_ms))
 

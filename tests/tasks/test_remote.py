@@ -166,6 +166,7 @@ async def test_a_card_outlives_its_host_and_can_be_deleted(here, rig, server):
 
 @pytest.mark.parametrize("hook", ["pre-commit", "post-merge"])
 async def test_a_merge_that_is_cut_off_is_settled_once_the_host_is_back(here, rig, server, hook):
+    """One within the same run of Okami, and the other after a restart."""
     Checkout(rig.project, rig.environ).commit("a.txt", "a\n", "Begin")
     script, began = rig.project / ".git/hooks" / hook, rig.box.home / "began"
     script.parent.mkdir(exist_ok=True)
@@ -182,15 +183,19 @@ async def test_a_merge_that_is_cut_off_is_settled_once_the_host_is_back(here, ri
         with pytest.raises(HostDownError, match="may have gone through"):
             await merging
         began.unlink()
+        if hook == "pre-commit":
+            server.relay.open()
+            owner.runtime.hosts.reconnect("box")
+            await eventually(lambda: "Merge again" in str(review.setback(task_id).error))
+    if hook == "post-merge":
         server.relay.open()
-        owner.runtime.hosts.reconnect("box")
-        if hook == "post-merge":
+        async with on_box(here, rig) as owner:
             await owner.until(task_id, lambda card: card.task.worktree is None)
-            assert review.setback(task_id) is None
-        else:
-            await eventually(lambda: "may have" not in str(review.setback(task_id).error))
-        is_merged = bool(tasks.book[task_id].task.merged_into)
-        assert is_merged == (rig.project / "b.txt").exists() == (hook == "post-merge")
+            tasks = owner.tasks
+            assert tasks.review.setback(task_id) is None
+    is_merged = bool(tasks.book[task_id].task.merged_into)
+    assert is_merged == (rig.project / "b.txt").exists() == (hook == "post-merge")
+    assert not tasks.book.document(f"merging:{task_id}", str, "")
 
 
 def test_okami_run_on_a_host(here, rig, server):

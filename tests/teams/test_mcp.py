@@ -9,13 +9,15 @@ from contextlib import asynccontextmanager
 import jsonschema
 import mcp
 import psutil
+import pytest
 
 from okami_desktop.domain.driving import Mode
+from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.status import Need
 from okami_desktop.domain.team import Health
 from okami_desktop.domain.team_tools import tool_label
 from okami_desktop.runtime.api.agent_tools import all_tools
-from okami_desktop.runtime.api.mcp import describe
+from okami_desktop.runtime.api.mcp import ToolDesk, describe
 from tests.sandbox import FIXTURES, OKAMI, ROOT
 
 
@@ -90,6 +92,10 @@ async def test_a_call_that_is_cancelled_withdraws_its_request(team, sandbox):
         assert [each["name"] for each in json.loads((await call("list_agents"))[1])["agents"]] == [
             "ea"
         ]
+    desk, late = team.runtime.service(ToolDesk), {"call_id": "1", "name": "spawn_agent"}
+    await desk.serve("cancel", late)
+    with pytest.raises(OkamiError, match="cancelled"):
+        await desk.serve("call", late)
 
 
 async def test_with_no_okami_running_history_can_still_be_searched(sandbox):

@@ -15,7 +15,7 @@ from okami_desktop.domain.usage import Usage
 from okami_desktop.runtime.scheduler import standing
 from okami_desktop.runtime.scheduler.service import Scheduler
 from okami_desktop.runtime.teams.service import Teams
-from okami_desktop.views.base import ItemPlace, TaskPlace
+from okami_desktop.views.base import ItemPlace, SessionPlace, TaskPlace
 from okami_desktop.views.office.start_page import StartPage
 from okami_desktop.views.task.bookings import show_in_cron
 from tests.backends.server import Server, add, stand
@@ -118,11 +118,14 @@ async def test_what_is_held_says_why_and_the_cap_can_be_raised(driver, monkeypat
     talk.composer.box.editor.clear()
     await key(driver, "back", "e")
     await until(lambda: "spend cap is raised" in column(team.panels.events)[0])
-    click(team.spend.change)
+    teams.tell(task_id, "say Later", "ci")
+    await until(lambda: "Queued\nWaits until the team's spend cap" in column(team.tree)[0])
+    press(talk.panel, "Raise the cap…")
     (dialog := await driver.dialog()).focusWidget().setText("50")
     press(dialog, "Save")
     await until(lambda: "Delivered" in "".join(column(team.panels.log)))
     assert teams.find("ea").health is Health.IDLE and not talk.bookings.strip.isVisible()
+    assert talk.panel is None
     assert "max_spend_usd = 50" in (driver.sandbox.data / "config.toml").read_text()
 
 
@@ -169,6 +172,7 @@ async def test_terminals_and_a_backends_agents_are_listed_with_the_others(driver
         await until(lambda: "Tidy the cart" in "".join(column(live)))
         office.roster.show_terminals([replace(office.roster.terminals[0], session_id=claude.id)])
         (row,) = column(live)
+        assert office.place() == SessionPlace(claude.id)  # So it raises no alert while it shows.
         assert row.startswith("echo  Working\nAsked  Tidy the cart")
         await key(driver, "back", "d")
         press(await driver.dialog(), "Kill (Y)")

@@ -180,8 +180,9 @@ async def test_starting_holding_ending_and_removing(driver, tmux, monkeypatch):
 
     press(page, "Run again")
     await until(lambda: "Running" in page.facts.text() and view.lines()[:2] == [">", ""])
+    await driver.runtime.service(Terminals).start("below", "cat", "~", parent=page.name)
     press(page, "Kill")
-    press(await driver.dialog(), "Kill")
+    press(await driver.dialog(), "Kill (Y)")
     await until(lambda: not page.name and not tmux.sessions())
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
 from inspect import cleandoc
 from typing import Any, get_type_hints
@@ -33,18 +34,25 @@ class ToolDesk:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self._teams, self._tools = runtime, runtime.service(Teams), all_tools()
         self._calls: dict[str, asyncio.Future[Json]] = {}
+        self._cancelled = deque[str](maxlen=100)  # A cancellation may overtake its call.
 
     async def serve(self, method: str, params: Json) -> object:
         await self._teams.open()
         asked = convert(params, _Asked)
         if method == "cancel":
-            return asked.call_id in self._calls and self._calls[asked.call_id].cancel()
+            if asked.call_id in self._calls:
+                return self._calls[asked.call_id].cancel()
+            self._cancelled.append(asked.call_id)
+            return False
         use = Use(self._runtime, self._teams.outfits.holder(asked.token) if asked.token else "")
         offered = {name: tool for name, tool in self._tools.items() if tool.is_offered(use)}
         if method == "list":
             if use.task_id:
                 self._teams.outfits.has_listed(use.task_id, self._tools)
             return describe(offered)
+        if asked.call_id in self._cancelled:
+            self._cancelled.remove(asked.call_id)
+            raise OkamiError("This call was cancelled.")
         call = self._calls[asked.call_id] = asyncio.ensure_future(
             answer(
                 offered, asked.name, asked.arguments, lambda tool, given: _work(tool, use, given)

@@ -14,7 +14,6 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.background import explain
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.observable import Event, Observable
-from okami_desktop.runtime.observable import call_on as call_on
 from okami_desktop.runtime.relaunch import start_okami
 
 if TYPE_CHECKING:

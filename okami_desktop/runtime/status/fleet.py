@@ -12,10 +12,10 @@ from okami_desktop.domain.health import Progress, Sync
 from okami_desktop.domain.hosts import LOCAL, HostDownError, HostState, Link
 from okami_desktop.runtime.agents import KINDS
 from okami_desktop.runtime.background import Background, explain
-from okami_desktop.runtime.history.follower import RETRY_AFTER_S, Follower, call_on
+from okami_desktop.runtime.history.follower import RETRY_AFTER_S, Follower
 from okami_desktop.runtime.history.service import History
 from okami_desktop.runtime.hosts.base import Host, Watch
-from okami_desktop.runtime.observable import Observable
+from okami_desktop.runtime.observable import Observable, call_on
 from okami_desktop.runtime.status.evidence import Evidence, clock_ahead_ms, gather
 from okami_desktop.runtime.status.monitor import Monitor
 

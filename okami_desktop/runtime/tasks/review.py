@@ -17,6 +17,7 @@ from okami_desktop.domain.tasks import Column, Prompt, Task, TaskBusyError, new_
 from okami_desktop.i18n import _
 from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.observable import Event
+from okami_desktop.runtime.tasks.book import MERGING
 from okami_desktop.runtime.tasks.places import comeback
 
 if TYPE_CHECKING:
@@ -99,13 +100,30 @@ class Review:
         with self._hold(task_id, Job.MERGE):
             worktree = self._worktree(task_id)
             git = self._git_of(task_id)
+            self._book.put_document(MERGING + task_id, stamp)
+            await self._book.saved()
             try:
                 await asyncio.to_thread(git.merge, worktree, message, stamp)
             except HostDownError as error:  # Git runs to its end there, unheard.
                 self._background.start(self._settle_merge(self._book[task_id].task, stamp))
                 unknown = _("The merge may have gone through. Okami checks when the host is back.")
                 raise HostDownError(f"{error} {unknown}") from error
+            except OkamiError:
+                self._book.put_document(MERGING + task_id, None)
+                raise
             await self._close_merge(task_id, worktree)
+
+    def settle_merges(self) -> None:
+        """Those that the end of an earlier Okami cut off."""
+        for key in self._book.document_keys(MERGING):
+            card, stamp = (
+                self._book.cards.get(key.removeprefix(MERGING)),
+                self._book.document(key, str, ""),
+            )
+            if card and card.task.worktree and stamp:
+                self._background.start(self._settle_merge(card.task, stamp))
+            else:
+                self._book.put_document(key, None)
 
     async def resolve_conflicts(self, task_id: str) -> tuple[str, ...]:
         """Bring the base branch into the worktree. The agent settles the files that clash."""
@@ -228,16 +246,22 @@ class Review:
                 break
             except HostDownError:
                 await asyncio.sleep(RETRY_AFTER_S)
+            except OkamiError:  # The repository is gone, which its Changes tab tells.
+                is_merged = False
+                break
+        self._book.put_document(MERGING + task.id, None)
         card = self._book.cards.get(task.id)
         if card and card.task.worktree == task.worktree:
             # Busy again, or the setback tells it.
             with suppress(OkamiError), self._hold(task.id, Job.MERGE):
                 if not is_merged:
-                    lost = _("The connection to {host} was lost.")
-                    raise HostDownError(lost.format(host=task.host))
+                    raise OkamiError(
+                        _("The merge was cut off before it went through. Merge again.")
+                    )
                 await self._close_merge(task.id, task.worktree)
 
     async def _close_merge(self, task_id: str, worktree: Worktree) -> None:
+        self._book.put_document(MERGING + task_id, None)
         self._book.note(task_id, _("Merged into {branch}.").format(branch=worktree.base))
         self._book.change(task_id, comments=(), merged_into=worktree.base)
         self._take_over_waits(task_id)

@@ -39,7 +39,7 @@ from okami_desktop.runtime.tasks import kin
 from okami_desktop.runtime.tasks.approvals import Approvals
 from okami_desktop.runtime.tasks.attachments import Attachments
 from okami_desktop.runtime.tasks.boards import Boards
-from okami_desktop.runtime.tasks.book import Book, top_rank
+from okami_desktop.runtime.tasks.book import MERGING, Book, top_rank
 from okami_desktop.runtime.tasks.checks import LONGEST_TITLE, check_prompt, checked
 from okami_desktop.runtime.tasks.crew import Crew
 from okami_desktop.runtime.tasks.endings import cut_off
@@ -108,6 +108,8 @@ class Tasks:
         await self.book.saved()
         self.is_open.set(True)
         if not self._guest_mark:
+            if self.book.document_keys(MERGING):
+                self.review.settle_merges()
             await asyncio.to_thread(self.attachments.sweep, self._attached_paths())
 
     async def take_over(self) -> None:

@@ -27,10 +27,12 @@ class Budget:
         if not (spending := self.now()).is_at_cap:
             return ""
         message = _(
-            "The team has used its cap of ${amount}. Raise team.max_spend_usd in the settings, "
-            "or begin the count anew."
+            "The team has used its cap of ${amount}. Raise it in Office, under Team, "
+            "or as team.max_spend_usd in the settings."
         )
-        return message.format(amount=f"{spending.cap_usd:g}")
+        return message.format(
+            amount=f"{spending.cap_usd:.2f}" if spending.cap_usd >= 0.01 else spending.cap_usd
+        )
 
     def count_anew(self) -> None:
         """Only the user may."""

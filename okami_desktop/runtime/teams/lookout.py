@@ -40,7 +40,8 @@ class Lookout:
             seconds = self._settings.value.health.idle_critical
             words = (
                 f"It has been silent for {seconds} s in mid-turn, and may be stuck. "
-                "A long command looks the same, so read it before you replace it."
+                "A long command looks the same, and so does OpenCode while it waits for a rate "
+                "limit. Read it before you replace it."
             )
             return self._tasks.book[member.task_id].live.since_ms, words
         shell = self._terminals.agents.value.get(member.name) if member.is_terminal else None

@@ -18,6 +18,7 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.relaunch import lasting_command
+from okami_desktop.runtime.scheduler.signs import DOCUMENTS
 from okami_desktop.runtime.teams.budget import Budget
 from okami_desktop.runtime.teams.memory import Memory
 from okami_desktop.runtime.teams.roles import memory_text, role_text
@@ -105,5 +106,5 @@ class Outfits:
     def _events(self) -> list[ScheduledEvent]:
         book = self._tasks.book
         shape: type[ScheduledEvent | None] = ScheduledEvent | None  # type: ignore[assignment]
-        stored = (book.document(key, shape, None) for key in book.document_keys("event:"))
+        stored = (book.document(key, shape, None) for key in book.document_keys(DOCUMENTS))
         return [each for each in stored if each and each.is_pending]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from okami_desktop.domain.errors import OkamiError
 from okami_desktop.i18n import _
 from okami_desktop.runtime.hosts.base import Child
+from okami_desktop.runtime.observable import call_on
 
 Command = Sequence[str]
 Answer = list[str]
@@ -90,27 +91,23 @@ class Control:
         else:
             batch.done.set_result(batch.answers)
 
-    def _tell(self, callback: Callable[..., None], *values: object) -> None:
-        with suppress(RuntimeError):  # The loop has closed.
-            self._loop.call_soon_threadsafe(callback, *values)
-
     def _read(self) -> None:
         with self._child.stdout as stream:
             lines = (line.removesuffix(b"\n").decode(errors="replace") for line in stream)
             for line in lines:
                 kind, _space, stamp = line.partition(" ")
                 if kind != "%begin":
-                    self._tell(self._on_notice, line.split(" "))
+                    call_on(self._loop, self._on_notice, line.split(" "))
                     continue
                 # With the stamp, a screen that shows "%end" does not end its own answer.
                 answer, ends = [], (f"%end {stamp}", f"%error {stamp}")
                 while (line := next(lines, ends[1])) not in ends:
                     answer.append(line)
                 if stamp.endswith(" 1"):  # The others answer the command line, or a hook.
-                    self._tell(self._take, answer, line == ends[1])
+                    call_on(self._loop, self._take, answer, line == ends[1])
         self._child.end()
         self._child.wait()
-        self._tell(self.close, self._child.errors().strip().rstrip("."))
+        call_on(self._loop, self.close, self._child.errors().strip().rstrip("."))
 
     def _write(self) -> None:
         with suppress(OSError), self._child.stdin as stream:

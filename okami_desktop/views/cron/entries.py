@@ -46,7 +46,7 @@ def forecast(source: str, schedule: str, zone: Zone, due_ms: int = 0) -> Forecas
     except InvalidInputError as error:
         return Forecast(schedule, [], str(error))
     runs = next_runs(triggers, zone, periods.now_ms(), due_ms)
-    return Forecast(describe(triggers, formats.clock), runs)
+    return Forecast(describe(triggers, formats.clock, formats.day), runs)
 
 
 def plain(text: str) -> str:

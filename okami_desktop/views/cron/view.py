@@ -23,6 +23,7 @@ from okami_desktop.runtime.scheduler.signs import Signs
 from okami_desktop.ui.controls import Button, SearchField
 from okami_desktop.ui.dialogs import answer, confirm
 from okami_desktop.ui.event_words import receiver_words
+from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.layout import STRETCH, Surface, column, row, split
 from okami_desktop.ui.loader import Loader
 from okami_desktop.ui.row_list import Row, RowList
@@ -106,6 +107,9 @@ class CronView(View):
 
     def place(self) -> Place:
         return ItemPlace(self._wanted)
+
+    def inputs(self) -> list[Input]:
+        return [self.search]
 
     def refresh(self) -> None:
         for host in self._states:

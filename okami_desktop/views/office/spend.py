@@ -56,7 +56,7 @@ async def change_cap(view: View) -> None:
     field = MoneyField(_("Cap in dollars"), spending.cap_usd or None, _("No cap"))
     words = _(
         "The team has spent {amount}. At the cap, its runs stop and its events wait. "
-        "They go on when you raise it."
+        "What waits goes on when you raise it."
     )
     about = Label(words.format(amount=formats.money(spending.spent_usd)), tone="soft", wrap=True)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from okami_desktop.domain.events import MS
@@ -16,7 +17,7 @@ from okami_desktop.ui.countdown import Ticker
 from okami_desktop.ui.layout import column, row
 from okami_desktop.ui.menus import pop_up
 from okami_desktop.ui.states import Message
-from okami_desktop.ui.text import TextLine
+from okami_desktop.ui.text import GAP, TextLine, tooltip
 from okami_desktop.views.base import Context, View
 from okami_desktop.views.office.spend import SpendBar
 from okami_desktop.views.office.team_panels import Panels
@@ -52,6 +53,7 @@ class TeamPane(View):
         self._ticker = Ticker(self, self._tick)
         self.follow(self._teams.members, lambda _members: self._refresh())
         self.follow(self.runtime.tasks.changed, lambda _task_ids: self._refresh())
+        self.follow(self._teams.spending, lambda _spending: self._refresh())
         self.follow(self._events, lambda _events: self._refresh())
         self.follow(self.runtime.tasks.is_open, lambda _is_open: self._refresh())
         self.runtime.background.start(self._teams.open())
@@ -70,19 +72,30 @@ class TeamPane(View):
             return
         members = self._teams.members.value
         pending = [each for each in self._events.value if each.is_pending]
-        shown = nodes(members, self.runtime.tasks.cards, pending)
+        shown = nodes(
+            members, self.runtime.tasks.cards, pending, self._teams.spending.value.is_at_cap
+        )
         advice = _("Give the assistant a goal. It splits the work among agents, who show here.")
         self.tree.show_records(shown, Message(_("No team yet"), advice, "network"))
         self.tree.select(self._chosen, reveal=False)
         self._ticker.count_to((node.event.next_ns or 0) // MS for node in shown if node.event)
-        counts = Counter(member.health for member in members.values())
-        self.summary.show_spans(
-            [
-                health_span(health, f"{health_label(health)} {counts[health]}")
-                for health in HEALTH_LOOKS
-                if counts[health]
-            ]
-        )
+        self._sum_up()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._sum_up()
+
+    def _sum_up(self) -> None:
+        """Where the words do not all fit, the least urgent give theirs up."""
+        counts = Counter(member.health for member in self._teams.members.value.values())
+        found = [health for health in HEALTH_LOOKS if counts[health]]
+        spans = [health_span(each, f"{health_label(each)} {counts[each]}") for each in found]
+        whole = "  ".join(span.text for span in spans)
+        for index in reversed(range(len(found))):
+            if sum(span.width() + GAP for span in spans) > self.summary.width():
+                spans[index] = health_span(found[index], str(counts[found[index]]))
+        self.summary.show_spans(spans)
+        self.summary.setAccessibleName(whole)
+        self.summary.setToolTip(tooltip(whole))
 
     def _tick(self) -> None:
         self._refresh()

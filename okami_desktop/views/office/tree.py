@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 
 from okami_desktop.domain.conversation import one_line
-from okami_desktop.domain.events import MS, ScheduledEvent, hold_words
+from okami_desktop.domain.events import MS, Hold, ScheduledEvent, hold_words
 from okami_desktop.domain.hosts import LOCAL
 from okami_desktop.domain.tasks import Card
 from okami_desktop.domain.team import Health, Member, display_name, health_label, in_tree_order
@@ -47,7 +47,10 @@ class Node(NamedTuple):
 
 
 def nodes(
-    members: Mapping[str, Member], cards: Mapping[str, Card], pending: Sequence[ScheduledEvent]
+    members: Mapping[str, Member],
+    cards: Mapping[str, Card],
+    pending: Sequence[ScheduledEvent],
+    is_at_cap: bool,
 ) -> list[Node]:
     events = {event.receiver: event for event in reversed(pending)}
     found: dict[str, Node] = {}
@@ -55,6 +58,8 @@ def nodes(
         above = found.get(member.parent)
         goes_on = (*above.goes_on, above.member.children[-1] != member.name) if above else ()
         doing = _doing(cards[member.task_id], cards) if member.task_id in cards else []
+        if is_at_cap and member.health is Health.QUEUED:
+            doing = [Span(hold_words(Hold.CAP), "warning", "small")]
         found[member.name] = Node(member, goes_on, events.get(member.name), doing)
     return list(found.values())
 

@@ -15,6 +15,7 @@ from okami_desktop.domain.terminals import Terminal
 from okami_desktop.i18n import _
 from okami_desktop.runtime.backends.service import Backends
 from okami_desktop.ui.controls import Button, Segments
+from okami_desktop.ui.inputs import Input
 from okami_desktop.ui.layout import STRETCH, Surface, column, row, split
 from okami_desktop.ui.menus import pop_up
 from okami_desktop.views.base import (
@@ -64,7 +65,7 @@ class OfficeView(View):
         self.roster.chosen.connect(self.open)
         for records in (self.roster.live, self.roster.past):
             records.opened.connect(lambda: self.setFocus())
-        self.side.setMinimumWidth(330)
+        self.side.setMinimumWidth(384)
         self._pages.setMinimumWidth(520)
         self.setLayout(row(split(self.side, self._pages)))
         self.runtime.background.start(self._show_first_page())
@@ -158,6 +159,9 @@ class OfficeView(View):
             inside = (t.session_id for t in self.roster.terminals if t.name == self.chosen)
             return SessionPlace(found) if (found := next(inside, "")) else ItemPlace(self.chosen)
         return page.place() if isinstance(page, View) else None
+
+    def inputs(self) -> list[Input]:
+        return [self.roster.search, self.roster.archived]
 
     def show_tab(self, tab: str) -> None:
         self.tabs.select(tab)

@@ -118,7 +118,7 @@ class Conversation(View):
                 )
                 self._put(panel)
             panel.show_count(len(requests))
-        elif task.failure and card.live.phase is Phase.IDLE and task.column is not Column.DONE:
+        elif task.failure and _is_stopped(card) and task.column is not Column.DONE:
             if not (isinstance(panel, FailurePanel) and panel.failure == task.failure):
                 ways_out = self._ways_out(task.failure)
                 self._put(FailurePanel(task.failure, agent_name(task.agent), *ways_out))
@@ -194,3 +194,9 @@ class Conversation(View):
     def _take_back(self, prompt: Prompt) -> None:
         if self._unqueue(prompt):
             self.composer.take_back(prompt)
+
+
+def _is_stopped(card: Card) -> bool:
+    """At the cap a member may have messages queued, and only the user can set it going."""
+    is_capped = card.task.failure is not None and card.task.failure.fault is Fault.CAP
+    return card.live.phase is Phase.IDLE or (card.live.phase is Phase.HELD and is_capped)

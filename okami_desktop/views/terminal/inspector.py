@@ -10,11 +10,11 @@ from okami_desktop.domain.terminals import Health, Terminal
 from okami_desktop.i18n import _, ngettext
 from okami_desktop.runtime.terminals.service import Terminals
 from okami_desktop.ui.controls import Button
-from okami_desktop.ui.dialogs import confirm
 from okami_desktop.ui.layout import Surface, column, row
 from okami_desktop.ui.states import Banner
 from okami_desktop.ui.text import Span, TextLine, tooltip
 from okami_desktop.views.base import Context, View
+from okami_desktop.views.task.loading import load
 from okami_desktop.views.terminal.screen import AgentScreen
 from okami_desktop.views.terminal.words import fact_spans, health_span
 
@@ -67,12 +67,11 @@ class TerminalInspector(View):
 
     def ask_to_kill(self) -> None:
         async def kill(terminal: Terminal) -> None:
-            title = _("Kill {name}?").format(name=terminal.name)
-            consequence = _("All that runs in it ends, and its output is dropped.")
-            if terminal.is_attached:
-                consequence += " " + _("A shell is attached to it.")
-            if terminal.health.is_over or await confirm(self, title, consequence, _("Kill")):
+            parents = {each.parent for each in self._terminals.agents.value.values()}
+            if terminal.health.is_over and terminal.name not in parents:
                 await self._terminals.kill(terminal.name)
+            else:
+                await (await load("views.task.killing")).kill_member(self, terminal.name)
 
         if self.terminal.agent:
             self._attempt(kill(self.terminal.agent.terminal))

@@ -73,7 +73,7 @@ class Codex(AgentKind):
         return [_in_home(host, "thread-writer-locks")]
 
     def presences(self, host: Host) -> list["Presence"] | None:
-        """A thread's process holds a lock. The file outlives a kill; the lock does not."""
+        """Lock files are left behind by a crash, so only one that is still held counts."""
         from okami_desktop.domain.status import Presence
 
         (folder,) = self.presence_locations(host)

@@ -34,7 +34,7 @@ class RolloutState(State):
 
 class RolloutParser(Parser):
     def identify(self, kind: str, at: datetime | None, payload: Payload) -> None:
-        """Only the first session_meta describes the file; copied history brings further ones."""
+        """From the opening record. A fork repeats its parent's later on, which is not its own."""
         session = self.state.session
         session.born_ms = to_ms(at) if at else self.state.at_ms
         if kind == "session_meta" and payload.id:
