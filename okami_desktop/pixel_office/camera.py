@@ -116,6 +116,7 @@ class Camera(QGraphicsView):
 
     def _magnify(self, magnification: float, centre: QPointF) -> None:
         self.magnification = magnification
-        self.setTransform(QTransform(self.zoom, 0, 0, self.zoom, NUDGE, NUDGE))
+        nudge = 0 if self.devicePixelRatioF().is_integer() else NUDGE
+        self.setTransform(QTransform(self.zoom, 0, 0, self.zoom, nudge, nudge))
         self.centerOn(centre)
         self.camera_changed.emit()

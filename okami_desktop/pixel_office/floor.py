@@ -19,6 +19,7 @@ from okami_desktop.ui.task_words import COLUMN_LOOKS
 
 BACKGROUND_DEPTH = -2
 LABELS_FROM = 0.6  # A zoom.
+LABEL_MARGIN = 1
 LABEL_REACH = 1.6  # How much wider than its place a long name may be.
 
 
@@ -35,17 +36,12 @@ class Floor:
         self._fixtures: dict[Fixture, Sprite] = {}
         self._board = stage.add(depth=BACKGROUND_DEPTH + 1)
         self._board_shown: object = None
-        self._labels: dict[tuple[str, Box, float, float], Sprite] = {}
+        self._labels: dict[tuple[str, Box, float, float], tuple[Sprite, Box]] = {}
 
     @property
     def label_boxes(self) -> list[Box]:
         """Those that bubbles keep clear of, but for the margin below the letters."""
-        zoom, boxes = self._stage.zoom, []
-        for sprite in self._labels.values():
-            at, area = sprite.item.pos(), sprite.item.boundingRect().adjusted(0, 0, 0, -4)
-            corner = (at + area.topLeft() / zoom).toPoint()
-            boxes.append(Box(corner.x(), corner.y(), *(area.size() / zoom).toSize().toTuple()))
-        return boxes
+        return [box for _sprite, box in self._labels.values()]
 
     def lay(self, plan: Plan, light: Light) -> None:
         if plan is self.plan and light is self.light:
@@ -98,15 +94,18 @@ class Floor:
             if project and zoom >= LABELS_FROM
         }
         for key in self._labels.keys() - wanted:
-            stage.remove(self._labels.pop(key))
+            stage.remove(self._labels.pop(key)[0])
         for key in wanted - self._labels.keys():
             name, box, _zoom, ratio = key
             pixmap = plate(name, int(box.width * zoom * LABEL_REACH), ratio)
             middle = box.x + box.width // 2, box.y + box.height // 2
-            sprite = self._labels[key] = stage.add(*middle, box.y + box.height, is_text=True)
+            sprite = stage.add(*middle, box.y + box.height, is_text=True)
             sprite.item.setPixmap(pixmap)
             size = pixmap.deviceIndependentSize()
             sprite.item.setOffset(-(size.width() // 2), -(size.height() // 2))
+            width, height = round(size.width() / zoom), round((size.height() - LABEL_MARGIN) / zoom)
+            corner = middle[0] - width // 2, middle[1] - round(size.height() / zoom / 2)
+            self._labels[key] = sprite, Box(*corner, width, height)
 
     def _cut_out(self) -> None:
         stage = self._stage

@@ -126,8 +126,9 @@ class OfficeScene(Stage):
 
     def thing_at(self, x: float, y: float) -> Thing:
         for key, placement in self.bubbles.placed.items():
-            if key in self.figures and _holds(placement.box, x * self.zoom, y * self.zoom):
-                return self.figures[key]
+            if _holds(placement.box, x * self.zoom, y * self.zoom):
+                hosts = (host for host in self.picture.hosts if _rack_key(host) == key)
+                return self.figures.get(key) or next(hosts, None)
         hits = [f for f in self.figures.values() if _holds(f.box, x, y) and not f.actor.is_leaving]
         if hits:
             return max(hits, key=lambda figure: figure.at[1])
@@ -184,7 +185,7 @@ class OfficeScene(Stage):
         speeches.sort(key=self._precedence)
         speeches[:0] = [
             Speech(
-                f"rack:{host.name}",
+                _rack_key(host),
                 rack_box(rack),
                 [(outage_words(host, None)[0], "")],
                 PAPERS[Doing.FAILED],
@@ -240,6 +241,10 @@ class OfficeScene(Stage):
             any(office.actors[key].is_leaving for key in office.walkers) or plan.door in states
         )
         self.floor.switch(states, () if office.is_instant or self.zoom < NEAR else lively)
+
+
+def _rack_key(host: HostState) -> str:
+    return f"rack:{host.name}"
 
 
 def _holds(box: Box, x: float, y: float) -> bool:

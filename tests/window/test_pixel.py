@@ -283,7 +283,7 @@ async def test_a_past_day_is_dragged_through_and_played(driver, pixel, monkeypat
     click(view.side.shut)
 
     click(bar.timeline, QPoint(bar.timeline.width() * 3 // 4, 10))
-    assert not stage.figures
+    assert not stage.figures and view.counts.text().startswith("Nobody at this time")
     pixel.key(Key.Key_Space)
     await until(lambda: night.id in stage.office.walkers)
     assert bar.is_playing and stage.floor.light is Light.NIGHT
@@ -308,6 +308,8 @@ async def test_a_rack_is_a_host_whose_agents_turn_unknown_when_it_is_down(driver
         await until(lambda: states()[racks[1]] == "down")
         assert ("box is down", "") in pixel.stage.bubbles.said.values()
     assert pixel.hover(rack_box(racks[1])).startswith("box is down")
+    x, y, *_size = pixel.stage.bubbles.placed["rack:box"].box
+    assert pixel.stage.thing_at(x / pixel.canvas.zoom + 2, y / pixel.canvas.zoom + 2).name == "box"
     pixel.click(rack_box(racks[1]))
     assert pixel.window.view.place() == ItemPlace(host="box")
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import QEvent
+
 from okami_desktop.i18n import _
 from okami_desktop.pixel_office.canvas import Canvas
 from okami_desktop.ui.controls import Button
@@ -34,6 +36,11 @@ class Notice(Surface):
             self.start.setVisible(can_start)
             self._place()
         self.setVisible(message is not None)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.LayoutRequest:  # Its words may now wrap another way.
+            self._place()
+        return super().event(event)
 
     def _place(self) -> None:
         room = self._scene.size()

@@ -20,7 +20,7 @@ from okami_desktop.pixel_office.words import count_spans
 from okami_desktop.ui.controls import Button, Segments
 from okami_desktop.ui.layout import Surface, column, row
 from okami_desktop.ui.states import Message
-from okami_desktop.ui.text import TextLine
+from okami_desktop.ui.text import Span, TextLine
 from okami_desktop.views.base import (
     Context,
     ItemPlace,
@@ -162,7 +162,12 @@ class PixelView(View):
     def _show(self, picture: Picture, at_once: bool) -> None:
         self.canvas.show_picture(picture, at_once=at_once)
         waiting = 0 if self.modes.value else len(self._waiting)
-        self.counts.show_spans(count_spans(picture.people.values(), with_waiting=not waiting))
+        spans = count_spans(picture.people.values(), with_waiting=not waiting)
+        if not spans and self.modes.value and self.replay.day and self.replay.day.stays:
+            spans = [
+                Span(_("Nobody at this time. Play skips to the next arrival."), "soft", "small")
+            ]
+        self.counts.show_spans(spans)
         words = ngettext("{count} needs you", "{count} need you", waiting)
         self.next_need.set_title(words.format(count=waiting))
         self.next_need.setVisible(bool(waiting))
