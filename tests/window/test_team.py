@@ -3,7 +3,6 @@
 import shutil
 
 import pytest
-from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
@@ -15,6 +14,8 @@ from okami_desktop.domain.usage import Usage
 from okami_desktop.runtime.scheduler import standing
 from okami_desktop.runtime.scheduler.service import Scheduler
 from okami_desktop.runtime.teams.service import Teams
+from okami_desktop.runtime.terminals.processes import running_on
+from okami_desktop.runtime.terminals.service import Terminals
 from okami_desktop.views.base import ItemPlace, SessionPlace, TaskPlace
 from okami_desktop.views.office.start_page import StartPage
 from okami_desktop.views.task.bookings import show_in_cron
@@ -166,14 +167,17 @@ async def test_terminals_and_a_backends_agents_are_listed_with_the_others(driver
         await until(lambda: "ready" in "".join(column(live)))
         await key(driver, *"dynp", Key.Key_Return)
         await until(lambda: "dynp" in column(live)[0])
-        claude = LiveClaude(driver.sandbox.home)
+        device = driver.runtime.service(Terminals).agent("echo").device
+        claude = LiveClaude(driver.sandbox.home, running_on(driver.runtime.host, [device])[0].pid)
         claude.status("busy")
         claude.prompt("Tidy the cart")
-        await until(lambda: "Tidy the cart" in "".join(column(live)))
-        office.roster.show_terminals([replace(office.roster.terminals[0], session_id=claude.id)])
+        await until(lambda: "Tidy the cart" in "".join(column(live)) and len(live.records) == 1)
         (row,) = column(live)
         assert office.place() == SessionPlace(claude.id)  # So it raises no alert while it shows.
         assert row.startswith("echo  Working\nAsked  Tidy the cart")
+        office.show_tab("team")
+        await until(lambda: "Asked  Tidy the cart" in "".join(column(office.team.tree)))
+        office.show_tab("agents")
         await key(driver, "back", "d")
         press(await driver.dialog(), "Kill (Y)")
         await until(lambda: office.start_page.isVisible() and not office.roster.terminals)

@@ -1,7 +1,7 @@
 """The left of Office, for the team: how it stands, its tree, what it keeps, and its spend."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QResizeEvent
@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QWidget
 from okami_desktop.domain.events import MS
 from okami_desktop.domain.team import health_label
 from okami_desktop.i18n import _
+from okami_desktop.runtime.observable import Event
 from okami_desktop.runtime.scheduler.signs import Signs
 from okami_desktop.runtime.teams.service import Teams
+from okami_desktop.runtime.terminals.service import Terminals
 from okami_desktop.ui.controls import Button
 from okami_desktop.ui.countdown import Ticker
 from okami_desktop.ui.layout import column, row
@@ -40,6 +42,7 @@ class TeamPane(View):
         super().__init__(context)
         self._teams, self._commands, self._chosen = self.runtime.service(Teams), commands, ""
         self._events = self.runtime.service(Signs).events
+        self._terminals = self.runtime.service(Terminals).agents
         self.summary, self.tree = TextLine(), Tree()
         self.goal = Button(_("New goal"), commands.give_goal, "chip", icon_name="target", hint="G")
         self.panels, self.spend = Panels(context, commands), SpendBar(context)
@@ -51,11 +54,12 @@ class TeamPane(View):
         self.tree.customContextMenuRequested.connect(self._open_menu)
         self.tree.chosen.connect(lambda node: self.chosen.emit(member_place(node.member)))
         self._ticker = Ticker(self, self._tick)
-        self.follow(self._teams.members, lambda _members: self._refresh())
-        self.follow(self.runtime.tasks.changed, lambda _task_ids: self._refresh())
-        self.follow(self._teams.spending, lambda _spending: self._refresh())
-        self.follow(self._events, lambda _events: self._refresh())
-        self.follow(self.runtime.tasks.is_open, lambda _is_open: self._refresh())
+        tasks, teams = self.runtime.tasks, self._teams
+        sources: list[Event[Any]] = [teams.members, teams.spending, tasks.changed, tasks.is_open]
+        for source in (*sources, self._events):
+            self.follow(source, lambda _news: self._refresh())
+        self.follow(self.runtime.monitor.board, self._board_changed)
+        self.follow(self._terminals, self._board_changed)
         self.runtime.background.start(self._teams.open())
 
     @property
@@ -72,14 +76,20 @@ class TeamPane(View):
             return
         members = self._teams.members.value
         pending = [each for each in self._events.value if each.is_pending]
-        shown = nodes(
-            members, self.runtime.tasks.cards, pending, self._teams.spending.value.is_at_cap
-        )
+        live = {each.session.id: each for each in self.runtime.monitor.known.agents}
+        terminals = self._terminals.value.values()
+        inside = {t.name: live[t.session_id] for t in terminals if t.session_id in live}
+        is_at_cap = self._teams.spending.value.is_at_cap
+        shown = nodes(members, self.runtime.tasks.cards, pending, is_at_cap, inside)
         advice = _("Give the assistant a goal. It splits the work among agents, who show here.")
         self.tree.show_records(shown, Message(_("No team yet"), advice, "network"))
         self.tree.select(self._chosen, reveal=False)
         self._ticker.count_to((node.event.next_ns or 0) // MS for node in shown if node.event)
         self._sum_up()
+
+    def _board_changed(self, _news: object) -> None:
+        if any(each.session_id for each in self._terminals.value.values()):
+            self._refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._sum_up()

@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter
 from okami_desktop.domain.conversation import one_line
 from okami_desktop.domain.events import MS, Hold, ScheduledEvent, hold_words
 from okami_desktop.domain.hosts import LOCAL
+from okami_desktop.domain.status import LiveAgent
 from okami_desktop.domain.tasks import Card
 from okami_desktop.domain.team import Health, Member, display_name, health_label, in_tree_order
 from okami_desktop.i18n import _
@@ -17,7 +18,7 @@ from okami_desktop.ui.countdown import countdown
 from okami_desktop.ui.row_list import Line, Row, RowList
 from okami_desktop.ui.task_words import awaits_workers, doing_spans
 from okami_desktop.ui.text import Span
-from okami_desktop.ui.vocabulary import agent_span
+from okami_desktop.ui.vocabulary import agent_span, step_spans
 from okami_desktop.views.base import ItemPlace, Place, TaskPlace
 
 ROW_HEIGHT = 48
@@ -51,14 +52,18 @@ def nodes(
     cards: Mapping[str, Card],
     pending: Sequence[ScheduledEvent],
     is_at_cap: bool,
+    inside: Mapping[str, LiveAgent],
 ) -> list[Node]:
+    """`inside` has the agent CLI that runs in a terminal, which says more than its last line."""
     events = {event.receiver: event for event in reversed(pending)}
     found: dict[str, Node] = {}
     for member in in_tree_order(members):
         above = found.get(member.parent)
         goes_on = (*above.goes_on, above.member.children[-1] != member.name) if above else ()
         doing = _doing(cards[member.task_id], cards) if member.task_id in cards else []
-        if is_at_cap and member.health is Health.QUEUED:
+        if (agent := inside.get(member.name)) and agent.step:
+            doing = step_spans(agent.step, agent.session.project)
+        elif is_at_cap and member.health is Health.QUEUED:
             doing = [Span(hold_words(Hold.CAP), "warning", "small")]
         found[member.name] = Node(member, goes_on, events.get(member.name), doing)
     return list(found.values())

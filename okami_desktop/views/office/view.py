@@ -161,7 +161,7 @@ class OfficeView(View):
         return page.place() if isinstance(page, View) else None
 
     def inputs(self) -> list[Input]:
-        return [self.roster.search, self.roster.archived]
+        return [self.tabs, self.roster.search, self.roster.archived]
 
     def show_tab(self, tab: str) -> None:
         self.tabs.select(tab)
