@@ -36,6 +36,10 @@ class Camera(QGraphicsView):
     def zoom(self) -> float:
         return self.magnification / self.devicePixelRatioF()
 
+    @property
+    def is_on_desks(self) -> bool:
+        return self.is_fitted and not self.keeps_zoom and self.magnification > self._fit_of_all
+
     def fit(self) -> None:
         """All of the office, unless that is tiny and the desks alone can be shown larger."""
         if not self.sceneRect().isEmpty():
@@ -96,13 +100,14 @@ class Camera(QGraphicsView):
         self._magnify(wanted, self.mapToScene(about) - offset)
 
     def pan(self, across: int, down: int) -> None:
-        if self.is_following:
-            self.is_following = False
-            self.camera_changed.emit()
+        before = self.is_fitted, self.is_following
+        self.is_following = False
         for bar, step in ((self.horizontalScrollBar(), across), (self.verticalScrollBar(), down)):
-            before = bar.value()
-            bar.setValue(before + step)
-            self.is_fitted &= bar.value() == before
+            value = bar.value()
+            bar.setValue(value + step)
+            self.is_fitted &= bar.value() == value
+        if before != (self.is_fitted, self.is_following):
+            self.camera_changed.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         is_touchpad = event.phase() is not Qt.ScrollPhase.NoScrollPhase

@@ -211,8 +211,8 @@ async def test_keys_select_zoom_pan_and_follow(driver, pixel):
     pixel.window.resize(1024, 640)
     await until(lambda: canvas.width() < 1000)
     assert canvas.zoom == 2 and in_sight(canvas.desks.adjusted(0, 0, -1, -1))
-    pixel.key(Key.Key_0)
-    assert canvas.zoom == 1 and in_sight(stage.sceneRect())
+    press(view, "Whole office")
+    assert canvas.zoom == 1 and in_sight(stage.sceneRect()) and not view.whole.isVisible()
     pixel.key(Key.Key_0)
     assert canvas.zoom == 2
 

@@ -33,6 +33,7 @@ from okami_desktop.views.base import (
 from okami_desktop.views.pixel.feed import Feed
 from okami_desktop.views.pixel.notice import Notice
 from okami_desktop.views.pixel.tool_strip import ToolStrip
+from okami_desktop.views.pixel.whole_button import WholeButton
 
 if TYPE_CHECKING:
     from okami_desktop.views.pixel.replay_bar import ReplayBar
@@ -56,9 +57,9 @@ class PixelView(View):
         self.next_need.hide()
         self.feed = Feed(context, self._show)
         self._splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
-        self._splitter.addWidget(
-            Surface(column((row((canvas, 1), self.tools, gap=0), 1), self.feed, gap=0))
-        )
+        scene = Surface(column((row((canvas, 1), self.tools, gap=0), 1), self.feed, gap=0))
+        self.whole = WholeButton(canvas, scene)
+        self._splitter.addWidget(scene)
         self._splitter.setStretchFactor(0, 1)
         self._box = column(head, (self._splitter, 1), gap=0)
         self.setLayout(self._box)
