@@ -8,7 +8,8 @@ from okami_desktop.domain.errors import NotFoundError
 from okami_desktop.domain.events import USER, ScheduledEvent, in_order
 from okami_desktop.i18n import _, ngettext
 from okami_desktop.runtime.core import Runtime
-from okami_desktop.runtime.scheduler.signs import DOCUMENTS, Signs
+from okami_desktop.runtime.scheduler.signs import Signs
+from okami_desktop.runtime.tasks.book import EVENT_KEY
 
 MOST_PAST = 50
 
@@ -44,7 +45,7 @@ class Agenda:
             for event in changed:
                 hold = None if event.owed_ns is None else event.hold
                 self._events[event.id] = replace(event, hold=hold)
-                self._book.put_document(DOCUMENTS + event.id, replace(event, hold=None))
+                self._book.put_document(EVENT_KEY + event.id, replace(event, hold=None))
             over = [e for e in self if e.next_ns is None and not (e.last and e.last.is_open)]
             kept = [e for e in over if e.failure or (e.sender == USER and not e.resumes)]
             kept.sort(key=lambda e: (bool(e.failure), e.last.at_ns if e.last else 0))
@@ -53,7 +54,7 @@ class Agenda:
     def drop(self, *event_ids: str) -> None:
         for event_id in event_ids:
             del self._events[event_id]
-            self._book.put_document(DOCUMENTS + event_id, None)
+            self._book.put_document(EVENT_KEY + event_id, None)
         self._tell()
 
     def _tell(self) -> None:
@@ -63,7 +64,7 @@ class Agenda:
 
     def _load(self) -> None:
         count = 0
-        for key in self._book.document_keys(DOCUMENTS):
+        for key in self._book.document_keys(EVENT_KEY):
             event: ScheduledEvent | None = self._book.document(key, ScheduledEvent, None)
             if event:
                 self._events[event.id] = event

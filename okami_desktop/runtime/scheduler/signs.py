@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.observable import Event, Observable
+from okami_desktop.runtime.tasks.book import EVENT_KEY
 
 if TYPE_CHECKING:
     from okami_desktop.domain.events import ScheduledEvent
 
-DOCUMENTS = "event:"  # Begins the key that each event is stored under.
 SHORTEST_DRAFT = 3
 TYPING_S = 30  # A draft that is left alone for this long holds nothing back.
 
@@ -35,5 +35,5 @@ class Signs:
         return time.monotonic() - self._typed_at.get(task_id, float("-inf")) < TYPING_S
 
     def _look(self, _is_open: bool) -> None:
-        if self._book.document_keys(DOCUMENTS):
+        if self._book.document_keys(EVENT_KEY):
             self.has_events.set(True)

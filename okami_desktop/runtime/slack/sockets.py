@@ -58,9 +58,12 @@ class _Socket(SocketModeClient):
         return self.greeting.result()
 
     async def leave(self) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self.disconnect(), CLOSING_S)  # type: ignore[no-untyped-call]
-        await self.close()  # type: ignore[no-untyped-call]
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(CLOSING_S):
+                    await self.disconnect()  # type: ignore[no-untyped-call]
+        finally:
+            await self.close()  # type: ignore[no-untyped-call]
 
     async def connect_to_new_endpoint(self, force: bool = False) -> None:
         """How the SDK tells that the socket is closed or silent."""

@@ -87,7 +87,8 @@ class Monitor:
         while True:
             is_in_doubt = any(a.presence.needs_watching for a in self.known.agents)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._due.wait(), UNSIGNALLED_S if is_in_doubt else None)
+                async with asyncio.timeout(UNSIGNALLED_S if is_in_doubt else None):
+                    await self._due.wait()
             self._due.clear()
             try:
                 await self._update()

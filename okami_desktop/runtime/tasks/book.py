@@ -20,6 +20,7 @@ from okami_desktop.runtime.observable import Event, Observable
 from okami_desktop.runtime.store.tasks import Batch, Run, TaskStore
 
 T = TypeVar("T")
+EVENT_KEY = "event:"  # Before its id, the key of a scheduled event.
 MERGING = "merging:"  # Before a task's id, the key of the stamp that git is merging.
 REST_S = 0.008  # What streams in meanwhile is written together.
 UNWATCHED_S = 0.3  # How long text that nobody is reading may gather.

@@ -80,7 +80,8 @@ class Offers:
                     folder if is_local else await asyncio.to_thread(make_private, machine, "empty")
                 )
                 await process.open(program, make_driver, Launch(cwd))
-                await asyncio.wait_for(heard.wait(), PATIENCE_S)
+                async with asyncio.timeout(PATIENCE_S):
+                    await heard.wait()
                 await asyncio.sleep(LATE_COMMANDS_S)
             finally:
                 await process.close()

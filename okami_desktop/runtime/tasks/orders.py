@@ -70,7 +70,8 @@ async def follow(tasks: "Tasks", cursor: Cursor) -> News:
         for source in (tasks.changed, tasks.spoke):
             stack.callback(source.subscribe(wake))
         while (news := await _look(tasks, cursor)).cursor == cursor and not news.ending:
-            await asyncio.wait_for(woken.wait(), LONGEST_SILENCE_S)
+            async with asyncio.timeout(LONGEST_SILENCE_S):
+                await woken.wait()
             woken.clear()
     return news
 

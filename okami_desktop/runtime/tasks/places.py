@@ -44,7 +44,8 @@ async def connected(hosts: Hosts, name: str) -> Host:
     hosts.start_only(name)  # An `okami run` connects only where its task needs that.
     with ExitStack() as stack, suppress(TimeoutError):
         stack.callback(hosts.states.subscribe(look))
-        await asyncio.wait_for(settled.wait(), CONNECTING_S)
+        async with asyncio.timeout(CONNECTING_S):
+            await settled.wait()
     return reach(hosts, name)
 
 

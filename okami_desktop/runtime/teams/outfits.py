@@ -18,7 +18,7 @@ from okami_desktop.i18n import _
 from okami_desktop.runtime.agents import agent_name
 from okami_desktop.runtime.core import Runtime
 from okami_desktop.runtime.relaunch import lasting_command
-from okami_desktop.runtime.scheduler.signs import DOCUMENTS
+from okami_desktop.runtime.tasks.book import EVENT_KEY
 from okami_desktop.runtime.teams.budget import Budget
 from okami_desktop.runtime.teams.memory import Memory
 from okami_desktop.runtime.teams.roles import memory_text, role_text
@@ -70,7 +70,8 @@ class Outfits:
             return
         has_listed = self._passes[task_id].has_listed
         with suppress(TimeoutError):
-            await asyncio.wait_for(has_listed.wait(), process.tools_wait_s)
+            async with asyncio.timeout(process.tools_wait_s):
+                await has_listed.wait()
         if has_listed.is_set():
             return
         task = self._tasks.book[task_id].task
@@ -106,5 +107,5 @@ class Outfits:
     def _events(self) -> list[ScheduledEvent]:
         book = self._tasks.book
         shape: type[ScheduledEvent | None] = ScheduledEvent | None  # type: ignore[assignment]
-        stored = (book.document(key, shape, None) for key in book.document_keys(DOCUMENTS))
+        stored = (book.document(key, shape, None) for key in book.document_keys(EVENT_KEY))
         return [each for each in stored if each and each.is_pending]

@@ -103,7 +103,9 @@ class JobForm(Dialog):
         self.name.setVisible(source.has_names and is_whole)
         self.command.setVisible(is_whole)
         words = _("What Hermes should do") if source.takes_prompt else _("Command")
-        self.command.box.set_placeholder(_("What the agent should do") if source.is_own else words)
+        words = _("What the agent should do") if source.is_own else words
+        self.command.box.set_placeholder(words)
+        self.command.box.setAccessibleName(words)
         self._syntax.setText(_(source.syntax))
         self._caution.setText(_(source.caution) if source.caution else "")
         self._caution.setVisible(bool(source.caution))

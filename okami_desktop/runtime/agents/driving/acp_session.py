@@ -52,7 +52,8 @@ class AcpSession(RpcDriver):
         self.settings.read(session)
         self._is_planning = self.settings.is_planning
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._has_commands.wait(), self.commands_wait_s)
+            async with asyncio.timeout(self.commands_wait_s):
+                await self._has_commands.wait()
         self.session_id = session.get("sessionId") or self.launch.session_id
         if not self.session_id:
             raise KeyError("sessionId")
@@ -103,7 +104,8 @@ class AcpSession(RpcDriver):
                 raise
             try:
                 login = self.call("authenticate", {"methodId": SILENT_LOGIN})
-                await asyncio.wait_for(login, LOGIN_S)
+                async with asyncio.timeout(LOGIN_S):
+                    await login
             except (RpcError, TimeoutError):
                 raise error from None
         return await self._session()

@@ -168,7 +168,8 @@ class HermesDriver(AcpDriver):
             self._is_prompting = False  # Loading replays the history.
             await self.link.restart()
             self.launch = replace(self.launch, session_id=self.session_id, forks=False)
-            await asyncio.wait_for(self._start(), RESTART_S)
+            async with asyncio.timeout(RESTART_S):
+                await self._start()
             self._is_prompting, self._is_stuck = True, False
         if self._is_interrupted:
             return CANCELLED

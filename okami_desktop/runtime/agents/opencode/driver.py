@@ -101,7 +101,8 @@ class OpenCodeDriver(AcpDriver):
         # Its own request can overtake the update with the arguments. The plug-in's is complete.
         if call.shown or not call.name:
             with suppress(TimeoutError):
-                await asyncio.wait_for(call.started.wait(), ARGUMENTS_WAIT_S)
+                async with asyncio.timeout(ARGUMENTS_WAIT_S):
+                    await call.started.wait()
         return await super().request_for(call)
 
     def pass_on(self, note: str, params: Json) -> Json:
