@@ -27,7 +27,8 @@ async def use(window) -> None:
         undo = tasks.changed.subscribe(
             lambda _ids: answered.set() if tasks.cards[task_id].task.summary == word else None
         )
-        await asyncio.wait_for(answered.wait(), 60)
+        async with asyncio.timeout(60):
+            await answered.wait()
         say(name, (time.time_ns() - at_ns) / 1e6)
         say("fired", (scheduler.deliveries.value[-1].last.at_ns - at_ns) / 1e6)
         undo()

@@ -27,7 +27,8 @@ async def talk(window) -> None:
         with changes_of(teams.members) as changed:
             await teams.message(name, text)
             while any(each.health != "idle" for each in teams.roster.now().values()):
-                await asyncio.wait_for(changed.wait(), 60)
+                async with asyncio.timeout(60):
+                    await changed.wait()
                 changed.clear()
         await asyncio.sleep(REST_S)
         return sent_ms

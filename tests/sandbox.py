@@ -97,6 +97,8 @@ class Sandbox:
     def close(self) -> None:
         if "history" in self.__dict__:
             self.history.close()
+        if (socket := self.data / "tmux.sock").exists():  # It is made to outlive Okami.
+            subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True)
 
 
 def tokens(usage: Usage) -> dict[str, int]:

@@ -93,6 +93,7 @@ def described(tmp_path_factory):
         worker = {"name": "worker", "backend": "scripted", "task": "say Hi"}
         assert requests.post(f"{server.url}/api/agents", json=worker, headers=HEADERS).ok
         yield schema, Confinement(box.home, closed.getsockname()[1], task["id"])
+    box.close()
 
 
 def test_the_description_is_valid_and_every_route_says_what_it_does(described):

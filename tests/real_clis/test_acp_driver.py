@@ -334,7 +334,8 @@ class Scripted:
         return self.reply
 
     async def next(self):
-        return await asyncio.wait_for(self.sent.get(), PATIENCE_S)
+        async with asyncio.timeout(PATIENCE_S):
+            return await self.sent.get()
 
     async def respond(self, method, **response):
         message = await self.next()
