@@ -6,6 +6,7 @@ from pathlib import Path
 from benchmarks import (
     agents,
     api,
+    bundle,
     commands,
     hosts,
     logs,
@@ -20,7 +21,7 @@ from benchmarks import (
 from benchmarks.field import ROOT, Field, install
 
 PEERS = ["ccusage", "tokscale", "agentsview"]
-ON_A_CORPUS = ["commands", "window", "api", "sweep"]
+ON_A_CORPUS = ["commands", "window", "api", "sweep", "bundle"]
 ALONE = {"team": team, "scheduler": scheduler, "terminals": terminals, "pixel": pixel}
 PARTS = [*ON_A_CORPUS, "agents", "hosts", "logs", *ALONE]
 KINDS = ["claude", "codex", "opencode", "gemini"]
@@ -54,6 +55,8 @@ for megabytes in options.mb if set(options.parts) & set(ON_A_CORPUS) else ():
         api.compare(field, options.rounds, options.peers)
     if "sweep" in options.parts:
         sweep.compare(field, options.rounds)
+    if "bundle" in options.parts and bundle.BUNDLE.exists():
+        bundle.compare(field, options.rounds)
 for name in (name for name in ALONE if name in options.parts):
     report.heading(name.title())
     ALONE[name].compare(work, work / "venv/bin/python", options.rounds)
