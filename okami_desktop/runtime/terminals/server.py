@@ -29,7 +29,9 @@ HUB = "+okami-"  # Begins the name of the session that a control client is attac
 WITHHELD = (*OWN_TOKENS, MARK_VARIABLE, "TMUX", "TMUX_PANE", "COLUMNS", "LINES")
 
 # Without terminals, the server then ends too. tmux's own destroy-unattached can crash it.
-_CLIENT = 'trap : TERM; "$@" -C attach-session -t "$0"; "$@" kill-session -t "$0" 2>/dev/null'
+# It is asked twice, since the one signal that ends the client may land on the first request.
+_CLIENT = """trap : TERM; "$@" -C attach-session -t "$0"
+for each in 1 2; do "$@" kill-session -t "$0" 2>/dev/null; done"""
 # A hook cannot speak to a control client, but every client hears of a window's new name.
 # Only what a hook leaves to the background is announced.
 _TELL: Command = ("run-shell", "-bC", "rename-window -t #{window_id} terminal")
