@@ -9,6 +9,7 @@ from msgspec import json
 
 MASK = "••••••"
 SHORTEST_SECRET = 8
+SHORT_TEXT = 80  # Up to here, one search for all hints is quicker than a test for each.
 
 # What stands where a secret would, but also occurs in ordinary text.
 _HARMLESS = r"""(?x)
@@ -72,6 +73,11 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
+@cache
+def _any_hint() -> re.Pattern[str]:
+    return re.compile("|".join({re.escape(hint) for hints, _rule in _RULES for hint in hints}))
+
+
 def learn(values: Iterable[str]) -> None:
     """From now on these are masked wherever they occur, also as JSON and URLs spell them."""
     global _known
@@ -107,6 +113,8 @@ def mask(text: str) -> str:
     if len(text) < 10:
         return text
     lowered = text.lower()
+    if len(text) < SHORT_TEXT and not _any_hint().search(lowered):
+        return text
     for hints, pattern in _RULES:
         for hint in hints:
             if hint in lowered:
