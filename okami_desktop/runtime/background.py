@@ -17,6 +17,10 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OkamiError):
         return str(error)
     log.error("Unexpected error", exc_info=error)
+    return unexpected(error)
+
+
+def unexpected(error: BaseException) -> str:
     return _("Something went wrong: {cause}. The log has details.").format(cause=repr(error))
 
 

@@ -1,6 +1,7 @@
 """The okami process on a real X display, with a real session bus and notification daemon."""
 
 import subprocess
+import sys
 from contextlib import ExitStack, closing, suppress
 
 import pytest
@@ -179,3 +180,35 @@ def test_a_dragged_card_runs_and_is_allowed_from_its_notification(tmp_path):
 
         assert not (rig.project / "ran.txt").exists()
         wait_until(click_allows_it)
+
+
+FAULTY = """
+import asyncio, sys, threading
+from PySide6.QtCore import QTimer
+from okami_desktop.app.window import MainWindow
+from okami_desktop.cli.main import console
+
+def fail(where):
+    raise KeyError(where)
+
+def show(window, show=MainWindow.show):
+    show(window)
+    window.runtime.minute.subscribe(lambda minute: minute and fail("listener"))
+    window.runtime.minute.set(1)
+    QTimer.singleShot(0, lambda: fail("slot"))
+    asyncio.get_running_loop().call_soon(fail, "callback")
+    threading.Thread(target=fail, args=["thread"]).start()
+
+MainWindow.show = show
+MainWindow.toast = lambda _window, text, _tone: print(text, flush=True)
+sys.exit(console())
+"""
+
+
+def test_an_unexpected_error_anywhere_is_logged_and_shown_and_the_app_goes_on(desktop):
+    process = desktop.start(sys.executable, "-c", FAULTY, stdout=subprocess.PIPE)
+    shown = "".join(process.stdout.readline() for _each in range(4))
+    assert wait_for(lambda: call_owner(desktop.sandbox.folder, "ping"))["pid"] == process.pid
+    logged = (desktop.sandbox.data / "okami.log").read_text()
+    for place in ("listener", "slot", "callback", "thread"):
+        assert f"KeyError('{place}')" in shown and f"KeyError: '{place}'" in logged
