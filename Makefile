@@ -7,7 +7,8 @@ BIN := .venv/bin
 run: .venv/.app
 	$(BIN)/okami $(ARGS)
 
-test: lint .agents/.installed .agents/hermes/.installed
+test: .venv/.dev
+	$(MAKE) -j3 lint .agents/.installed .agents/hermes/.installed
 	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: .venv/.dev

@@ -155,4 +155,4 @@ async def test_quitting_at_the_moment_of_a_write_ends_the_builder(api):
         for _turn in range(turns):
             await asyncio.sleep(0)
         awake.cancel()
-        await eventually(awake.done, 5)
+        await eventually(awake.done)

@@ -72,7 +72,7 @@ async def shows(terminals, name, text):
     agent = terminals.agent(name)
     with agent.watching():
         try:
-            await eventually(lambda: text in agent.screen.value.text, 5)
+            await eventually(lambda: text in agent.screen.value.text)
         except TimeoutError:
             pytest.fail(f"{text!r} is not in:\n{agent.screen.value.text}")
     return agent.screen.value
@@ -84,6 +84,6 @@ async def becomes(terminals, name, **fields):
         return all(getattr(terminal, key) == value for key, value in fields.items()) and terminal
 
     try:
-        return await eventually(matches, 5)
+        return await eventually(matches)
     except TimeoutError:
         pytest.fail(f"{terminals.agents.value[name]} lacks {fields}")

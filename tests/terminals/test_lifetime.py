@@ -20,6 +20,7 @@ from okami_desktop.domain.terminals import Health
 from okami_desktop.runtime.hosts.children import end_marked
 from okami_desktop.runtime.hosts.programs import OWN_TOKENS
 from okami_desktop.runtime.terminals import processes, server
+from okami_desktop.runtime.terminals.pane import Pane
 from tests.sandbox import ROOT, eventually
 from tests.ssh.server import SshServer
 from tests.terminals.rig import SHELL, becomes, running, shows
@@ -245,3 +246,23 @@ async def test_on_an_ssh_host_through_an_outage(sandbox, tmux, tmp_path):
             await terminals.deliver("far", "echo [$kept]")
             await shows(terminals, "far", "[日本]")
             assert tmux.sessions() == ["far"]
+
+
+async def test_output_right_behind_the_first_look_is_not_missed(terminals, sandbox, monkeypatch):
+    look, go, is_first = Pane.look, sandbox.home / "go", [True]
+
+    async def overtaken(pane):
+        seen = await look(pane)
+        if is_first and is_first.pop():
+            heard, hear = asyncio.Event(), pane.control._on_notice
+            pane.control._on_notice = lambda words: (
+                hear(words),
+                "rename" in words[0] and heard.set(),
+            )
+            go.touch()
+            await heard.wait()
+        return seen
+
+    monkeypatch.setattr(Pane, "look", overtaken)
+    await terminals.start("late", "until [ -e go ]; do sleep 0.01; done; echo there; cat", "~")
+    await shows(terminals, "late", "there")

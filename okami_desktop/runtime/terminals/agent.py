@@ -85,6 +85,7 @@ class Agent:
         self._pane, self._fitted = pane, None
         self._take(look, is_first=True)
         self.change(attach_command=attach_command)
+        self.notice()  # One may have come right behind that look, before the pane was ours.
         self._runtime.background.start(self._follow(pane))
 
     def disconnect(self, health: Health, cause: str) -> None:
