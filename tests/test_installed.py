@@ -31,8 +31,13 @@ def test_with_no_python_on_the_path_it_opens_every_view_runs_an_agent_and_serves
         order = "run", "--agent", "claude", "--dir", str(rig.project), "Hello"
         done = box.run(*order)
         assert done.returncode == 0 and done.stdout.strip(), done.stderr
-        family = psutil.Process(app.pid).children(recursive=True)
-        agent = next(each for each in family if "claude" in each.cmdline()[0])
+        (agent, *_others) = (
+            each
+            for each in psutil.process_iter(["cwd", "cmdline"])
+            if each.info["cwd"] == str(rig.project)
+            and each.info["cmdline"]
+            and each.info["cmdline"][0] == str(rig.program)
+        )
         added = {name for name, value in agent.environ().items() if box.environ.get(name) != value}
         assert not [name for name in added if name.startswith(("LD_", "QT", "QML", "_PYI", "PYTH"))]
         wait_until(lambda: len(box.json("usage", "--by", "agent")["rows"]) == 2)
