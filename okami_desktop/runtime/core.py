@@ -82,11 +82,7 @@ class Runtime:
         return cast(T, self._services[make])
 
     async def open_tasks(self) -> "Tasks":
-        """Waits until the tasks are read, and raises if they cannot be."""
-        await first_of(self.tasks.is_open, self.tasks_failure)
-        if not self.tasks.is_open.value:
-            raise OkamiError(self.tasks_failure.value)
-        return self.tasks
+        return await self.tasks.opened(self.tasks_failure)
 
     @property
     def running_tasks(self) -> int:

@@ -45,8 +45,7 @@ def _show_stray_errors(runtime: Runtime, loop: asyncio.AbstractEventLoop) -> Non
             and (words := unexpected(error)) not in shown
         ):
             shown.add(words)
-            with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(runtime.background.failures.emit, words)
+            observable.call_on(loop, runtime.background.failures.emit, words)
         return True
 
     threading.excepthook = lambda ended: log.error("A thread failed", exc_info=ended.exc_value)

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import convert
 
-from okami_desktop.domain.errors import OkamiError
 from okami_desktop.domain.orders import Answer, Cursor, Order
 from okami_desktop.runtime.api.control import Handler, Params, on_loop
-from okami_desktop.runtime.observable import Observable, first_of
+from okami_desktop.runtime.observable import Observable
 from okami_desktop.runtime.tasks import orders
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ def task_handlers(
 
     def when_open(work: "Callable[[Tasks, Params], Awaitable[object]]") -> Handler:
         async def do(params: Params) -> object:
-            return await work(await _opened(service(), failure), params)
+            return await work(await service().opened(failure), params)
 
         return on_loop(loop, do)
 
@@ -35,13 +34,6 @@ def task_handlers(
         "task.seen": when_open(_seen),
         "task.take_over": when_open(lambda tasks, _params: tasks.take_over()),
     }
-
-
-async def _opened(tasks: "Tasks", failure: Observable[str]) -> "Tasks":
-    await first_of(tasks.is_open, failure)
-    if not tasks.is_open.value:
-        raise OkamiError(failure.value)
-    return tasks
 
 
 async def _begin(tasks: "Tasks", params: Params) -> object:

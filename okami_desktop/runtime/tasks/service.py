@@ -33,7 +33,7 @@ from okami_desktop.runtime.background import Background
 from okami_desktop.runtime.data_folder import DataFolder
 from okami_desktop.runtime.hosts.children import own_mark
 from okami_desktop.runtime.hosts.registry import Hosts
-from okami_desktop.runtime.observable import Event, Observable
+from okami_desktop.runtime.observable import Event, Observable, first_of
 from okami_desktop.runtime.store.tasks import TaskStore
 from okami_desktop.runtime.tasks import kin
 from okami_desktop.runtime.tasks.approvals import Approvals
@@ -111,6 +111,13 @@ class Tasks:
             if self.book.document_keys(MERGING):
                 self.review.settle_merges()
             await asyncio.to_thread(self.attachments.sweep, self._attached_paths())
+
+    async def opened(self, failure: Observable[str]) -> "Tasks":
+        """Waits until the tasks are read. Raises if `failure` says that they cannot be."""
+        await first_of(self.is_open, failure)
+        if not self.is_open.value:
+            raise OkamiError(failure.value)
+        return self
 
     async def take_over(self) -> None:
         """Take in the tasks whose `okami run` has ended."""
